@@ -1,0 +1,114 @@
+import { FIELDS, INPUT_FIELDS, pickForm } from "./fields";
+import type { Kind } from "./kinds";
+import * as kinds from "./kinds";
+import type { Problem } from "./problem";
+import { parseScope } from "./scope";
+import { quote } from "./text";
+import type { Draft, FieldName, Form } from "./types";
+import { type Bag, canonicalJson, hasUnknown, isBag, UNKNOWN } from "./values";
+
+export interface ParsedForm extends Draft {
+  problems: Problem[];
+}
+
+interface Parsed<T> {
+  value?: T;
+  problems: Problem[];
+}
+
+/**
+ * Checks and normalises each form field of `raw`. A field with a problem is reported as unknown too, so
+ * that the rules between fields don't complain of it again.
+ * @param carried the previous inputs. After a refresh they hold the portal's values, and `ignoreChanges`
+ *   feeds those back in, so they pass even where a user could not have written them.
+ */
+export function parseForm(raw: Bag, carried: Form = {}): ParsedForm {
+  const values: Bag = {};
+  const unknown: string[] = [];
+  const problems: Problem[] = [];
+  for (const name of INPUT_FIELDS) {
+    let given = raw[name];
+    if (given === undefined || given === null || (name === "intelligentScope" && given === false)) continue;
+    if (name === "featureFlags" && isBag(given)) {
+      const entries = Object.entries(given);
+      for (const [flag, value] of entries) if (value === UNKNOWN) unknown.push(`${name}.${flag}`);
+      given = Object.fromEntries(entries.filter(([, value]) => value !== UNKNOWN));
+    }
+    const parsed = hasUnknown(given) ? parseKnownItems(name, given) : parseField(name, given, carried[name]);
+    problems.push(...parsed.problems);
+    if (parsed.value === undefined) unknown.push(name);
+    else values[name] = parsed.value;
+  }
+  return { form: pickForm(values), unknown, problems };
+}
+
+/** The opposite of `parseForm`: the inputs that Pulumi stores and shows. */
+export function draftToInputs({ form, unknown }: Draft): Bag {
+  const inputs: Bag = { ...form };
+  const flags = unknownFlags(unknown).map((flag) => [flag, UNKNOWN]);
+  if (flags.length > 0) inputs.featureFlags = { ...form.featureFlags, ...Object.fromEntries(flags) };
+  for (const name of INPUT_FIELDS) if (unknown.includes(name)) inputs[name] = UNKNOWN;
+  return inputs;
+}
+
+/** The names of the single flags among a draft's unknowns. */
+export function unknownFlags(unknown: readonly string[]): string[] {
+  const prefix = "featureFlags.";
+  return unknown.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
+}
+
+/** Checks a value against a kind's schema. */
+export function parseValue<T>(
+  field: string,
+  kind: Pick<Kind<T>, "input" | "expected">,
+  given: unknown,
+): Parsed<T> {
+  const result = kind.input.safeParse(given);
+  if (result.success) return { value: result.data, problems: [] };
+  const problems = result.error.issues.slice(0, 20).map(({ path }) => ({
+    field: field + path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join(""),
+    value: describe(path.reduce<unknown>((inner, key) => Reflect.get(Object(inner), key), given)),
+    cause: "is not valid here",
+    fix: `Give ${kind.expected}.`,
+  }));
+  return { problems };
+}
+
+function parseField(name: FieldName, given: unknown, carried: unknown): Parsed<unknown> {
+  const { kind } = FIELDS[name];
+  if (kind === kinds.scope) return parseScopeField(name, given, carried);
+  const parsed = parseValue(name, kind, given);
+  const isCarried = parsed.value === undefined && canonicalJson(given) === canonicalJson(carried);
+  return isCarried ? { value: given, problems: [] } : parsed;
+}
+
+function parseScopeField(name: FieldName, given: unknown, carried: unknown): Parsed<string[]> {
+  const shape = parseValue(name, kinds.scope, given);
+  if (shape.value === undefined) return shape;
+  const { entries, problems } = parseScope(name, shape.value, Array.isArray(carried) ? carried : []);
+  if (problems.length > 0) return { problems };
+  if (entries.length > 0 || name === "opParamBlacklist") return { value: entries, problems };
+  const fix =
+    "Give at least one address. If no limit is what you want, write intelligentScope: true instead.";
+  return { problems: [{ field: name, cause: "is empty, so the pentest would have no limit", fix }] };
+}
+
+/** A list with an unknown item has no value yet, but its other items can already be wrong. */
+function parseKnownItems(name: FieldName, given: unknown): Parsed<never> {
+  if (!Array.isArray(given)) return { problems: [] };
+  const isScope = FIELDS[name].kind === kinds.scope;
+  const known = given.filter((item) => !hasUnknown(item));
+  if (isScope && known.every((item) => typeof item === "string")) {
+    return { problems: parseScope(name, known).problems };
+  }
+  // Without the unknown items the positions have shifted, so they are left out.
+  const { problems } = parseValue(name, FIELDS[name].kind, known);
+  return { problems: problems.map((problem) => ({ ...problem, field: name })) };
+}
+
+function describe(value: unknown): string {
+  if (typeof value === "string") return quote(value);
+  if (value === undefined || value === null) return "a missing value";
+  if (typeof value === "object") return Array.isArray(value) ? "a list" : "an object";
+  return String(value);
+}

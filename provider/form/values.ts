@@ -1,0 +1,44 @@
+import { compare } from "./text";
+
+/** What Pulumi puts, at any depth, in place of a value that a preview does not know yet. */
+export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+
+export type Bag = Record<string, unknown>;
+
+export function isBag(value: unknown): value is Bag {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function hasUnknown(value: unknown): boolean {
+  return typeof value === "object" && value !== null
+    ? Object.values(value).some(hasUnknown)
+    : value === UNKNOWN;
+}
+
+/** Looks up a name that someone else chose, which could be `constructor`. */
+export function own<T>(record: Readonly<Record<string, T>> | undefined, name: string): T | undefined {
+  return record !== undefined && Object.hasOwn(record, name) ? record[name] : undefined;
+}
+
+/** A shallow copy without the keys that hold `undefined`. */
+export function defined<T extends object>(record: T): T {
+  return Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined)) as T;
+}
+
+/** JSON that is equal for equal values: keys are sorted, and a null member is an absent one. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value ?? null, (_, inner: unknown) => {
+    if (!isBag(inner)) return inner;
+    const members = Object.entries(inner).filter(([, member]) => member !== null);
+    return Object.fromEntries(members.sort(([a], [b]) => compare(a, b)));
+  });
+}
+
+/** The parsed JSON, or `undefined`. The parser's own message is dropped, as it quotes the input. */
+export function tryJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

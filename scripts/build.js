@@ -1,0 +1,29 @@
+// Compiles provider/ and sdk/ into a clean dist/, unless dist/ was built from these very sources.
+const { execFileSync } = require("node:child_process");
+const { createHash } = require("node:crypto");
+const fs = require("node:fs");
+const path = require("node:path");
+
+process.chdir(path.join(__dirname, ".."));
+
+const sources = ["provider", "sdk"]
+  .flatMap((folder) => fs.readdirSync(folder, { recursive: true }).map((file) => path.join(folder, file)))
+  .filter((file) => file.endsWith(".ts"))
+  .sort();
+const hash = createHash("sha256");
+for (const file of [...sources, "tsconfig.json", "package.json"])
+  hash.update(file).update(fs.readFileSync(file));
+const digest = hash.digest("hex");
+
+const stamp = ".cache/built";
+if (!(fs.existsSync("dist") && fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === digest)) {
+  for (const stale of [stamp, "dist"]) fs.rmSync(stale, { recursive: true, force: true });
+  try {
+    execFileSync(process.execPath, [require.resolve("typescript/bin/tsc")], { stdio: "inherit" });
+  } catch {
+    process.exit(1); // The compiler has said why.
+  }
+  fs.chmodSync("dist/sdk/cli/main.js", 0o755);
+  fs.mkdirSync(".cache", { recursive: true });
+  fs.writeFileSync(stamp, digest);
+}
