@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { defined } from "../form/values";
+import { readPages } from "./paging";
+import { need, oncePerService, optional, type Service, timestamp } from "./service";
+import type { AssetGroup, Runner, SessionUser } from "./types";
+
+const text = optional(z.string());
+const named = z.object({ uuid: z.string(), name: text.transform((name) => name ?? "") });
+
+export async function hello(service: Service): Promise<string> {
+  const data = await service.client.request({
+    what: "hello",
+    query: "query { hello }",
+    reply: z.object({ hello: z.string() }),
+  });
+  return data.hello;
+}
+
+export const sessionUser = oncePerService(async (service): Promise<SessionUser> => {
+  const { session_user_account: user } = await service.client.request({
+    what: "session_user_account",
+    query: "query { session_user_account { email name company_name } }",
+    reply: z.object({ session_user_account: z.object({ email: text, name: text, company_name: text }) }),
+  });
+  return defined({ email: user.email, name: user.name, companyName: user.company_name });
+});
+
+/** All of them: names need not be unique, and `agent(name:)` would pick one without saying so. */
+export async function listRunners(service: Service): Promise<Runner[]> {
+  need(service, "runners", "list Runners", "Copy the Runner's uuid from the portal.");
+  const { agents } = await service.client.request({
+    what: "agents",
+    query: "query { agents { uuid name last_heartbeat_at } }",
+    reply: z.object({ agents: z.array(named.extend({ last_heartbeat_at: timestamp })) }),
+  });
+  return agents.map(({ uuid, name, last_heartbeat_at }) =>
+    defined({ uuid, name, lastHeartbeatAt: last_heartbeat_at }),
+  );
+}
+
+export async function listAssetGroups(service: Service): Promise<AssetGroup[]> {
+  need(service, "assetGroups", "list asset groups", "Copy the group's uuid from the portal.");
+  const what = "asset_groups_page";
+  return readPages({ what, input: {}, idOf: (row: AssetGroup) => row.uuid }, async (page_input) => {
+    const data = await service.client.request({
+      what,
+      query:
+        "query ($page_input: PageInput) { asset_groups_page(page_input: $page_input) { asset_groups { uuid name } } }",
+      variables: { page_input },
+      reply: z.object({ asset_groups_page: z.object({ asset_groups: z.array(named) }) }),
+    });
+    return data.asset_groups_page.asset_groups;
+  });
+}

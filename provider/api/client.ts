@@ -1,0 +1,107 @@
+import { ClientError, GraphQLClient } from "graphql-request";
+import pLimit from "p-limit";
+import type { z } from "zod";
+import { PentestError } from "../form/error";
+import { printable } from "../form/text";
+import type { Bag } from "../form/values";
+import { requireResult, resultError } from "./classify";
+import type { Credentials } from "./connection";
+import { post } from "./http";
+import { redact } from "./redact";
+import { withRetries } from "./retry";
+import type { Runtime } from "./runtime";
+import { failedWith, ServiceError } from "./serviceError";
+import { Session } from "./session";
+
+const MAX_IN_FLIGHT = 16;
+
+export interface Call<T> {
+  /** The operation's name, for messages. */
+  what: string;
+  /** Built from fixed text alone: users' text goes in `variables`. */
+  query: string;
+  variables?: Bag;
+  /** The shape of `data`. */
+  reply: z.ZodType<T>;
+  /** The secret values among the variables. */
+  secrets?: readonly string[];
+  /**
+   * It makes something, so it is never sent again unless it certainly had no effect. If it returns a
+   * usable result beside errors, the result counts.
+   */
+  creates?: boolean;
+}
+
+/** GraphQL calls to one service with one key. */
+export class Client {
+  readonly #runtime: Runtime;
+  readonly #credentials: Credentials;
+  readonly #session: Session;
+  readonly #limit = pLimit(MAX_IN_FLIGHT);
+
+  constructor(runtime: Runtime, credentials: Credentials) {
+    this.#runtime = runtime;
+    this.#credentials = credentials;
+    this.#session = new Session(runtime, credentials);
+  }
+
+  request<T>(call: Call<T>): Promise<T> {
+    const attempt = (): Promise<T> => this.#limit(() => this.#signedIn(call));
+    return call.creates ? attempt() : withRetries(this.#runtime, attempt);
+  }
+
+  async #signedIn<T>(call: Call<T>): Promise<T> {
+    const token = await this.#session.token();
+    try {
+      return await this.#send(call, token);
+    } catch (error) {
+      if (!failedWith(error, "token")) throw error;
+      this.#session.discard(token);
+      if (call.creates && !error.failure.harmless) throw error;
+      return this.#send(call, await this.#session.token());
+    }
+  }
+
+  async #send<T>(call: Call<T>, token: string): Promise<T> {
+    const graphql = new GraphQLClient(`${this.#credentials.baseUrl}/graphql`, {
+      headers: { authorization: `Bearer ${token}` },
+      excludeOperationName: true,
+      fetch: async (url, init) => {
+        const reply = await post(this.#runtime, call.what, String(url), {
+          headers: init?.headers,
+          body: init?.body,
+        });
+        requireResult(call.what, reply, this.#runtime.now());
+        return new Response(reply.text, {
+          status: reply.status,
+          headers: { "content-type": "application/json" },
+        });
+      },
+    });
+    try {
+      return validate(call, await graphql.request(call.query, call.variables));
+    } catch (error) {
+      if (error instanceof PentestError) throw error;
+      // The library's errors quote the request, passwords included, so none of them leaves this method.
+      if (!(error instanceof ClientError)) throw unexpected(call.what, "the whole");
+      const { data, errors, status } = error.response;
+      const salvaged = call.creates ? call.reply.safeParse(data) : undefined;
+      if (salvaged?.success) return salvaged.data;
+      const credentials = [this.#credentials.apiKey, token];
+      throw resultError(call.what, status, errors, (text) => redact(text, credentials, call.secrets ?? []));
+    }
+  }
+}
+
+function validate<T>(call: Call<T>, data: unknown): T {
+  const result = call.reply.safeParse(data);
+  if (result.success) return result.data;
+  throw unexpected(call.what, printable(result.error.issues[0]?.path.join(".") || "the whole"));
+}
+
+function unexpected(what: string, where: string): ServiceError {
+  return new ServiceError(
+    `${what} failed: the reply has an unexpected shape (${where}). Run \`pulumi-pentest doctor\` to check this service.`,
+    { kind: "garbled" },
+  );
+}

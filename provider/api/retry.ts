@@ -1,0 +1,55 @@
+import { count } from "../form/text";
+import type { Runtime } from "./runtime";
+import { failedWith, ServiceError } from "./serviceError";
+
+const MAX_ATTEMPTS = 6;
+const BUDGET_MS = 120_000;
+const FIRST_DELAY_MS = 500;
+
+/** Repeats what is safe to repeat while its failures are passing ones, within a budget. */
+export async function withRetries<T>(runtime: Runtime, attempt: () => Promise<T>): Promise<T> {
+  const deadline = runtime.now() + BUDGET_MS;
+  for (let attempts = 1; ; attempts++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!failedWith(error, "passing") || error.failure.exhausted) throw error;
+      const backOff = FIRST_DELAY_MS * 2 ** (attempts - 1) * (0.5 + Math.random() / 2);
+      const asked = error.failure.retryAfterMs ?? 0;
+      const delay = Math.max(backOff, asked);
+      if (attempts === MAX_ATTEMPTS || runtime.now() + delay > deadline) {
+        const wait = asked > backOff ? `; asked to wait ${Math.ceil(asked / 1000)} s` : "";
+        const message = `${error.message} (Gave up after ${count(attempts, "attempt")}${wait}.)`;
+        throw new ServiceError(message, { ...error.failure, exhausted: true });
+      }
+      await runtime.sleep(delay);
+    }
+  }
+}
+
+/** Asks at growing intervals until there is an answer. Gives `undefined` once the time is up. */
+export async function poll<T>(
+  runtime: Runtime,
+  limits: { timeoutMs: number; slowestMs: number },
+  ask: () => Promise<T | undefined>,
+): Promise<T | undefined> {
+  const deadline = runtime.now() + limits.timeoutMs;
+  for (let delay = 250; ; delay = Math.min(delay * 1.5, limits.slowestMs)) {
+    const answer = await ask();
+    const left = deadline - runtime.now();
+    if (answer !== undefined || left <= 0) return answer;
+    await runtime.sleep(Math.min(delay, left));
+  }
+}
+
+/** Shares one result between all callers. A failure is not kept, so the next caller tries again. */
+export function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let shared: Promise<T> | undefined;
+  return () => {
+    shared ??= load().catch((error: unknown) => {
+      shared = undefined;
+      throw error;
+    });
+    return shared;
+  };
+}

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { PentestError } from "../form/error";
+import { Client } from "./client";
+import { type Connection, findCredentials, requireCredentials } from "./connection";
+import type { Ability, Dialect } from "./dialect";
+import { discover } from "./discover";
+import { once } from "./retry";
+import type { Runtime } from "./runtime";
+
+/** One service, signed in to with one key. */
+export interface Service {
+  baseUrl: string;
+  client: Client;
+  dialect: Dialect;
+  runtime: Runtime;
+}
+
+/** The services of one process: each URL and key is signed in to, and asked what it offers, once. */
+export class Services {
+  readonly runtime: Runtime;
+  readonly #opened = new Map<string, () => Promise<Service>>();
+
+  constructor(runtime: Runtime) {
+    this.runtime = runtime;
+  }
+
+  async open(connection: Connection): Promise<Service> {
+    const { runtime } = this;
+    const credentials = requireCredentials(connection, runtime.env);
+    const key = JSON.stringify([credentials.baseUrl, credentials.apiKey]);
+    let open = this.#opened.get(key);
+    if (open === undefined) {
+      const client = new Client(runtime, credentials);
+      open = once(async () => ({
+        baseUrl: credentials.baseUrl,
+        client,
+        runtime,
+        dialect: await discover(client, runtime.warn),
+      }));
+      this.#opened.set(key, open);
+    }
+    return open();
+  }
+
+  /** For work that can do without the service when there is no URL or key. */
+  async openIfPossible(connection: Connection): Promise<Service | undefined> {
+    return findCredentials(connection, this.runtime.env) ? this.open(connection) : undefined;
+  }
+}
+
+/** Makes a question that each service is asked only once. */
+export function oncePerService<T>(load: (service: Service) => Promise<T>): (service: Service) => Promise<T> {
+  const loaders = new WeakMap<Service, () => Promise<T>>();
+  return (service) => {
+    const loader = loaders.get(service) ?? once(() => load(service));
+    loaders.set(service, loader);
+    return loader();
+  };
+}
+
+/** Throws unless `graphql_def` has shown that the service can do this. */
+export function need(service: Service, ability: Ability, cause: string, fix = "Use the portal."): void {
+  if (!service.dialect.can(ability))
+    throw new PentestError(`This service has no operation to ${cause}. ${fix}`);
+}
+
+/** A field that a reply may leave out or set to null. */
+export function optional<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
+  return schema.nullish().transform((value) => value ?? undefined);
+}
+
+/** The service writes UTC without a zone, which JavaScript would read as local time. */
+export const timestamp = optional(
+  z.string().transform((text) => (/T[\d:.]+$/.test(text) ? `${text}Z` : text)),
+);

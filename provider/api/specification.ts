@@ -1,0 +1,39 @@
+import { FIELDS, HELD_FIELDS, SENT_FIELDS } from "../form/fields";
+import { KNOWN_TYPES } from "../form/opTypes";
+
+/** The members that the specification promises, for each type that we adapt to. */
+export const SPECIFICATION = {
+  Query: [
+    "hello",
+    "graphql_def",
+    "pentests_count",
+    "pentests_page",
+    "pentest",
+    "weaknesses_page",
+    "session_user_account",
+  ],
+  Mutation: ["create_op", "update_op_template"],
+  OpType: KNOWN_TYPES,
+  Op: ["op_id", "op_type", "op_name", "op_state", "agent_script_url"],
+  Pentest: [
+    ...["op_id", "op_type", "name", "state", "hosts_count", "weaknesses_count"],
+    ...["scheduled_at", "launched_at", "completed_at", "etl_completed_at"],
+  ],
+  Weakness: ["uuid", "name", "vuln_name", "vuln", "affected_host", "score", "severity"],
+  OpTemplate: ["uuid", "schedule_op_form"],
+  ScheduleOpForm: HELD_FIELDS.map((name) => FIELDS[name].wire),
+  ScheduleOpFormInput: SENT_FIELDS.map((name) => FIELDS[name].wire),
+  FeatureFlag: [
+    "name",
+    "value",
+    "config_value",
+    "risk",
+    "property_name",
+    "property_description",
+    "category_name",
+  ],
+} satisfies Record<string, readonly string[]>;
+
+export type TypeName = keyof typeof SPECIFICATION;
+
+export type Members = Record<TypeName, readonly string[]>;

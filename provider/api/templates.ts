@@ -1,0 +1,131 @@
+import { z } from "zod";
+import { type Bag, defined } from "../form/values";
+import { formReply, formSelection, type HeldForm } from "../form/wire";
+import { need, optional, type Service } from "./service";
+import { failedWith } from "./serviceError";
+
+export interface TemplateName {
+  uuid: string;
+  name?: string;
+}
+
+export interface Template extends TemplateName, HeldForm {}
+
+const nameReply = z.object({ uuid: z.string().min(1), op_template_name: optional(z.string()) });
+const templateReply = nameReply.extend({ op_type: optional(z.string()), schedule_op_form: formReply });
+
+export function flagSelection({ dialect }: Service, ...more: string[]): string {
+  const config = "config_value { bool_value int_value float_value string_value }";
+  return `{ ${dialect.select("FeatureFlag", ["name", "value", config, "risk", ...more])} }`;
+}
+
+function selection(service: Service): string {
+  const form = formSelection((wire) => service.dialect.has("ScheduleOpForm", wire), flagSelection(service));
+  return service.dialect.select("OpTemplate", [
+    "uuid",
+    "op_template_name",
+    "op_type",
+    `schedule_op_form { ${form} }`,
+  ]);
+}
+
+function toTemplate({ dialect }: Service, reply: z.infer<typeof templateReply>): Template {
+  const { form, catalogue } = reply.schedule_op_form;
+  const opType = dialect.toOurType(form.opType ?? reply.op_type ?? dialect.agentType);
+  return defined({ uuid: reply.uuid, name: reply.op_template_name, form: { ...form, opType }, catalogue });
+}
+
+/** The same fields of every template. The service lists one op type at a time, so one request asks for all. */
+export async function selectAllTemplates<Row extends { uuid: string }>(
+  service: Service,
+  fields: string,
+  row: z.ZodType<Row>,
+): Promise<Row[]> {
+  need(service, "readTemplates", "read templates");
+  const types = service.dialect.members.OpType;
+  const data = await service.client.request({
+    what: "op_templates",
+    query: `query { ${types.map((type) => `${type}: op_templates(op_type: "${type}") { ${fields} }`).join(" ")} }`,
+    reply: z.object(Object.fromEntries(types.map((type) => [type, z.array(row)]))),
+  });
+  return [
+    ...new Map(
+      Object.values(data)
+        .flat()
+        .map((template) => [template.uuid, template]),
+    ).values(),
+  ];
+}
+
+export async function listTemplates(service: Service): Promise<Template[]> {
+  const rows = await selectAllTemplates(service, selection(service), templateReply);
+  return rows.map((row) => toTemplate(service, row));
+}
+
+export async function listTemplateNames(service: Service): Promise<TemplateName[]> {
+  const rows = await selectAllTemplates(
+    service,
+    service.dialect.select("OpTemplate", ["uuid", "op_template_name"]),
+    nameReply,
+  );
+  return rows.map((row) => ({ uuid: row.uuid, name: row.op_template_name }));
+}
+
+/** The template, or `undefined` once the lists confirm that this account has none with that uuid. */
+export async function findTemplate(service: Service, uuid: string): Promise<Template | undefined> {
+  need(service, "readTemplates", "read templates");
+  let refusal: unknown;
+  try {
+    const data = await service.client.request({
+      what: "op_template",
+      query: `query ($op_template_uuid: String!) { op_template(op_template_uuid: $op_template_uuid) { ${selection(service)} } }`,
+      variables: { op_template_uuid: uuid },
+      reply: z.object({ op_template: templateReply.nullable() }),
+    });
+    if (data.op_template) return toTemplate(service, data.op_template);
+  } catch (error) {
+    // How a service reports a missing template is not known, so any refusal could mean that.
+    if (!failedWith(error, "answer")) throw error;
+    refusal = error;
+  }
+  const listed = (await listTemplates(service)).find(
+    (template) => template.uuid.toLowerCase() === uuid.toLowerCase(),
+  );
+  if (listed && refusal) throw refusal;
+  return listed;
+}
+
+/** A partial update. It sets values, so it is safe to repeat. */
+export async function updateTemplate(
+  service: Service,
+  uuid: string,
+  wireForm: Bag,
+  secrets: readonly string[],
+): Promise<Template> {
+  const data = await service.client.request({
+    what: "update_op_template",
+    query: `mutation ($input: UpdateOpTemplateInput!) { update_op_template(input: $input) { op_template { ${selection(service)} } } }`,
+    variables: { input: { uuid, schedule_op_form: wireForm } },
+    reply: z.object({ update_op_template: z.object({ op_template: templateReply }) }),
+    secrets,
+  });
+  return toTemplate(service, data.update_op_template.op_template);
+}
+
+/** Creates a template. It may overwrite one of that name, so the caller looks first. */
+export async function saveTemplate(
+  service: Service,
+  name: string,
+  wireForm: Bag,
+  secrets: readonly string[],
+): Promise<Template> {
+  const data = await service.client.request({
+    what: "save_op_template",
+    query: `mutation ($op_template_name: String!, $schedule_op_form: ScheduleOpFormInput!) { save_op_template(op_template_name: $op_template_name, schedule_op_form: $schedule_op_form) { op_template { ${selection(service)} } } }`,
+    variables: { op_template_name: name, schedule_op_form: wireForm },
+    reply: z.object({ save_op_template: z.object({ op_template: templateReply }) }),
+    secrets,
+    creates: true,
+  });
+  return toTemplate(service, data.save_op_template.op_template);
+}
