@@ -1,0 +1,23 @@
+/**
+ * `pulumi-pentest/provider`: what the stub in users' state loads. States written by every release call
+ * `load`, so this path, that name and its arguments are permanent. It is not meant for programs.
+ * @module
+ */
+import { processRuntime } from "./api/runtime";
+import { Services } from "./api/service";
+import type { ResourceKind } from "./resources/contract";
+import { forHost, type Lifecycle } from "./resources/lifecycle";
+import { opLifecycle } from "./resources/op";
+import { templateLifecycle } from "./resources/template";
+
+// Pulumi shows the user what the provider process writes to stderr.
+const services = new Services(processRuntime((message) => process.stderr.write(`warning: ${message}\n`)));
+
+const lifecycles: Record<ResourceKind, Lifecycle> = {
+  OpTemplate: forHost(templateLifecycle(services)),
+  Op: forHost(opLifecycle(services)),
+};
+
+export function load(kind: ResourceKind): Lifecycle {
+  return lifecycles[kind];
+}

@@ -1,0 +1,38 @@
+/** What the SDK and the provider agree on. The type tokens are in users' URNs, so they are permanent. */
+export const MODULE = "pentest";
+
+export type ResourceKind = "OpTemplate" | "Op";
+
+export function typeToken(kind: ResourceKind): string {
+  return `pulumi-nodejs:dynamic/${MODULE}:${kind}`;
+}
+
+/** The inputs of each resource, beyond the form. */
+export const OWN_INPUTS: Record<ResourceKind, readonly string[]> = {
+  OpTemplate: ["uuid", "templateName", "connection"],
+  Op: ["template", "triggers", "launchTag", "connection"],
+};
+
+/**
+ * What only the program knows, since a dynamic provider gets neither config nor its resource's name. It
+ * travels as the input `context`, which `check` removes, so none of it reaches state.
+ */
+export interface Context {
+  preview: boolean;
+  /** The keys that the user wrote. Unknown ones are passed without their values, which could be secret. */
+  keys: string[];
+  connectionKeys: string[];
+  /** The inputs that hold a secret, which the provider receives as plain values. */
+  secretInputs: string[];
+  /** The keys under `pentest:` in the stack's config. */
+  configKeys: string[];
+  /** The JSON of `pentest:guardrails`. */
+  guardrails?: string;
+  skipFlagValidation?: string;
+}
+
+/** The parts of `urn:pulumi:<stack>::<project>::<type>::<name>`. */
+export function parseUrn(urn: string): { stack: string; project: string; type: string; name: string } {
+  const [stack = "", project = "", types = "", ...name] = urn.replace(/^urn:pulumi:/, "").split("::");
+  return { stack, project, type: types.split("$").at(-1) ?? "", name: name.join("::") };
+}

@@ -1,0 +1,130 @@
+import { getCatalogue } from "../../api/catalogue";
+import type { Service } from "../../api/service";
+import { findTemplate } from "../../api/templates";
+import { INPUT_FIELDS, omit, pickForm } from "../../form/fields";
+import { type Catalogue, mergeCatalogues } from "../../form/flags";
+import type { Guardrails } from "../../form/guardrailConfig";
+import { breaches, withRiskyFlagsOff } from "../../form/guardrails";
+import { id } from "../../form/kinds";
+import { launchProblems, mergeLaunchForm } from "../../form/launchForm";
+import type { Problem } from "../../form/problem";
+import type { Draft, Form } from "../../form/types";
+import type { HeldForm } from "../../form/wire";
+import { secretFieldsOf } from "../secrets";
+import { unpackCatalogue } from "../state";
+import { notFound } from "../template/problems";
+import type { OpInputs, TemplateHandover } from "./state";
+
+/** What decides a launch, apart from the Op's own form. */
+export type LaunchSources = Pick<
+  OpInputs,
+  "unset" | "template" | "templateState" | "templatePasswords" | "guardrails"
+>;
+
+export interface LaunchPlan {
+  /** The whole form to send, under its plain name. */
+  form: Form;
+  catalogue?: Catalogue;
+  problems: Problem[];
+}
+
+/** Works out the form to launch, with the template as it is at this moment, and judges it. */
+export async function planLaunch(
+  service: Service | undefined,
+  own: Draft,
+  sources: LaunchSources,
+): Promise<LaunchPlan> {
+  const template =
+    service && sources.template !== undefined
+      ? await readTemplate(service, sources.template, sources)
+      : { form: {}, catalogue: {} };
+  if ("cause" in template) return { form: {}, problems: [template] };
+
+  const rules: Guardrails = sources.guardrails ?? {};
+  const flags = Object.values(own.form.featureFlags ?? {});
+  const needsCatalogue = rules.maxRisk !== undefined || flags.some((value) => typeof value === "number");
+  const catalogue = mergeCatalogues([
+    template.catalogue,
+    service && needsCatalogue ? await getCatalogue(service) : undefined,
+  ]);
+
+  // An unknown own field will replace the template's, so that one is not judged.
+  const inherited = omit(
+    template.form,
+    own.unknown.filter((name) => name !== "opParamBlacklist"),
+  );
+  const merged = mergeLaunchForm(inherited, { form: own.form, unset: sources.unset ?? [] });
+  const draft = {
+    form: withRiskyFlagsOff(withoutUnknown(merged, own), rules, catalogue),
+    unknown: own.unknown,
+  };
+  const problems = [
+    ...(service?.dialect.unsupported({ ...draft.form, opType: own.form.opType }) ?? []),
+    ...launchProblems(draft, own.form, template.form),
+    ...breaches(rules, { ...draft, whole: true, catalogue }),
+  ];
+  return { form: draft.form, catalogue, problems };
+}
+
+/** Drops the inherited flags that an unknown own flag will override. */
+function withoutUnknown(form: Form, own: Draft): Form {
+  if (form.featureFlags === undefined) return form;
+  const flags = Object.entries(form.featureFlags).filter(
+    ([name]) => !own.unknown.includes(`featureFlags.${name}`),
+  );
+  return { ...form, featureFlags: Object.fromEntries(flags) };
+}
+
+/** A launch is refused where `maxRisk` cannot be enforced. */
+export function unenforceable(rules: Guardrails | undefined, plan: LaunchPlan): Problem[] {
+  if (rules?.maxRisk === undefined || plan.catalogue !== undefined || plan.problems.length > 0) return [];
+  const fix = "Launch from an OpTemplate, whose replies give the risks, or exempt this resource.";
+  return [
+    {
+      field: "featureFlags",
+      cause: "cannot be held to the guardrail maxRisk, as no flag risks can be read",
+      fix,
+    },
+  ];
+}
+
+/** The fields of the launched form that must not be shown. */
+export function secretFieldsAtLaunch(
+  inputs: Pick<OpInputs, "secrets" | "templateSealed">,
+): readonly string[] {
+  return inputs.templateSealed ? INPUT_FIELDS : secretFieldsOf(inputs.secrets);
+}
+
+async function readTemplate(
+  service: Service,
+  uuid: string,
+  sources: LaunchSources,
+): Promise<HeldForm | Problem> {
+  const handover: TemplateHandover | undefined = sources.templateState && JSON.parse(sources.templateState);
+  if (handover && id.key(handover.uuid) !== id.key(uuid)) {
+    return {
+      field: "template",
+      cause: "is held at another template by ignoreChanges",
+      fix: "Remove it from ignoreChanges.",
+    };
+  }
+  const held = service.dialect.can("readTemplates")
+    ? ((await findTemplate(service, uuid)) ?? notFound("template", uuid, service))
+    : fromHandover(handover);
+  if ("cause" in held) return held;
+  const declared = {
+    intelligentScope: handover?.intelligentScope,
+    passwordsToSpray: sources.templatePasswords,
+  };
+  return { form: pickForm({ ...held.form, ...declared }), catalogue: held.catalogue };
+}
+
+function fromHandover(handover: TemplateHandover | undefined): HeldForm | Problem {
+  if (handover?.form.opType !== undefined)
+    return { form: handover.form, catalogue: unpackCatalogue(handover.flagInfo) };
+  return {
+    field: "template",
+    cause: "cannot be read from this service, which shows a template only in reply to a write",
+    fix: "Pass an OpTemplate that has this uuid and declares at least one field.",
+  };
+}

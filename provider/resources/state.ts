@@ -1,0 +1,74 @@
+import { z } from "zod";
+import type { Connection } from "../api/connection";
+import { PentestError } from "../form/error";
+import { INPUT_FIELDS } from "../form/fields";
+import { type Catalogue, RISKS } from "../form/flags";
+import { printable } from "../form/text";
+import type { Form } from "../form/types";
+import { type Bag, defined, isBag, tryJson } from "../form/values";
+
+/** The version of what resources keep in state. A change to it needs a migration in `openState`. */
+export const FORMAT_VERSION = 1;
+
+export const storedForm = z.custom<Form>(isBag);
+
+/** What both resources keep. The declared form fields sit beside these, under their own names. */
+export const commonState = z.looseObject({
+  formatVersion: z.literal(FORMAT_VERSION),
+  declaredAs: z.string(),
+  connection: z.object({
+    baseUrl: z.string(),
+    apiKey: z.string().optional(),
+    apiKeyEnv: z.string().optional(),
+  }),
+  /** Whose object it is: to another account's key it would merely look gone. */
+  companyName: z.string().optional(),
+  secrets: z.record(z.string(), z.number()).optional(),
+});
+
+export function openState<T>(schema: z.ZodType<T>, stored: Bag): T {
+  if (typeof stored.formatVersion === "number" && stored.formatVersion > FORMAT_VERSION) {
+    throw new PentestError(
+      `This resource's state has format ${stored.formatVersion}, and this release reads up to ${FORMAT_VERSION}. Upgrade pulumi-pentest.`,
+    );
+  }
+  const result = schema.safeParse(stored);
+  if (result.success) return result.data;
+  const where = printable(result.error.issues[0]?.path.join(".") ?? "");
+  throw new PentestError(
+    `This resource's state is damaged (${where}). Restore it from a backup with \`pulumi stack import\`.`,
+  );
+}
+
+/** A state without its declared fields, for laying others on. */
+export function withoutForm<State extends Form>(state: State): State {
+  return { ...state, ...Object.fromEntries(INPUT_FIELDS.map((name) => [name, undefined])) };
+}
+
+/** A preview without a base URL takes the one in state. */
+export function sameConnection(stored: Connection, given: unknown): boolean {
+  if (!isBag(given)) return false;
+  return (
+    (given.baseUrl ?? stored.baseUrl) === stored.baseUrl &&
+    given.apiKey === stored.apiKey &&
+    given.apiKeyEnv === stored.apiKeyEnv
+  );
+}
+
+/** Flag types and risks as one line of state: the file backend rewrites every line at every step. */
+export function packCatalogue(catalogue: Catalogue): string {
+  return JSON.stringify(
+    Object.entries(catalogue).map(([name, { type, risk }]) => [name, type ?? null, risk ?? null]),
+  );
+}
+
+const packedCatalogue = z.array(
+  z.tuple([z.string(), z.enum(["boolean", "int", "float", "string"]).nullable(), z.enum(RISKS).nullable()]),
+);
+
+export function unpackCatalogue(packed: unknown): Catalogue {
+  const rows = packedCatalogue.safeParse(tryJson(String(packed))).data ?? [];
+  return Object.fromEntries(
+    rows.map(([name, type, risk]) => [name, defined({ type: type ?? undefined, risk: risk ?? undefined })]),
+  );
+}

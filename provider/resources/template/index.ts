@@ -1,0 +1,94 @@
+import { sessionUser } from "../../api/account";
+import type { Services } from "../../api/service";
+import { findTemplate } from "../../api/templates";
+import { pickForm } from "../../form/fields";
+import { id as idKind } from "../../form/kinds";
+import { observe } from "../../form/ownership";
+import { sameDeclaration } from "../../form/patch";
+import { refuse } from "../../form/problem";
+import { printable, quote } from "../../form/text";
+import { type Bag, canonicalJson, hasUnknown } from "../../form/values";
+import { confirmGone } from "../account";
+import { parseUrn } from "../contract";
+import type { Lifecycle } from "../lifecycle";
+import { packCatalogue, sameConnection, withoutForm } from "../state";
+import { checkTemplate } from "./check";
+import { Claims } from "./claims";
+import { createTemplate } from "./create";
+import { givenIn, openTemplateState, type TemplateInputs, toInputs, toOutputs } from "./state";
+import { NOT_WRITTEN, reconcile } from "./write";
+
+const asInputs = (checked: Bag): TemplateInputs => checked as unknown as TemplateInputs;
+
+export function templateLifecycle(services: Services): Lifecycle {
+  const claims = new Claims();
+  const { warn } = services.runtime;
+  return {
+    check: (olds, news) => checkTemplate(services, claims, olds, news),
+
+    async diff(id, olds, news) {
+      const old = openTemplateState(olds);
+      const inputs = asInputs(news);
+      if (inputs.uuid !== undefined && idKind.key(inputs.uuid) !== idKind.key(id))
+        return { changes: true, replaces: ["uuid"] };
+      // Only here is the uuid of a created template known.
+      refuse(NOT_WRITTEN, claims.claim(inputs.declaredAs, "uuid", id));
+      const isSame =
+        !hasUnknown(news) &&
+        sameDeclaration(pickForm(old), pickForm(inputs)) &&
+        sameConnection(old.connection, inputs.connection) &&
+        (inputs.templateName ?? old.templateName) === old.templateName &&
+        canonicalJson([inputs.declaredAs, inputs.secrets, givenIn(inputs)]) ===
+          canonicalJson([old.declaredAs, old.secrets, old.given]);
+      return { changes: !isSame };
+    },
+
+    async create(news) {
+      const inputs = asInputs(news);
+      const service = await services.open(inputs.connection);
+      const state = await (inputs.uuid === undefined
+        ? createTemplate(service, claims, inputs)
+        : reconcile(service, inputs.uuid, inputs));
+      return { id: state.uuid, outs: toOutputs(state) };
+    },
+
+    async update(id, olds, news) {
+      const inputs = asInputs(news);
+      const old = openTemplateState(olds);
+      return { outs: toOutputs(await reconcile(await services.open(inputs.connection), id, inputs, old)) };
+    },
+
+    async read(id, stored) {
+      const old = openTemplateState(stored);
+      const service = await services.open(old.connection);
+      if (!service.dialect.can("readTemplates")) {
+        warn("This service cannot read templates, so refresh keeps their state and finds no drift.");
+        return { id, props: toOutputs(old) };
+      }
+      const [template, { companyName }] = await Promise.all([
+        findTemplate(service, id),
+        sessionUser(service),
+      ]);
+      if (template === undefined) {
+        await confirmGone(service, "template", id, old.companyName);
+        return {};
+      }
+      const state = {
+        ...withoutForm(old),
+        ...observe(pickForm(old), template.form),
+        templateName: template.name ?? old.templateName,
+        companyName,
+        scheduleOpForm: template.form,
+        flagInfo: packCatalogue(template.catalogue),
+      };
+      return { id, props: toOutputs(state), inputs: toInputs(state) };
+    },
+
+    async delete(id, stored) {
+      const { name } = parseUrn(openTemplateState(stored).declaredAs);
+      warn(
+        `${quote(name)} no longer manages the template ${printable(id)}. It remains in the portal, as no operation deletes one.`,
+      );
+    },
+  };
+}

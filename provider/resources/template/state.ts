@@ -1,0 +1,51 @@
+import { z } from "zod";
+import type { Connection } from "../../api/connection";
+import { pickForm } from "../../form/fields";
+import type { Form } from "../../form/types";
+import type { Bag } from "../../form/values";
+import { type Revisions, seal, sealsForm, secretFieldsOf } from "../secrets";
+import { commonState, openState, storedForm } from "../state";
+
+/** An `OpTemplate`'s inputs after `check`. */
+export interface TemplateInputs extends Form {
+  uuid?: string;
+  templateName?: string;
+  connection: Connection;
+  declaredAs: string;
+  secrets?: Revisions;
+}
+
+const NAMING_INPUTS = ["uuid", "templateName"] as const;
+
+const schema = commonState.extend({
+  uuid: z.string(),
+  templateName: z.string().nullish(),
+  /** Which of `uuid` and `templateName` are inputs too. */
+  given: z.array(z.enum(NAMING_INPUTS)),
+  /** As of the last reply. Empty if there has been none. */
+  scheduleOpForm: storedForm,
+  flagInfo: z.string(),
+});
+
+/** An `OpTemplate`'s outputs. Its form fields are the owned ones, with the values last seen. */
+export type TemplateState = z.infer<typeof schema> & Form;
+
+export function openTemplateState(stored: Bag): TemplateState {
+  return openState(schema, stored);
+}
+
+export function givenIn(inputs: TemplateInputs): TemplateState["given"] {
+  return NAMING_INPUTS.filter((key) => inputs[key] !== undefined);
+}
+
+export function toOutputs(state: TemplateState): Bag {
+  const copies = sealsForm(state.secrets) ? ["scheduleOpForm"] : [];
+  return seal(state, [...secretFieldsOf(state.secrets), ...copies]);
+}
+
+/** The inputs that would declare this state. Pulumi shows drift as the difference from these. */
+export function toInputs(state: TemplateState): Bag {
+  const { connection, declaredAs, secrets } = state;
+  const naming = Object.fromEntries(state.given.map((key) => [key, state[key] ?? undefined]));
+  return seal({ ...pickForm(state), ...naming, connection, declaredAs, secrets }, secretFieldsOf(secrets));
+}

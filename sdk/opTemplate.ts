@@ -1,0 +1,83 @@
+import * as pulumi from "@pulumi/pulumi";
+import { INPUT_FIELDS } from "../provider/form/fields";
+import type { ScheduleOpForm } from "../provider/form/types";
+import { MODULE } from "../provider/resources/contract";
+import type { TemplateHandover } from "../provider/resources/op/state";
+import { type Connection, type ConnectionArgs, openConnection } from "./connection";
+import type { FormArgs, FormOutputs } from "./formArgs";
+import { buildProps, nullsToUndefined, outputs, secretIfSet } from "./props";
+import { STUBS } from "./stub";
+
+export interface OpTemplateArgs extends FormArgs {
+  /**
+   * Adopt the existing template with this uuid, and send only what differs. Without it a template is
+   * created. Another uuid is a replace.
+   */
+  uuid?: pulumi.Input<string>;
+  /**
+   * The template's name in the portal. It is fixed once the template exists.
+   * @default "<project>-<stack>-<name>"
+   */
+  templateName?: pulumi.Input<string>;
+  /** The service to use, if not the one in stack config or the environment. */
+  connection?: pulumi.Input<ConnectionArgs>;
+}
+
+// Gives the class one typed and documented output for each form field.
+const Base = pulumi.dynamic.Resource as unknown as abstract new (
+  ...args: ConstructorParameters<typeof pulumi.dynamic.Resource>
+) => pulumi.dynamic.Resource & FormOutputs;
+
+/**
+ * A stored pentest configuration. The code owns the fields and flags that it declares, and the portal owns
+ * the rest: an update sends only what changed. Deleting the resource leaves the template in the portal.
+ *
+ * @example
+ * const internal = new pentest.OpTemplate("internal", {
+ *   opParamMaxScope: ["10.0.0.0/16"],
+ *   opParamBlacklist: ["10.0.5.0/24"],
+ *   featureFlags: { password_spray: true, zerologon: false },
+ * });
+ */
+export class OpTemplate extends Base {
+  /** The template's id in the service. */
+  declare readonly uuid: pulumi.Output<string>;
+  /** Its name in the portal, where the service tells it. */
+  declare readonly templateName: pulumi.Output<string | undefined>;
+  /** The whole form as the service holds it, without passwords. A secret if any other field is one. */
+  declare readonly scheduleOpForm: pulumi.Output<ScheduleOpForm>;
+  /** @internal */
+  declare readonly flagInfo: pulumi.Output<string>;
+  /** @internal What an `Op` inherits. */
+  readonly handover: () => { connection: pulumi.Output<Connection | undefined>; inputs: pulumi.Inputs };
+
+  constructor(name: string, args: OpTemplateArgs = {}, opts: pulumi.CustomResourceOptions = {}) {
+    const props = buildProps({ kind: "OpTemplate", name, args, opts });
+    super(
+      STUBS.OpTemplate,
+      name,
+      { ...outputs(["uuid", "templateName", "scheduleOpForm", "flagInfo"]), ...props },
+      opts,
+      MODULE,
+      "OpTemplate",
+    );
+    nullsToUndefined(this, ["templateName"]);
+    for (const field of INPUT_FIELDS)
+      if (!(field in this)) Reflect.set(this, field, pulumi.output(undefined));
+
+    this.handover = () => ({
+      connection: openConnection(args.connection),
+      inputs: {
+        // The id, unlike `uuid`, is known while the template is being updated.
+        template: this.id,
+        templateUrn: this.urn,
+        templateState: pulumi
+          .all([this.id, this.scheduleOpForm, this.flagInfo, args.intelligentScope])
+          .apply(([uuid, form, flagInfo, intelligentScope]) =>
+            JSON.stringify({ uuid, form, flagInfo, intelligentScope } satisfies TemplateHandover),
+          ),
+        templatePasswords: secretIfSet(args.passwordsToSpray ?? undefined),
+      },
+    });
+  }
+}
