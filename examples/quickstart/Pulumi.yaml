@@ -1,0 +1,3 @@
+name: quickstart
+description: One template and one pentest launched from it.
+runtime: nodejs

@@ -1,0 +1,3 @@
+name: sites
+description: One template for each site's scope file, across two regions.
+runtime: nodejs

@@ -1,0 +1,90 @@
+type Cell = string | number | null | undefined;
+
+interface FilterBy {
+  field_name: string;
+  values?: string[] | null;
+  not_values?: string[] | null;
+  greater_than?: string | null;
+  greater_than_or_equal?: string | null;
+  less_than?: string | null;
+  less_than_or_equal?: string | null;
+  is_null?: boolean | null;
+}
+
+interface SortBy {
+  order_by: string;
+  sort_order?: "ASC" | "DESC";
+  nulls_first?: boolean;
+}
+
+export interface PageInput extends Partial<SortBy> {
+  page_num?: number;
+  page_size?: number;
+  sort_inputs?: SortBy[];
+  filter_by_inputs?: FilterBy[];
+  filter_by_input_mode?: "AND" | "OR";
+  text_search?: string;
+}
+
+/** The rows that a page input selects, in order. Only `columns` can be filtered and sorted on. */
+export function select<Row extends { name: string }>(
+  rows: Row[],
+  columns: readonly string[],
+  input: PageInput,
+  searchWorks: boolean,
+): Row[] {
+  const filters = input.filter_by_inputs ?? [];
+  const sorts = input.sort_inputs ?? (input.order_by ? [{ ...input, order_by: input.order_by }] : []);
+  for (const { field_name } of filters)
+    if (!columns.includes(field_name)) throw new Error(`[400] ${field_name} is not filterable`);
+  for (const { order_by } of sorts)
+    if (!columns.includes(order_by)) throw new Error(`[400] ${order_by} is not sortable`);
+
+  const cell = (row: Row, column: string): Cell => Reflect.get(row, column) as Cell;
+  const combine = input.filter_by_input_mode === "OR" && filters.length > 0 ? "some" : "every";
+  const search = input.text_search?.toLowerCase();
+  return rows
+    .filter((row) => filters[combine]((filter) => matches(cell(row, filter.field_name), filter)))
+    .filter((row) => !search || (searchWorks && row.name.toLowerCase().includes(search)))
+    .sort((a, b) =>
+      sorts.reduce(
+        (order, sort) => order || compare(cell(a, sort.order_by), cell(b, sort.order_by), sort),
+        0,
+      ),
+    );
+}
+
+/** One page. A size over 100 is capped without notice. */
+export function page<Row>(rows: Row[], { page_num = 1, page_size = 20 }: PageInput): Row[] {
+  if (page_num < 1 || page_size < 1) throw new Error("[400] page_num and page_size start at 1");
+  const size = Math.min(page_size, 100);
+  return rows.slice((page_num - 1) * size, page_num * size);
+}
+
+function matches(value: Cell, filter: FilterBy): boolean {
+  const isNull = value === null || value === undefined;
+  const within = (bound: string | null | undefined, accept: (order: number) => boolean): boolean =>
+    bound === null ||
+    bound === undefined ||
+    (!isNull && accept(order(value, typeof value === "number" ? Number(bound) : bound)));
+  return (
+    (filter.is_null ?? isNull) === isNull &&
+    (filter.values?.includes(String(value)) ?? true) &&
+    !filter.not_values?.includes(String(value)) &&
+    within(filter.greater_than, (sign) => sign > 0) &&
+    within(filter.greater_than_or_equal, (sign) => sign >= 0) &&
+    within(filter.less_than, (sign) => sign < 0) &&
+    within(filter.less_than_or_equal, (sign) => sign <= 0)
+  );
+}
+
+function order(a: string | number, b: string | number): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+function compare(a: Cell, b: Cell, { sort_order, nulls_first }: SortBy): number {
+  const direction = sort_order === "DESC" ? -1 : 1;
+  if (a !== null && a !== undefined && b !== null && b !== undefined) return direction * order(a, b);
+  const nullsLast = Number(a === null || a === undefined) - Number(b === null || b === undefined);
+  return nulls_first && direction < 0 ? -nullsLast : nullsLast;
+}

@@ -1,0 +1,109 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { text } from "node:stream/consumers";
+import { findEngine } from "./findEngine";
+import { CACHE, ROOT } from "./tools";
+
+export type Env = Record<string, string | undefined>;
+
+/** Without whatever could send a run to a real service, backend or proxy. */
+export function cleanEnv(): Env {
+  const risky = /^(pentest_|pulumi_|ts_node_|node_options$|force_color$|(https?|all|no|grpc)_proxy$)/i;
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !risky.test(name)));
+}
+
+export function scratchFolder() {
+  return fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "pulumi-pentest-")));
+}
+
+export async function finish(child: ChildProcess) {
+  const [stdout, stderr, [code]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, "close"),
+  ]);
+  return { code, stdout, stderr, output: stdout + stderr };
+}
+
+/** A Pulumi project in a scratch folder, with a file backend and a home of its own. */
+export class Project {
+  readonly scratch = scratchFolder();
+  folder = path.join(this.scratch, "project");
+  env: Env;
+  /** Everything that the commands have printed. */
+  transcript = "";
+
+  constructor(env: Env) {
+    fs.mkdirSync(this.folder);
+    fs.mkdirSync(path.join(this.scratch, "state"));
+    this.env = {
+      ...cleanEnv(),
+      PULUMI_BACKEND_URL: `file://${path.join(this.scratch, "state")}`,
+      PULUMI_HOME: path.join(this.scratch, "home"),
+      PULUMI_CONFIG_PASSPHRASE: "not a secret",
+      PULUMI_SKIP_UPDATE_CHECK: "true",
+      PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+      PULUMI_IGNORE_AMBIENT_PLUGINS: "false",
+      PULUMI_EXPERIMENTAL: "true", // For plans.
+      NODE_COMPILE_CACHE: path.join(CACHE, "node"),
+      NO_COLOR: "1",
+      ...env,
+    };
+  }
+
+  write(file: string, content: string | Buffer) {
+    fs.mkdirSync(path.dirname(path.join(this.folder, file)), { recursive: true });
+    fs.writeFileSync(path.join(this.folder, file), content);
+  }
+
+  read(file: string) {
+    return fs.readFileSync(path.join(this.folder, file), "utf8");
+  }
+
+  /** Copies files or folders of this repository into the project. */
+  copy(from: string, to = from) {
+    const filter = (source: string) => path.basename(source) !== "node_modules";
+    fs.cpSync(path.join(ROOT, from), path.join(this.folder, to), { recursive: true, filter });
+  }
+
+  /** Gives the project this checkout's dependencies, and the built package as `pulumi-pentest`. */
+  linkModules() {
+    fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(this.folder, "node_modules"), "junction");
+  }
+
+  async start(command: string, args: string[], env: Env = {}) {
+    const PATH = [...(await findEngine()), path.dirname(process.execPath), this.env.PATH].join(
+      path.delimiter,
+    );
+    return spawn(command, args, {
+      cwd: this.folder,
+      env: { ...this.env, PATH, ...env },
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+  }
+
+  /** Runs a command to its end, whatever its exit code. */
+  async attempt(command: string, args: string[], env: Env = {}) {
+    const result = await finish(await this.start(command, args, env));
+    this.transcript += result.output;
+    return result;
+  }
+
+  async run(command: string, args: string[], env: Env = {}) {
+    const result = await this.attempt(command, args, env);
+    if (result.code !== 0)
+      throw new Error(`${command} ${args.join(" ")} exited with ${result.code}:\n${result.output}`);
+    return result;
+  }
+
+  pulumi(...args: string[]) {
+    return this.run("pulumi", [...args, "--non-interactive"]);
+  }
+
+  remove() {
+    fs.rmSync(this.scratch, { recursive: true, force: true });
+  }
+}
