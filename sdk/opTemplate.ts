@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { INPUT_FIELDS } from "../provider/form/fields";
 import type { ScheduleOpForm } from "../provider/form/types";
 import { MODULE } from "../provider/resources/contract";
+import { unpackHeldForm } from "../provider/resources/heldForm";
 import type { TemplateHandover } from "../provider/resources/op/state";
 import { type Connection, type ConnectionArgs, openConnection } from "./connection";
 import type { FormArgs, FormOutputs } from "./formArgs";
@@ -45,9 +46,9 @@ export class OpTemplate extends Base {
   /** Its name in the portal, where the service tells it. */
   declare readonly templateName: pulumi.Output<string | undefined>;
   /** The whole form as the service holds it, without passwords. A secret if any other field is one. */
-  declare readonly scheduleOpForm: pulumi.Output<ScheduleOpForm>;
-  /** @internal */
-  declare readonly flagInfo: pulumi.Output<string>;
+  readonly scheduleOpForm: pulumi.Output<ScheduleOpForm>;
+  /** @internal How state keeps `scheduleOpForm`. */
+  declare readonly heldForm: pulumi.Output<string | null>;
   /** @internal What an `Op` inherits. */
   readonly handover: () => { connection: pulumi.Output<Connection | undefined>; inputs: pulumi.Inputs };
 
@@ -56,12 +57,13 @@ export class OpTemplate extends Base {
     super(
       STUBS.OpTemplate,
       name,
-      { ...outputs(["uuid", "templateName", "scheduleOpForm", "flagInfo"]), ...props },
+      { ...outputs(["uuid", "templateName", "heldForm"]), ...props },
       opts,
       MODULE,
       "OpTemplate",
     );
     nullsToUndefined(this, ["templateName"]);
+    this.scheduleOpForm = this.heldForm.apply((line) => unpackHeldForm(line)?.form ?? {});
     for (const field of INPUT_FIELDS)
       if (!(field in this)) Reflect.set(this, field, pulumi.output(undefined));
 
@@ -72,9 +74,9 @@ export class OpTemplate extends Base {
         template: this.id,
         templateUrn: this.urn,
         templateState: pulumi
-          .all([this.id, this.scheduleOpForm, this.flagInfo, args.intelligentScope])
-          .apply(([uuid, form, flagInfo, intelligentScope]) =>
-            JSON.stringify({ uuid, form, flagInfo, intelligentScope } satisfies TemplateHandover),
+          .all([this.id, this.heldForm, args.intelligentScope])
+          .apply(([uuid, heldForm, intelligentScope]) =>
+            JSON.stringify({ uuid, heldForm, intelligentScope } satisfies TemplateHandover),
           ),
         templatePasswords: secretIfSet(args.passwordsToSpray ?? undefined),
       },

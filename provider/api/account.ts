@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { defined } from "../form/values";
 import { readPages } from "./paging";
-import { need, oncePerService, optional, type Service, timestamp } from "./service";
+import { need, optional, type Service, timestamp } from "./service";
+import { askedOnce } from "./sharing";
 import type { AssetGroup, Runner, SessionUser } from "./types";
 
 const text = optional(z.string());
@@ -16,14 +17,22 @@ export async function hello(service: Service): Promise<string> {
   return data.hello;
 }
 
-export const sessionUser = oncePerService(async (service): Promise<SessionUser> => {
-  const { session_user_account: user } = await service.client.request({
+export const SESSION_USER = "session_user_account { email name company_name }";
+
+export const sessionUserReply = z
+  .object({ session_user_account: z.object({ email: text, name: text, company_name: text }) })
+  .transform(
+    ({ session_user_account: user }): SessionUser =>
+      defined({ email: user.email, name: user.name, companyName: user.company_name }),
+  );
+
+export const sessionUser = askedOnce((service) =>
+  service.client.request({
     what: "session_user_account",
-    query: "query { session_user_account { email name company_name } }",
-    reply: z.object({ session_user_account: z.object({ email: text, name: text, company_name: text }) }),
-  });
-  return defined({ email: user.email, name: user.name, companyName: user.company_name });
-});
+    query: `query { ${SESSION_USER} }`,
+    reply: sessionUserReply,
+  }),
+);
 
 /** All of them: names need not be unique, and `agent(name:)` would pick one without saying so. */
 export async function listRunners(service: Service): Promise<Runner[]> {

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { type Catalogue, flagReply, mergeCatalogues, readFlag } from "../form/flags";
 import { compare } from "../form/text";
 import { defined } from "../form/values";
-import { oncePerService, optional, type Service } from "./service";
+import { optional, type Service } from "./service";
+import { askedOnce } from "./sharing";
 import { flagSelection, selectAllTemplates } from "./templates";
 import type { FeatureFlag } from "./types";
 
@@ -31,7 +32,7 @@ function catalogueOf(flags: DescribedFlag[]): Catalogue | undefined {
 }
 
 /** The union of the flags of all templates, or `undefined` where none can be read. */
-export const getCatalogue = oncePerService(async (service) =>
+export const getCatalogue = askedOnce(async (service) =>
   service.dialect.can("readTemplates") ? catalogueOf(await readAllFlags(service)) : undefined,
 );
 

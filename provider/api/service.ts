@@ -4,8 +4,8 @@ import { Client } from "./client";
 import { type Connection, findCredentials, requireCredentials } from "./connection";
 import type { Ability, Dialect } from "./dialect";
 import { discover } from "./discover";
-import { once } from "./retry";
 import type { Runtime } from "./runtime";
+import { once } from "./sharing";
 
 /** One service, signed in to with one key. */
 export interface Service {
@@ -46,16 +46,6 @@ export class Services {
   async openIfPossible(connection: Connection): Promise<Service | undefined> {
     return findCredentials(connection, this.runtime.env) ? this.open(connection) : undefined;
   }
-}
-
-/** Makes a question that each service is asked only once. */
-export function oncePerService<T>(load: (service: Service) => Promise<T>): (service: Service) => Promise<T> {
-  const loaders = new WeakMap<Service, () => Promise<T>>();
-  return (service) => {
-    const loader = loaders.get(service) ?? once(() => load(service));
-    loaders.set(service, loader);
-    return loader();
-  };
 }
 
 /** Throws unless `graphql_def` has shown that the service can do this. */

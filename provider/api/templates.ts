@@ -3,6 +3,7 @@ import { type Bag, defined } from "../form/values";
 import { formReply, formSelection, type HeldForm } from "../form/wire";
 import { need, optional, type Service } from "./service";
 import { failedWith } from "./serviceError";
+import { askedAfresh } from "./sharing";
 
 export interface TemplateName {
   uuid: string;
@@ -35,41 +36,56 @@ function toTemplate({ dialect }: Service, reply: z.infer<typeof templateReply>):
   return defined({ uuid: reply.uuid, name: reply.op_template_name, form: { ...form, opType }, catalogue });
 }
 
-/** The same fields of every template. The service lists one op type at a time, so one request asks for all. */
+/** A selection on `Query`, and how to read it out of the reply. */
+interface Lists<Row> {
+  selection: string;
+  reply: z.ZodType<Row[]>;
+}
+
+/** The same fields of every template. The service lists one op type at a time, so this asks for all. */
+function templateLists<Row extends { uuid: string }>(
+  service: Service,
+  fields: string,
+  row: z.ZodType<Row>,
+): Lists<Row> {
+  need(service, "readTemplates", "read templates");
+  const types = service.dialect.members.OpType;
+  return {
+    selection: types.map((type) => `${type}: op_templates(op_type: "${type}") { ${fields} }`).join(" "),
+    reply: z.object(Object.fromEntries(types.map((type) => [type, z.array(row)]))).transform((lists) => {
+      const rows = Object.values(lists).flat();
+      return [...new Map(rows.map((template) => [template.uuid, template])).values()];
+    }),
+  };
+}
+
+export function wholeTemplateLists(service: Service): Lists<Template> {
+  return templateLists(
+    service,
+    selection(service),
+    templateReply.transform((row) => toTemplate(service, row)),
+  );
+}
+
+function readLists<Row>(service: Service, { selection, reply }: Lists<Row>): Promise<Row[]> {
+  return service.client.request({ what: "op_templates", query: `query { ${selection} }`, reply });
+}
+
 export async function selectAllTemplates<Row extends { uuid: string }>(
   service: Service,
   fields: string,
   row: z.ZodType<Row>,
 ): Promise<Row[]> {
-  need(service, "readTemplates", "read templates");
-  const types = service.dialect.members.OpType;
-  const data = await service.client.request({
-    what: "op_templates",
-    query: `query { ${types.map((type) => `${type}: op_templates(op_type: "${type}") { ${fields} }`).join(" ")} }`,
-    reply: z.object(Object.fromEntries(types.map((type) => [type, z.array(row)]))),
-  });
-  return [
-    ...new Map(
-      Object.values(data)
-        .flat()
-        .map((template) => [template.uuid, template]),
-    ).values(),
-  ];
+  return readLists(service, templateLists(service, fields, row));
 }
 
-export async function listTemplates(service: Service): Promise<Template[]> {
-  const rows = await selectAllTemplates(service, selection(service), templateReply);
-  return rows.map((row) => toTemplate(service, row));
-}
+export const listTemplates = askedAfresh(async (service) => readLists(service, wholeTemplateLists(service)));
 
-export async function listTemplateNames(service: Service): Promise<TemplateName[]> {
-  const rows = await selectAllTemplates(
-    service,
-    service.dialect.select("OpTemplate", ["uuid", "op_template_name"]),
-    nameReply,
-  );
+export const listTemplateNames = askedAfresh(async (service): Promise<TemplateName[]> => {
+  const fields = service.dialect.select("OpTemplate", ["uuid", "op_template_name"]);
+  const rows = await selectAllTemplates(service, fields, nameReply);
   return rows.map((row) => ({ uuid: row.uuid, name: row.op_template_name }));
-}
+});
 
 /** The template, or `undefined` once the lists confirm that this account has none with that uuid. */
 export async function findTemplate(service: Service, uuid: string): Promise<Template | undefined> {

@@ -1,6 +1,6 @@
 import { PAGE_SIZE } from "../api/paging";
 import { listPentests } from "../api/pentests";
-import type { Service } from "../api/service";
+import { askedAfresh } from "../api/sharing";
 import type { Pentest } from "../api/types";
 import { PentestError } from "../form/error";
 import { isLive, STOPPED_STATES } from "./states";
@@ -11,7 +11,7 @@ const MAX_READS = 8;
  * Every live op. An op that finishes while the pages are read moves the rest up, so that one slips
  * between two pages. A list of several pages is therefore read until a read has lost none of its rows.
  */
-export async function listLiveOps(service: Service): Promise<Pentest[]> {
+export const listLiveOps = askedAfresh(async (service): Promise<Pentest[]> => {
   const read = (): Promise<Pentest[]> =>
     listPentests(service, { filters: [{ field: "state", notValues: [...STOPPED_STATES] }] });
   const live = (rows: Pentest[]): Pentest[] => rows.filter(({ state }) => isLive(state));
@@ -24,4 +24,4 @@ export async function listLiveOps(service: Service): Promise<Pentest[]> {
     rows = next;
   }
   throw new PentestError("The list of live pentests keeps changing while it is read. Try again in a minute.");
-}
+});

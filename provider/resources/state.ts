@@ -2,10 +2,9 @@ import { z } from "zod";
 import type { Connection } from "../api/connection";
 import { PentestError } from "../form/error";
 import { INPUT_FIELDS } from "../form/fields";
-import { type Catalogue, RISKS } from "../form/flags";
 import { printable } from "../form/text";
 import type { Form } from "../form/types";
-import { type Bag, defined, isBag, tryJson } from "../form/values";
+import { type Bag, isBag } from "../form/values";
 
 /** The version of what resources keep in state. A change to it needs a migration in `openState`. */
 export const FORMAT_VERSION = 1;
@@ -52,23 +51,5 @@ export function sameConnection(stored: Connection, given: unknown): boolean {
     (given.baseUrl ?? stored.baseUrl) === stored.baseUrl &&
     given.apiKey === stored.apiKey &&
     given.apiKeyEnv === stored.apiKeyEnv
-  );
-}
-
-/** Flag types and risks as one line of state: the file backend rewrites every line at every step. */
-export function packCatalogue(catalogue: Catalogue): string {
-  return JSON.stringify(
-    Object.entries(catalogue).map(([name, { type, risk }]) => [name, type ?? null, risk ?? null]),
-  );
-}
-
-const packedCatalogue = z.array(
-  z.tuple([z.string(), z.enum(["boolean", "int", "float", "string"]).nullable(), z.enum(RISKS).nullable()]),
-);
-
-export function unpackCatalogue(packed: unknown): Catalogue {
-  const rows = packedCatalogue.safeParse(tryJson(String(packed))).data ?? [];
-  return Object.fromEntries(
-    rows.map(([name, type, risk]) => [name, defined({ type: type ?? undefined, risk: risk ?? undefined })]),
   );
 }

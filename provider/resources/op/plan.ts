@@ -10,8 +10,8 @@ import { launchProblems, mergeLaunchForm } from "../../form/launchForm";
 import type { Problem } from "../../form/problem";
 import type { Draft, Form } from "../../form/types";
 import type { HeldForm } from "../../form/wire";
+import { unpackHeldForm } from "../heldForm";
 import { secretFieldsOf } from "../secrets";
-import { unpackCatalogue } from "../state";
 import { notFound } from "../template/problems";
 import type { OpInputs, TemplateHandover } from "./state";
 
@@ -120,8 +120,8 @@ async function readTemplate(
 }
 
 function fromHandover(handover: TemplateHandover | undefined): HeldForm | Problem {
-  if (handover?.form.opType !== undefined)
-    return { form: handover.form, catalogue: unpackCatalogue(handover.flagInfo) };
+  const held = unpackHeldForm(handover?.heldForm);
+  if (held) return held;
   return {
     field: "template",
     cause: "cannot be read from this service, which shows a template only in reply to a write",

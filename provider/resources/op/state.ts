@@ -38,8 +38,7 @@ export interface OpInputs extends Declaration {
 export interface TemplateHandover {
   uuid: string;
   /** As of the template's last write or refresh. */
-  form: Form;
-  flagInfo: string;
+  heldForm: string | null;
   intelligentScope?: boolean;
 }
 

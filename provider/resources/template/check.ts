@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { getCatalogue } from "../../api/catalogue";
+import { glanceAtTemplate } from "../../api/overview";
 import { need, type Service, type Services } from "../../api/service";
-import { findTemplate } from "../../api/templates";
 import { isSet, pickForm } from "../../form/fields";
 import type { Catalogue } from "../../form/flags";
 import { breaches } from "../../form/guardrails";
@@ -76,7 +76,7 @@ async function checkNew(
   if (uuid === undefined) return need(service, "createTemplates", "create a template", NEEDS_UUID);
   // At apply, `create` is about to read it anyway.
   if (uuid === UNKNOWN || !check.context.preview || !service.dialect.can("readTemplates")) return;
-  const template = await findTemplate(service, uuid);
+  const { template } = await glanceAtTemplate(service, uuid);
   if (template === undefined) check.add([notFound("uuid", uuid, service)]);
   else if (name !== undefined && name !== UNKNOWN && template.name !== undefined && name !== template.name) {
     check.add([wrongName(template.name)]);

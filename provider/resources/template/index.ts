@@ -1,6 +1,5 @@
-import { sessionUser } from "../../api/account";
+import { glanceAtTemplate } from "../../api/overview";
 import type { Services } from "../../api/service";
-import { findTemplate } from "../../api/templates";
 import { pickForm } from "../../form/fields";
 import { id as idKind } from "../../form/kinds";
 import { observe } from "../../form/ownership";
@@ -10,8 +9,9 @@ import { printable, quote } from "../../form/text";
 import { type Bag, canonicalJson, hasUnknown } from "../../form/values";
 import { confirmGone } from "../account";
 import { parseUrn } from "../contract";
+import { packHeldForm } from "../heldForm";
 import type { Lifecycle } from "../lifecycle";
-import { packCatalogue, sameConnection, withoutForm } from "../state";
+import { sameConnection, withoutForm } from "../state";
 import { checkTemplate } from "./check";
 import { Claims } from "./claims";
 import { createTemplate } from "./create";
@@ -65,10 +65,7 @@ export function templateLifecycle(services: Services): Lifecycle {
         warn("This service cannot read templates, so refresh keeps their state and finds no drift.");
         return { id, props: toOutputs(old) };
       }
-      const [template, { companyName }] = await Promise.all([
-        findTemplate(service, id),
-        sessionUser(service),
-      ]);
+      const { template, companyName } = await glanceAtTemplate(service, id);
       if (template === undefined) {
         await confirmGone(service, "template", id, old.companyName);
         return {};
@@ -78,8 +75,7 @@ export function templateLifecycle(services: Services): Lifecycle {
         ...observe(pickForm(old), template.form),
         templateName: template.name ?? old.templateName,
         companyName,
-        scheduleOpForm: template.form,
-        flagInfo: packCatalogue(template.catalogue),
+        heldForm: packHeldForm(template),
       };
       return { id, props: toOutputs(state), inputs: toInputs(state) };
     },

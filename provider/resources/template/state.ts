@@ -4,7 +4,7 @@ import { pickForm } from "../../form/fields";
 import type { Form } from "../../form/types";
 import type { Bag } from "../../form/values";
 import { type Revisions, seal, sealsForm, secretFieldsOf } from "../secrets";
-import { commonState, openState, storedForm } from "../state";
+import { commonState, openState } from "../state";
 
 /** An `OpTemplate`'s inputs after `check`. */
 export interface TemplateInputs extends Form {
@@ -22,9 +22,8 @@ const schema = commonState.extend({
   templateName: z.string().nullish(),
   /** Which of `uuid` and `templateName` are inputs too. */
   given: z.array(z.enum(NAMING_INPUTS)),
-  /** As of the last reply. Empty if there has been none. */
-  scheduleOpForm: storedForm,
-  flagInfo: z.string(),
+  /** The whole form as of the last reply, from `packHeldForm`. Null if there has been none. */
+  heldForm: z.string().nullish(),
 });
 
 /** An `OpTemplate`'s outputs. Its form fields are the owned ones, with the values last seen. */
@@ -39,7 +38,7 @@ export function givenIn(inputs: TemplateInputs): TemplateState["given"] {
 }
 
 export function toOutputs(state: TemplateState): Bag {
-  const copies = sealsForm(state.secrets) ? ["scheduleOpForm"] : [];
+  const copies = sealsForm(state.secrets) ? ["heldForm"] : [];
   return seal(state, [...secretFieldsOf(state.secrets), ...copies]);
 }
 

@@ -14,9 +14,10 @@ import { listSome, printable, quote } from "../../form/text";
 import type { Form } from "../../form/types";
 import { toWire } from "../../form/wire";
 import { parseUrn } from "../contract";
+import { packHeldForm, unpackHeldForm } from "../heldForm";
 import { PartialFailure } from "../lifecycle";
 import { secretFieldsOf, secretTexts } from "../secrets";
-import { FORMAT_VERSION, packCatalogue, unpackCatalogue } from "../state";
+import { FORMAT_VERSION } from "../state";
 import { LAST_SCOPE, notFound, wrongName } from "./problems";
 import { givenIn, type TemplateInputs, type TemplateState, toOutputs } from "./state";
 
@@ -38,7 +39,7 @@ export async function reconcile(
   const patch = planPatch({ declared, owned, held: known?.form, stale: current === undefined });
   const isEmpty = Object.keys(patch).length === 0;
 
-  if (old && current) refuseUnseenEdits(patch, lastSeen(owned, old.scheduleOpForm), current.form);
+  if (old && current) refuseUnseenEdits(patch, lastSeen(owned, lastReply(old)?.form ?? {}), current.form);
   if (old && !current && isEmpty && old.connection.baseUrl !== service.baseUrl) {
     throw new PentestError(
       `connection.baseUrl: ${service.baseUrl} cannot be asked whether it has this template. ` +
@@ -61,7 +62,7 @@ export async function reconcile(
     reply = await updateTemplate(service, uuid, wire, secretTexts(declared, secretFields));
   }
   const state = record({ uuid, companyName, inputs, old, patch, reply });
-  warnOfLeftovers(service, state, owned, current !== undefined);
+  warnOfLeftovers(service, state, owned, reply?.form);
   return state;
 }
 
@@ -83,15 +84,9 @@ async function readFirst(
   return template;
 }
 
-function lastReply({
-  uuid,
-  templateName,
-  scheduleOpForm: form,
-  flagInfo,
-}: TemplateState): Template | undefined {
-  return form.opType === undefined
-    ? undefined
-    : { uuid, name: templateName ?? undefined, form, catalogue: unpackCatalogue(flagInfo) };
+function lastReply({ uuid, templateName, heldForm }: TemplateState): Template | undefined {
+  const held = unpackHeldForm(heldForm);
+  return held && { uuid, name: templateName ?? undefined, ...held };
 }
 
 function refuseUnseenEdits(patch: Patch, seen: Form, held: Form): void {
@@ -166,8 +161,7 @@ export function record({ uuid, companyName, inputs, old, patch, reply }: Write):
     companyName,
     secrets: inputs.secrets,
     ...owned,
-    scheduleOpForm: reply?.form ?? {},
-    flagInfo: packCatalogue(reply?.catalogue ?? {}),
+    heldForm: reply ? packHeldForm(reply) : null,
   };
   if (notTaken.length === 0) return state;
   const lines = notTaken.map(
@@ -183,7 +177,7 @@ export function record({ uuid, companyName, inputs, old, patch, reply }: Write):
   );
 }
 
-function warnOfLeftovers(service: Service, state: TemplateState, before: Form, canRefresh: boolean): void {
+function warnOfLeftovers(service: Service, state: TemplateState, before: Form, held: Form | undefined): void {
   const name = quote(parseUrn(state.declaredAs).name);
   const list = (items: string[]): string => listSome(items.map((item) => printable(item)));
   const owned = pickForm(state);
@@ -193,9 +187,11 @@ function warnOfLeftovers(service: Service, state: TemplateState, before: Form, c
       `${name}: ${list(left)} is no longer declared, and keeps its value in the portal, as only a switch can be turned off.`,
     );
   }
-  const edited = state.scheduleOpForm.opType === undefined ? [] : drifted(owned, state.scheduleOpForm);
+  const edited = held ? drifted(owned, held) : [];
   if (edited.length > 0) {
-    const advice = canRefresh ? "Run `pulumi refresh` to review that." : "Compare the portal with the code.";
+    const advice = service.dialect.can("readTemplates")
+      ? "Run `pulumi refresh` to review that."
+      : "Compare the portal with the code.";
     service.runtime.warn(
       `${name}: the portal has changed ${list(edited)}, which this update left alone. ${advice}`,
     );
