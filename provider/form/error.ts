@@ -6,3 +6,10 @@ export class PentestError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** What to tell the user of any error. A stack trace is never part of it. */
+export function explain(error: unknown): string {
+  return error instanceof PentestError
+    ? error.message
+    : `pulumi-pentest met a fault of its own; please report it: ${messageOf(error)}`;
+}

@@ -66,12 +66,17 @@ export function parseValue<T>(
   const result = kind.input.safeParse(given);
   if (result.success) return { value: result.data, problems: [] };
   const problems = result.error.issues.slice(0, 20).map(({ path }) => ({
-    field: field + path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join(""),
+    field: pathOf(field, path),
     value: describe(path.reduce<unknown>((inner, key) => Reflect.get(Object(inner), key), given)),
     cause: "is not valid here",
     fix: `Give ${kind.expected}.`,
   }));
   return { problems };
+}
+
+/** `gitAccounts[0].name`. */
+export function pathOf(field: string, keys: readonly PropertyKey[]): string {
+  return field + keys.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
 }
 
 function parseField(name: FieldName, given: unknown, carried: unknown): Parsed<unknown> {

@@ -46,7 +46,7 @@ export function suggest(word: string, candidates: Iterable<string>, otherwise: s
 
 /** "1 host", "65,280 addresses". */
 export function count(amount: number | bigint, one: string, many = `${one}s`): string {
-  return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ",")} ${Number(amount) === 1 ? one : many}`;
+  return `${String(amount).replace(/(?<!\..*)\B(?=(\d{3})+$)/g, ",")} ${Number(amount) === 1 ? one : many}`;
 }
 
 /** The first few items, and how many more there are. */

@@ -7,6 +7,12 @@ export function typeToken(kind: ResourceKind): string {
   return `pulumi-nodejs:dynamic/${MODULE}:${kind}`;
 }
 
+/** Which of our resources a URN names, if any. */
+export function kindOf(urn: string): ResourceKind | undefined {
+  const { type } = parseUrn(urn);
+  return (["OpTemplate", "Op"] as const).find((kind) => typeToken(kind) === type);
+}
+
 /** The inputs of each resource, beyond the form. */
 export const OWN_INPUTS: Record<ResourceKind, readonly string[]> = {
   OpTemplate: ["uuid", "templateName", "connection"],

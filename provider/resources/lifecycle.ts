@@ -1,4 +1,4 @@
-import { messageOf, PentestError } from "../form/error";
+import { explain, PentestError } from "../form/error";
 import type { Bag } from "../form/values";
 
 /** The methods of a Pulumi dynamic provider. */
@@ -49,10 +49,7 @@ function plain<T>(value: T): T {
 }
 
 function hostError(error: unknown, inputs: Bag): Error {
-  const message =
-    error instanceof PentestError
-      ? error.message
-      : `pulumi-pentest met a fault of its own; please report it: ${messageOf(error)}`;
+  const message = explain(error);
   // The host prints "<error>: <stack>", and then the engine prints the message.
   const quiet = { stack: "the step failed", toString: (): string => "pulumi-pentest" };
   const partial = error instanceof PartialFailure && {

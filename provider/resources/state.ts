@@ -25,12 +25,16 @@ export const commonState = z.looseObject({
   secrets: z.record(z.string(), z.number()).optional(),
 });
 
-export function openState<T>(schema: z.ZodType<T>, stored: Bag): T {
+export function refuseNewerFormat(stored: Bag): void {
   if (typeof stored.formatVersion === "number" && stored.formatVersion > FORMAT_VERSION) {
     throw new PentestError(
       `This resource's state has format ${stored.formatVersion}, and this release reads up to ${FORMAT_VERSION}. Upgrade pulumi-pentest.`,
     );
   }
+}
+
+export function openState<T>(schema: z.ZodType<T>, stored: Bag): T {
+  refuseNewerFormat(stored);
   const result = schema.safeParse(stored);
   if (result.success) return result.data;
   const where = printable(result.error.issues[0]?.path.join(".") ?? "");

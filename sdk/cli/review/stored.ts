@@ -1,0 +1,68 @@
+/** Reads forms out of Pulumi's JSON, in which any value may be masked, encrypted or unknown. */
+import { z } from "zod";
+import { PentestError } from "../../../provider/form/error";
+import { FIELD_NAMES, FIELDS, omit, pickForm } from "../../../provider/form/fields";
+import * as kinds from "../../../provider/form/kinds";
+import { unknownFlags } from "../../../provider/form/parse";
+import type { Draft, FieldName, Form } from "../../../provider/form/types";
+import { type Bag, isBag, UNKNOWN } from "../../../provider/form/values";
+import { SIGNATURE_KEY, secretFieldsOf } from "../../../provider/resources/secrets";
+
+export const bag = z.custom<Bag>(isBag);
+
+const texts = z.array(z.string());
+
+export function isHidden(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return value === "[secret]" || value === UNKNOWN;
+  return SIGNATURE_KEY in value || Object.values(value).some(isHidden);
+}
+
+/** A string that can be seen. */
+export function visibleText(value: unknown): string | undefined {
+  return typeof value === "string" && !isHidden(value) ? value : undefined;
+}
+
+export function baseUrlIn(properties: Bag): string | undefined {
+  return visibleText(Object(properties.connection).baseUrl);
+}
+
+/**
+ * The form among a resource's inputs or outputs. Passwords, and the fields that the resource records as
+ * secret, count as hidden even where the file has them in clear.
+ */
+export function draftIn(properties: Bag): Draft {
+  const secretFields = ["passwordsToSpray", ...secretFieldsOf(properties.secrets)];
+  const values: Bag = {};
+  const unknown: string[] = [];
+  for (const [name, value] of Object.entries(pickForm(properties, FIELD_NAMES))) {
+    if (name === "featureFlags" && isBag(value) && !(SIGNATURE_KEY in value) && isHidden(value)) {
+      const hidden = Object.keys(value).filter((flag) => isHidden(value[flag]));
+      unknown.push(...hidden.map((flag) => `${name}.${flag}`));
+      values[name] = requireValid(name, withoutKeys(value, hidden));
+    } else if (secretFields.includes(name) || isHidden(value)) unknown.push(name);
+    else values[name] = requireValid(name as FieldName, value);
+  }
+  return { form: pickForm(values, FIELD_NAMES), unknown };
+}
+
+/** A form without the fields and single flags that these paths name. */
+export function without(form: Form, paths: readonly string[]): Form {
+  const rest = omit(form, paths);
+  const flags = unknownFlags(paths);
+  return rest.featureFlags && flags.length > 0
+    ? { ...rest, featureFlags: withoutKeys(rest.featureFlags, flags) }
+    : rest;
+}
+
+function withoutKeys<T>(record: Record<string, T>, keys: string[]): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
+}
+
+function requireValid(name: FieldName, value: unknown): unknown {
+  const { kind } = FIELDS[name];
+  const schema = kind === kinds.scope ? texts : kind === kinds.flags ? kind.input : kind.reply;
+  if (schema.safeParse(value).success) return value;
+  throw new PentestError(
+    `The input holds a value of ${name} that this release never writes. Use the same version of pulumi-pentest as the program.`,
+  );
+}

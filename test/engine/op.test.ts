@@ -1,0 +1,124 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { closeStacks, Stack } from "../support/stack";
+
+const OP_URN = "urn:pulumi:dev::test::pulumi-nodejs:dynamic/pentest:Op::o";
+const launch = (args = "", name = "o") =>
+  `new pentest.Op("${name}", { opParamMaxScope: ["10.0.0.0/24"], ${args} });`;
+const liveIds = (stack: Stack) => stack.sandbox.portal.liveOps.map(({ id }) => id).sort();
+const opIds = async (stack: Stack) =>
+  (await stack.resources())
+    .filter(({ type }) => type.endsWith(":Op"))
+    .map(({ id }) => id)
+    .sort();
+
+/** A process and all that it started. The CLI's plugins are in process groups of their own. */
+function familyOf(pid: number): number[] {
+  const pairs = execFileSync("ps", ["-A", "-o", "pid=,ppid="], { encoding: "utf8" })
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/).map(Number));
+  const descend = (parent: number) => [
+    parent,
+    ...pairs.filter(([, ppid]) => ppid === parent).flatMap(([child]) => descend(child)),
+  ];
+  return descend(pid);
+}
+
+describe("Op on the real engine", () => {
+  afterEach(closeStacks);
+
+  it("ends up in state, launched once, whatever becomes of the reply to create_op", async () => {
+    const replies = ["reset", "html-504", "error-500", "redirect", "data-with-errors"] as const;
+    const faults = replies.map((reply) => ({ operation: "create_op", reply, takesEffect: true }));
+    const stack = await Stack.open({ faults, quirks: { bareOpReply: true, searchFindsNothing: true } });
+    stack.program([...replies, "bare"].map((name) => launch("", name)).join("\n"));
+    assert.deepEqual((await stack.up()).operations, Array(6).fill("create_op"));
+    assert.deepEqual(await opIds(stack), liveIds(stack));
+    assert.deepEqual((await stack.up()).sent, []);
+  });
+
+  it("after kill -9, refuses other triggers and adopts the same ones, behind 250 newer ops", async () => {
+    let launched: () => void;
+    const stack = await Stack.open({
+      faults: [{ operation: "create_op", reply: "hang", takesEffect: true }],
+      onRequest: ({ operation }) => operation === "create_op" && launched(),
+    });
+    stack.program(launch('triggers: ["v1"]'));
+    const cli = await stack.start("pulumi", ["up", "--yes", "--skip-preview", "--non-interactive"]);
+    await new Promise<void>((resolve) => (launched = resolve));
+    const exited = once(cli, "exit");
+    for (const pid of familyOf(cli.pid)) process.kill(pid, "SIGKILL");
+    await exited;
+    const [orphan] = stack.sandbox.portal.ops;
+    for (let count = 0; count < 250; count++) stack.sandbox.portal.addOp({ op_name: `Newer ${count}` });
+    await stack.pulumi("cancel", "--yes");
+
+    stack.program(launch('triggers: ["v2"]'));
+    const { output } = await stack.upFails();
+    assert.ok(output.includes(`already has a live pentest with other inputs (${orphan.id})`), output);
+
+    stack.program(launch('triggers: ["v1"]'));
+    assert.match((await stack.up()).output, /Adopted the live pentest/);
+    assert.deepEqual(await opIds(stack), [orphan.id]);
+    assert.equal(stack.sandbox.mutations.length, 1);
+  });
+
+  it("has one live op for each declaration through --replace, a slow cancel and one name under two parents", async () => {
+    let mostLive = 0;
+    const stack = await Stack.open({
+      cancelMs: 2000,
+      onRequest: () => (mostLive = Math.max(mostLive, stack.sandbox.portal.liveOps.length)),
+    });
+    stack.program(`${launch()}
+      const parent = new pulumi.ComponentResource("test:index:Site", "site");
+      new pentest.Op("o", { opParamMaxScope: ["10.0.0.0/24"] }, { parent });`);
+    assert.deepEqual((await stack.up()).operations, ["create_op", "create_op"]);
+    assert.deepEqual((await stack.up("--replace", OP_URN)).operations, ["cancel_op", "create_op"]);
+    assert.deepEqual(await opIds(stack), liveIds(stack));
+    assert.equal(mostLive, 2);
+
+    assert.deepEqual((await stack.destroy()).operations, ["cancel_op", "cancel_op"]);
+    assert.deepEqual(liveIds(stack), []);
+  });
+
+  it("is not launched again by a recreated or replaced template, or by an alias", async () => {
+    const stack = await Stack.open();
+    const { portal } = stack.sandbox;
+    const program = (name: string, aliases = "") => `
+      const t = new pentest.OpTemplate("t", { opParamMaxScope: ["10.0.0.0/24"] });
+      new pentest.Op("${name}", { template: t, triggers: [new Date(0)] }, { aliases: [${aliases}] });`;
+    stack.program(program("o"));
+    await stack.up();
+    portal.deleteTemplate(portal.templates[1].uuid);
+    assert.deepEqual(
+      (await stack.preview("--refresh")).changes.filter((change) => change.endsWith(" o")),
+      ["update o"],
+    );
+    assert.deepEqual((await stack.up("--refresh")).operations, ["save_op_template"]);
+
+    stack.program(program("renamed", '{ name: "o" }'));
+    assert.deepEqual((await stack.up("--replace", OP_URN.replace("Op::o", "OpTemplate::t"))).sent, []);
+    assert.deepEqual(await opIds(stack), [portal.ops[0].id]);
+  });
+
+  it("keeps everything in state when a refresh meets a 403 or a forgotten op", async () => {
+    const stack = await Stack.open();
+    stack.program(
+      `new pentest.Op("o", { template: new pentest.OpTemplate("t", { opParamMaxScope: ["10.0.0.0/24"] }) });`,
+    );
+    await stack.up();
+    stack.sandbox.addFault({ reply: "forbidden", skip: 2, times: Number.POSITIVE_INFINITY });
+    assert.match(
+      (await stack.fails("refresh", "--yes", "--skip-preview")).output,
+      /\[403\] You are not authorized/,
+    );
+    stack.sandbox.clearFaults();
+    stack.sandbox.portal.deleteOp(stack.sandbox.portal.ops[0].id);
+    const { sent, output } = await stack.up("--refresh");
+    assert.match(output, /It stays in state, so that it is not launched again/);
+    assert.deepEqual(sent, []);
+    assert.equal((await stack.resources()).length, 2);
+  });
+});

@@ -1,0 +1,129 @@
+import assert from "node:assert/strict";
+import path from "node:path";
+import { type Sandbox, type SandboxOptions, startSandbox } from "../../sdk/sandbox";
+import { type Env, Project } from "./project";
+import { ROOT } from "./tools";
+
+export const COMMAND = path.join(ROOT, "dist/sdk/cli/main.js");
+
+const open: Stack[] = [];
+
+/** For `afterEach`, or `after` where tests share a stack. */
+export async function closeStacks() {
+  for (const stack of open.splice(0)) {
+    await stack.sandbox.close();
+    stack.remove();
+  }
+}
+
+/** A stack on the real engine, with a sandbox of its own. */
+export class Stack extends Project {
+  readonly sandbox: Sandbox;
+
+  private constructor(sandbox: Sandbox) {
+    super({ ...sandbox.env, PULUMI_STACK: "dev" });
+    this.sandbox = sandbox;
+    open.push(this);
+  }
+
+  /** @param prepare fills the folder. The default is a JavaScript project, which starts faster than TypeScript. */
+  static async open(options: SandboxOptions = {}, prepare = javascript) {
+    const stack = new Stack(await startSandbox({ runMs: Number.POSITIVE_INFINITY, ...options }));
+    await prepare(stack);
+    await stack.pulumi("stack", "init", "dev");
+    return stack;
+  }
+
+  static example(name: string, options: SandboxOptions = {}) {
+    return Stack.open(options, (stack) => {
+      stack.copy(`examples/${name}`, ".");
+      stack.linkModules();
+    });
+  }
+
+  program(body: string) {
+    this.write(
+      "index.js",
+      `const pulumi = require("@pulumi/pulumi");\nconst pentest = require("pulumi-pentest");\n${body}\n`,
+    );
+  }
+
+  /** Applies, and then insists that neither a preview nor a refreshed preview finds anything left to do. */
+  async up(...args: string[]) {
+    const result = await this.recording(() => this.pulumi("up", "--yes", "--skip-preview", ...args));
+    await this.assertSettled();
+    return result;
+  }
+
+  async assertSettled() {
+    const { sent } = await this.recording(async () => {
+      for (const refresh of [[], ["--refresh"]]) {
+        const { changes } = await this.preview(...refresh);
+        assert.deepEqual(
+          changes,
+          [],
+          `A preview ${refresh.join("")} after a successful up still finds changes.`,
+        );
+      }
+      return {};
+    });
+    assert.deepEqual(sent, [], "A preview sent a mutation.");
+  }
+
+  /** Runs a Pulumi command that must fail. */
+  async fails(...args: string[]) {
+    const result = await this.recording(() => this.attempt("pulumi", [...args, "--non-interactive"]));
+    assert.notEqual(result.code, 0, `pulumi ${args.join(" ")} should have failed:\n${result.output}`);
+    return result;
+  }
+
+  upFails(...args: string[]) {
+    return this.fails("up", "--yes", "--skip-preview", ...args);
+  }
+
+  refresh() {
+    return this.recording(() => this.pulumi("refresh", "--yes", "--skip-preview"));
+  }
+
+  destroy() {
+    return this.recording(() => this.pulumi("destroy", "--yes", "--skip-preview"));
+  }
+
+  async preview(...args: string[]) {
+    const { stdout } = await this.pulumi("preview", "--json", ...args);
+    const { steps = [] } = JSON.parse(stdout);
+    const changes = steps
+      .filter(({ op, urn }) => !["same", "refresh"].includes(op) && !urn.includes("::pulumi:"))
+      .map(({ op, urn }) => `${op} ${urn.split("::").at(-1)}`);
+    return { json: stdout, steps, changes };
+  }
+
+  /** Our resources in state. */
+  async resources(...args: string[]) {
+    const { deployment } = JSON.parse((await this.pulumi("stack", "export", ...args)).stdout);
+    return (deployment.resources ?? []).filter(({ type }) => type.includes("/pentest:"));
+  }
+
+  async outputs() {
+    return JSON.parse((await this.pulumi("stack", "output", "--json", "--show-secrets")).stdout);
+  }
+
+  /** Runs the built `pulumi-pentest`. */
+  command(args: string[], env: Env = {}) {
+    return this.attempt(process.execPath, [COMMAND, ...args], env);
+  }
+
+  /** Adds to a result the mutations that the sandbox received meanwhile. */
+  async recording<T>(action: () => Promise<T>) {
+    const before = this.sandbox.mutations.length;
+    const result = await action();
+    const sent = this.sandbox.mutations.slice(before);
+    return { ...result, sent, operations: sent.map(({ operation }) => operation) };
+  }
+}
+
+export function javascript(stack: Stack): void | Promise<void> {
+  stack.write("Pulumi.yaml", "name: test\nruntime:\n  name: nodejs\n  options:\n    typescript: false\n");
+  stack.write("package.json", '{ "name": "test", "main": "index.js" }\n');
+  stack.linkModules();
+}

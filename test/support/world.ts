@@ -1,0 +1,86 @@
+import { setImmediate as tick } from "node:timers/promises";
+import type { Runtime } from "../../provider/api/runtime";
+import { Services } from "../../provider/api/service";
+import { run } from "../../sdk/cli/program";
+import { type Sandbox, type SandboxOptions, sandboxOf } from "../../sdk/sandbox";
+import { Backend } from "../../sdk/sandbox/backend";
+
+/** The sandbox without its socket, and a clock that moves only when someone sleeps. Hours pass in no time. */
+export class World {
+  now = Date.UTC(2026, 0, 1);
+  readonly sandbox: Sandbox;
+  env: Record<string, string | undefined>;
+  readonly warnings: string[] = [];
+  readonly sleeps: number[] = [];
+  /** Called after every sleep. */
+  onTime?: () => void;
+  readonly #backends = new Map<string, Backend>();
+
+  constructor(options: SandboxOptions = {}) {
+    this.sandbox = this.addRegion(options);
+    this.env = { ...this.sandbox.env };
+  }
+
+  get portal() {
+    return this.sandbox.portal;
+  }
+
+  addRegion(options: SandboxOptions = {}) {
+    const origin = `http://127.0.0.1:${this.#backends.size + 1}`;
+    const backend = new Backend({ runMs: Number.POSITIVE_INFINITY, now: () => this.now, ...options }, origin);
+    this.#backends.set(origin, backend);
+    return sandboxOf(backend, async () => {});
+  }
+
+  /** How many requests of one operation the sandbox has had. */
+  count(operation: string) {
+    return this.sandbox.requests.filter((request) => request.operation === operation).length;
+  }
+
+  runtime(): Runtime {
+    return {
+      env: this.env,
+      now: () => this.now,
+      warn: (message) => this.warnings.includes(message) || this.warnings.push(message),
+      sleep: async (milliseconds) => {
+        const wakeAt = this.now + milliseconds;
+        this.sleeps.push(milliseconds);
+        await tick();
+        this.now = Math.max(this.now, wakeAt);
+        this.onTime?.();
+      },
+      fetch: async (url, { method = "GET", headers, body = "" }) => {
+        const { origin, pathname: path } = new URL(url);
+        const authorization = new Headers(headers).get("authorization") ?? undefined;
+        const reply = this.#backends.get(origin).handle({ method, path, authorization, body: String(body) });
+        if (reply.mishap) throw new TypeError("fetch failed", { cause: { code: "ECONNRESET" } });
+        return new Response(reply.body, reply);
+      },
+    };
+  }
+
+  /** The service as a new process would open it. */
+  service() {
+    return new Services(this.runtime()).open({ baseUrl: this.sandbox.baseUrl });
+  }
+
+  /** Runs `pulumi-pentest` in this process. */
+  async command(args: string[], { input = "" as string | Buffer | object, env = {}, isTTY = false } = {}) {
+    const printed = { stdout: "", stderr: "" };
+    const sink = (name: string) => ({ isTTY, write: (text: string) => (printed[name] += text) });
+    const bytes = Buffer.from(
+      typeof input === "string" || Buffer.isBuffer(input) ? input : JSON.stringify(input, null, 2),
+    );
+    const runtime = { ...this.runtime(), env: { ...this.env, ...env } };
+    const code = await run(args, {
+      env: runtime.env,
+      runtime,
+      stdout: sink("stdout"),
+      stderr: sink("stderr"),
+      stdin: async function* () {
+        yield bytes;
+      },
+    });
+    return { code, ...printed };
+  }
+}
