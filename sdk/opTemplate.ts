@@ -4,9 +4,9 @@ import type { ScheduleOpForm } from "../provider/form/types";
 import { MODULE } from "../provider/resources/contract";
 import { unpackHeldForm } from "../provider/resources/heldForm";
 import type { TemplateHandover } from "../provider/resources/op/state";
-import { type Connection, type ConnectionArgs, openConnection } from "./connection";
+import type { ConnectionArgs } from "./connection";
 import type { FormArgs, FormOutputs } from "./formArgs";
-import { buildProps, nullsToUndefined, outputs, secretIfSet } from "./props";
+import { buildProps, defineLazily, nullsToUndefined, outputs, secretIfSet } from "./props";
 import { STUBS } from "./stub";
 
 export interface OpTemplateArgs extends FormArgs {
@@ -46,31 +46,34 @@ export class OpTemplate extends Base {
   /** Its name in the portal, where the service tells it. */
   declare readonly templateName: pulumi.Output<string | undefined>;
   /** The whole form as the service holds it, without passwords. A secret if any other field is one. */
-  readonly scheduleOpForm: pulumi.Output<ScheduleOpForm>;
+  declare readonly scheduleOpForm: pulumi.Output<ScheduleOpForm>;
   /** @internal How state keeps `scheduleOpForm`. */
   declare readonly heldForm: pulumi.Output<string | null>;
   /** @internal What an `Op` inherits. */
-  readonly handover: () => { connection: pulumi.Output<Connection | undefined>; inputs: pulumi.Inputs };
+  readonly handover: () => { connection: OpTemplateArgs["connection"]; inputs: pulumi.Inputs };
 
   constructor(name: string, args: OpTemplateArgs = {}, opts: pulumi.CustomResourceOptions = {}) {
     const props = buildProps({ kind: "OpTemplate", name, args, opts });
     super(
       STUBS.OpTemplate,
       name,
-      { ...outputs(["uuid", "templateName", "heldForm"]), ...props },
+      { ...outputs(["templateName", "heldForm"]), ...props },
       opts,
       MODULE,
       "OpTemplate",
     );
+    // Unlike other outputs, the id stays known while the template is being updated.
+    defineLazily(this, "uuid", () => this.id);
     nullsToUndefined(this, ["templateName"]);
-    this.scheduleOpForm = this.heldForm.apply((line) => unpackHeldForm(line)?.form ?? {});
-    for (const field of INPUT_FIELDS)
-      if (!(field in this)) Reflect.set(this, field, pulumi.output(undefined));
+    defineLazily(this, "scheduleOpForm", () =>
+      this.heldForm.apply((line) => unpackHeldForm(line)?.form ?? {}),
+    );
+    const undeclared = pulumi.output(undefined);
+    for (const field of INPUT_FIELDS) if (!(field in this)) Reflect.set(this, field, undeclared);
 
     this.handover = () => ({
-      connection: openConnection(args.connection),
+      connection: args.connection,
       inputs: {
-        // The id, unlike `uuid`, is known while the template is being updated.
         template: this.id,
         templateUrn: this.urn,
         templateState: pulumi

@@ -19,7 +19,7 @@ export interface Declared {
   /** Inputs that replace or add to the user's. */
   extra?: pulumi.Inputs;
   /** The template's connection. */
-  inherited?: pulumi.Output<Connection | undefined>;
+  inherited?: pulumi.Input<ConnectionArgs | undefined>;
 }
 
 /** The inputs for the provider: the user's, and what only the program can know. */
@@ -33,7 +33,7 @@ export function buildProps({ kind, name, args, opts, extra, inherited }: Declare
       `${kind} "${printable(name)}": the options import and id are not supported. ${advice}`,
     );
   }
-  const known = [...INPUT_FIELDS, ...OWN_INPUTS[kind]] as string[];
+  const known = [...INPUT_FIELDS, ...OWN_INPUTS[kind]].filter((key) => key !== "connection");
   const inputs: pulumi.Inputs = {
     ...Object.fromEntries(
       Object.entries(args).filter(([key, value]) => known.includes(key) && value !== undefined),
@@ -42,15 +42,12 @@ export function buildProps({ kind, name, args, opts, extra, inherited }: Declare
   };
   if (inputs.passwordsToSpray !== undefined) inputs.passwordsToSpray = secretIfSet(inputs.passwordsToSpray);
 
-  const given = openConnection(args.connection);
-  const connection = pulumi.all([given, inherited]).apply(([own, template]) => withDefaults(own, template));
   const config = new pulumi.Config(MODULE);
   const context: { [Key in keyof Context]: pulumi.Input<Context[Key]> } = {
+    urn: pulumi.createUrn(name, typeToken(kind), opts.parent),
     preview: pulumi.runtime.isDryRun(),
     keys: Object.keys(args),
-    connectionKeys: given.apply((value) =>
-      typeof value === "string" ? ["(a string)"] : Object.keys(value ?? {}),
-    ),
+    ...connectionInputs(args.connection, inherited),
     secretInputs: secretKeysOf(inputs),
     configKeys: Object.keys(pulumi.runtime.allConfig()).flatMap((key) =>
       key.startsWith(`${MODULE}:`) ? [key.slice(MODULE.length + 1)] : [],
@@ -58,17 +55,37 @@ export function buildProps({ kind, name, args, opts, extra, inherited }: Declare
     guardrails: config.get("guardrails"),
     skipFlagValidation: config.get("skipFlagValidation"),
   };
-  return {
-    ...inputs,
-    // One output for each setting, so that the base URL stays readable in state beside a secret key.
-    connection: {
-      baseUrl: connection.baseUrl,
-      apiKey: secretIfSet(connection.apiKey),
-      apiKeyEnv: connection.apiKeyEnv,
-    },
-    declaredAs: pulumi.createUrn(name, typeToken(kind), opts.parent),
-    context,
-  };
+  return { ...inputs, context };
+}
+
+function connectionInputs(
+  input: Declared["args"]["connection"],
+  inherited: Declared["inherited"],
+): { connection: pulumi.Inputs; connectionKeys: pulumi.Input<string[]> } {
+  const keysOf = (value: unknown): string[] =>
+    typeof value === "string" ? ["(a string)"] : Object.keys(value ?? {});
+  // One input for each setting, so that the base URL stays readable in state beside a secret key.
+  const split = ({ baseUrl, apiKey, apiKeyEnv }: ConnectionArgs): pulumi.Inputs => ({
+    baseUrl,
+    apiKey: apiKey === undefined ? undefined : secretIfSet(apiKey),
+    apiKeyEnv,
+  });
+  if (isPlain([input, inherited])) {
+    const connection = withDefaults(input as Connection | undefined, inherited as Connection | undefined);
+    return { connection: split(connection), connectionKeys: keysOf(input) };
+  }
+  const given = openConnection(input);
+  const connection = pulumi
+    .all([given, openConnection(inherited)])
+    .apply(([own, template]) => withDefaults(own, template));
+  return { connection: split(connection), connectionKeys: given.apply(keysOf) };
+}
+
+/** Holds no output or promise. Outputs are costly, so a large program is spared those that it does not need. */
+function isPlain(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  const isData = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+  return isData && !pulumi.Output.isInstance(value) && Object.values(value).every(isPlain);
 }
 
 /** A secret `undefined` would arrive as `null`, which means something else. */
@@ -79,7 +96,7 @@ export function secretIfSet(input: pulumi.Input<unknown>): pulumi.Output<unknown
 }
 
 async function secretKeysOf(inputs: pulumi.Inputs): Promise<string[]> {
-  const keys = Object.keys(inputs);
+  const keys = Object.keys(inputs).filter((key) => !isPlain(inputs[key]));
   const secret = await Promise.all(keys.map((key) => pulumi.isSecret(pulumi.output(inputs[key]))));
   return keys.filter((_, at) => secret[at]);
 }
@@ -93,10 +110,12 @@ export function outputs(names: readonly string[]): pulumi.Inputs {
 export function nullsToUndefined(resource: object, names: readonly string[]): void {
   for (const name of names) {
     const output: pulumi.Output<unknown> = Reflect.get(resource, name);
-    Reflect.set(
-      resource,
-      name,
-      output.apply((value) => value ?? undefined),
-    );
+    defineLazily(resource, name, () => output.apply((value) => value ?? undefined));
   }
+}
+
+/** An output that is made only if the program reads it. */
+export function defineLazily(resource: object, name: string, make: () => pulumi.Output<unknown>): void {
+  let output: pulumi.Output<unknown> | undefined;
+  Object.defineProperty(resource, name, { enumerable: true, get: () => (output ??= make()) });
 }

@@ -11,15 +11,16 @@ import type { ResourceKind } from "../provider/resources/contract";
  *   package cannot be loaded, every method throws.
  */
 function createStub(kind: ResourceKind): pulumi.dynamic.ResourceProvider {
-  function configure(this: Record<string, unknown>): void {
-    try {
-      Object.assign(this, require("pulumi-pentest/provider").load(kind));
-    } catch (cause) {
-      for (const step of "check diff create read update delete".split(" "))
-        this[step] = () => Promise.reject(Error(`Install pulumi-pentest. ${cause}`));
-    }
-  }
-  return { configure } as unknown as pulumi.dynamic.ResourceProvider;
+  return {
+    configure(this: Record<string, unknown>): void {
+      try {
+        Object.assign(this, require("pulumi-pentest/provider").load(kind));
+      } catch (e) {
+        for (const m of "check diff create read update delete".split(" "))
+          this[m] = () => Promise.reject(Error(`Install pulumi-pentest. ${e}`));
+      }
+    },
+  } as unknown as pulumi.dynamic.ResourceProvider;
 }
 
 /** One object for each kind, as Pulumi caches the serialization by identity. */

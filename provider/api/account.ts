@@ -11,6 +11,7 @@ const named = z.object({ uuid: z.string(), name: text.transform((name) => name ?
 export async function hello(service: Service): Promise<string> {
   const data = await service.client.request({
     what: "hello",
+    isPublic: true,
     query: "query { hello }",
     reply: z.object({ hello: z.string() }),
   });

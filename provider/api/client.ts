@@ -1,4 +1,3 @@
-import { ClientError, GraphQLClient } from "graphql-request";
 import pLimit from "p-limit";
 import type { z } from "zod";
 import { PentestError } from "../form/error";
@@ -30,6 +29,8 @@ export interface Call<T> {
    * usable result beside errors, the result counts.
    */
   creates?: boolean;
+  /** It needs no token, so it does not wait for one. */
+  isPublic?: boolean;
 }
 
 /** GraphQL calls to one service with one key. */
@@ -45,9 +46,24 @@ export class Client {
     this.#session = new Session(runtime, credentials);
   }
 
+  async signIn(): Promise<void> {
+    await this.#session.token();
+  }
+
   request<T>(call: Call<T>): Promise<T> {
-    const attempt = (): Promise<T> => this.#limit(() => this.#signedIn(call));
+    const attempt = (): Promise<T> =>
+      this.#limit(() => (call.isPublic ? this.#openly(call) : this.#signedIn(call)));
     return call.creates ? attempt() : withRetries(this.#runtime, attempt);
+  }
+
+  async #openly<T>(call: Call<T>): Promise<T> {
+    try {
+      return await this.#send(call, undefined);
+    } catch (error) {
+      // A gateway may want a token even so.
+      if (failedWith(error, "token", "answer", "garbled")) return this.#signedIn(call);
+      throw error;
+    }
   }
 
   async #signedIn<T>(call: Call<T>): Promise<T> {
@@ -62,9 +78,11 @@ export class Client {
     }
   }
 
-  async #send<T>(call: Call<T>, token: string): Promise<T> {
+  async #send<T>(call: Call<T>, token: string | undefined): Promise<T> {
+    // Slow to load, and a preview in which nothing has changed makes no call.
+    const { ClientError, GraphQLClient }: typeof import("graphql-request") = require("graphql-request");
     const graphql = new GraphQLClient(`${this.#credentials.baseUrl}/graphql`, {
-      headers: { authorization: `Bearer ${token}` },
+      headers: token === undefined ? {} : { authorization: `Bearer ${token}` },
       excludeOperationName: true,
       fetch: async (url, init) => {
         const reply = await post(this.#runtime, call.what, String(url), {
@@ -87,7 +105,7 @@ export class Client {
       const { data, errors, status } = error.response;
       const salvaged = call.creates ? call.reply.safeParse(data) : undefined;
       if (salvaged?.success) return salvaged.data;
-      const credentials = [this.#credentials.apiKey, token];
+      const credentials = [this.#credentials.apiKey, ...(token === undefined ? [] : [token])];
       throw resultError(call.what, status, errors, (text) => redact(text, credentials, call.secrets ?? []));
     }
   }

@@ -37,6 +37,7 @@ async function ask(client: Client, types: TypeName[]): Promise<Partial<Members> 
   try {
     return await client.request({
       what: "graphql_def",
+      isPublic: true,
       query: `query { ${types.map((type) => `${type}: graphql_def(id: "${type}") { fields { name } }`).join(" ")} }`,
       reply: z.record(z.string(), memberNames),
     });

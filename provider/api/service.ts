@@ -31,12 +31,13 @@ export class Services {
     let open = this.#opened.get(key);
     if (open === undefined) {
       const client = new Client(runtime, credentials);
-      open = once(async () => ({
-        baseUrl: credentials.baseUrl,
-        client,
-        runtime,
-        dialect: await discover(client, runtime.warn),
-      }));
+      open = once(async () => {
+        // Side by side. If both fail, the sign-in has the more useful message.
+        const [signIn, dialect] = await Promise.allSettled([client.signIn(), discover(client, runtime.warn)]);
+        if (signIn.status === "rejected") throw signIn.reason;
+        if (dialect.status === "rejected") throw dialect.reason;
+        return { baseUrl: credentials.baseUrl, client, runtime, dialect: dialect.value };
+      });
       this.#opened.set(key, open);
     }
     return open();

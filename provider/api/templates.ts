@@ -14,6 +14,9 @@ export interface Template extends TemplateName, HeldForm {}
 
 const nameReply = z.object({ uuid: z.string().min(1), op_template_name: optional(z.string()) });
 const templateReply = nameReply.extend({ op_type: optional(z.string()), schedule_op_form: formReply });
+const readReply = z.object({ op_template: templateReply.nullable() });
+const updateReply = z.object({ update_op_template: z.object({ op_template: templateReply }) });
+const saveReply = z.object({ save_op_template: z.object({ op_template: templateReply }) });
 
 export function flagSelection({ dialect }: Service, ...more: string[]): string {
   const config = "config_value { bool_value int_value float_value string_value }";
@@ -96,7 +99,7 @@ export async function findTemplate(service: Service, uuid: string): Promise<Temp
       what: "op_template",
       query: `query ($op_template_uuid: String!) { op_template(op_template_uuid: $op_template_uuid) { ${selection(service)} } }`,
       variables: { op_template_uuid: uuid },
-      reply: z.object({ op_template: templateReply.nullable() }),
+      reply: readReply,
     });
     if (data.op_template) return toTemplate(service, data.op_template);
   } catch (error) {
@@ -122,7 +125,7 @@ export async function updateTemplate(
     what: "update_op_template",
     query: `mutation ($input: UpdateOpTemplateInput!) { update_op_template(input: $input) { op_template { ${selection(service)} } } }`,
     variables: { input: { uuid, schedule_op_form: wireForm } },
-    reply: z.object({ update_op_template: z.object({ op_template: templateReply }) }),
+    reply: updateReply,
     secrets,
   });
   return toTemplate(service, data.update_op_template.op_template);
@@ -139,7 +142,7 @@ export async function saveTemplate(
     what: "save_op_template",
     query: `mutation ($op_template_name: String!, $schedule_op_form: ScheduleOpFormInput!) { save_op_template(op_template_name: $op_template_name, schedule_op_form: $schedule_op_form) { op_template { ${selection(service)} } } }`,
     variables: { op_template_name: name, schedule_op_form: wireForm },
-    reply: z.object({ save_op_template: z.object({ op_template: templateReply }) }),
+    reply: saveReply,
     secrets,
     creates: true,
   });

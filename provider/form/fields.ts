@@ -107,7 +107,9 @@ export function keyOf(name: FieldName, value: unknown): string {
 }
 
 export function same(name: FieldName, a: unknown, b: unknown): boolean {
-  return a === b || keyOf(name, a) === keyOf(name, b);
+  const isCopy =
+    Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, at) => item === b[at]);
+  return a === b || isCopy || keyOf(name, a) === keyOf(name, b);
 }
 
 /** Whether a field has a value other than empty, `false` or the default. */

@@ -30,17 +30,21 @@ export const flagReply = z.object({
   risk: z.string().nullish(),
 });
 
+/** A list of all templates passes every flag of each through here, so it is kept lean. */
 export function readFlag(flag: z.infer<typeof flagReply>): { value?: FlagValue; facts: FlagFacts } {
-  const config = flag.config_value;
-  const members: [FlagType, FlagValue | null | undefined][] = [
-    ["int", config?.int_value],
-    ["float", config?.float_value],
-    ["string", config?.string_value],
-    ["boolean", flag.value ?? config?.bool_value],
-  ];
-  const [type, value] = members.find(([, member]) => member !== undefined && member !== null) ?? [];
-  const risk = RISKS.find((known) => known === flag.risk?.toLowerCase());
-  return { value: value ?? undefined, facts: defined({ type, risk }) };
+  const {
+    int_value: int,
+    float_value: float,
+    string_value: string,
+    bool_value: bool,
+  } = flag.config_value ?? {};
+  const value = int ?? float ?? string ?? flag.value ?? bool ?? undefined;
+  const facts: FlagFacts = {};
+  if (typeof value === "number") facts.type = value === int ? "int" : "float";
+  else if (value !== undefined) facts.type = typeof value === "string" ? "string" : "boolean";
+  const risk = flag.risk?.toLowerCase() as Risk;
+  if (RISKS.includes(risk)) facts.risk = risk;
+  return { value, facts };
 }
 
 export function writeFlag(name: string, value: FlagValue, catalogue: Catalogue | undefined): Bag {

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { FIELDS, HELD_FIELDS, pickForm, SENT_FIELDS } from "./fields";
-import { type Catalogue, flagReply, readFlag, writeFlag } from "./flags";
+import { type Catalogue, type FlagFacts, flagReply, readFlag, writeFlag } from "./flags";
 import { DEFAULT_OP_TYPE } from "./opTypes";
 import type { Patch } from "./patch";
-import type { Form } from "./types";
+import type { FlagValue, Form } from "./types";
 import type { Bag } from "./values";
 
 /** A form as the service holds it, with what the service said of its flags. */
@@ -55,14 +55,16 @@ export const formReply: z.ZodType<HeldForm> = z
       name,
       (reply as Bag)[FIELDS[name].wire],
     ]).filter(([, value]) => value !== "" && !(Array.isArray(value) && value.length === 0));
-    const flags = (reply.feature_flags ?? []).flatMap((flag) =>
-      flag ? [{ name: flag.name, ...readFlag(flag) }] : [],
-    );
-    const featureFlags = Object.fromEntries(
-      flags.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]])),
-    );
+    const flags: [string, FlagValue][] = [];
+    const catalogue: [string, FlagFacts][] = [];
+    for (const flag of reply.feature_flags ?? []) {
+      if (flag === null) continue;
+      const { value, facts } = readFlag(flag);
+      catalogue.push([flag.name, facts]);
+      if (value !== undefined) flags.push([flag.name, value]);
+    }
     return {
-      form: pickForm({ ...Object.fromEntries(values), featureFlags }, HELD_FIELDS),
-      catalogue: Object.fromEntries(flags.map(({ name, facts }) => [name, facts])),
+      form: pickForm({ ...Object.fromEntries(values), featureFlags: Object.fromEntries(flags) }, HELD_FIELDS),
+      catalogue: Object.fromEntries(catalogue),
     };
   });

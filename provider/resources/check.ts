@@ -21,7 +21,6 @@ const CONNECTION_KEYS = ["baseUrl", "apiKey", "apiKeyEnv"];
 const PLUMBING = [
   "__provider",
   "context",
-  "declaredAs",
   "organization",
   "templateUrn",
   "templateState",
@@ -45,7 +44,7 @@ export class Check {
     this.#services = services;
     this.#olds = olds;
     this.context = news.context as Context;
-    this.declaredAs = String(news.declaredAs);
+    this.declaredAs = this.context.urn;
 
     // A transformation can add keys after the SDK has listed them.
     const keys = new Set([
@@ -57,7 +56,8 @@ export class Check {
     this.draft = draft;
     this.add(problems);
     this.#guardrails = this.#readConfig();
-    this.#connection = this.#readConnection(news.connection);
+    // `ignoreChanges` and transformations set it as an input of its own.
+    this.#connection = this.#readConnection(news.connection ?? this.context.connection);
   }
 
   /** There are no old inputs on a create, nor in the second check of a replace. */

@@ -24,9 +24,12 @@ export const OWN_INPUTS: Record<ResourceKind, readonly string[]> = {
  * travels as the input `context`, which `check` removes, so none of it reaches state.
  */
 export interface Context {
+  urn: string;
   preview: boolean;
   /** The keys that the user wrote. Unknown ones are passed without their values, which could be secret. */
   keys: string[];
+  /** With its defaults filled in. It travels here since every top-level input slows a large program. */
+  connection: unknown;
   connectionKeys: string[];
   /** The inputs that hold a secret, which the provider receives as plain values. */
   secretInputs: string[];

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Connection } from "../api/connection";
 import { PentestError } from "../form/error";
-import { INPUT_FIELDS } from "../form/fields";
+import { FIELDS } from "../form/fields";
 import { printable } from "../form/text";
 import type { Form } from "../form/types";
 import { type Bag, isBag } from "../form/values";
@@ -45,7 +45,7 @@ export function openState<T>(schema: z.ZodType<T>, stored: Bag): T {
 
 /** A state without its declared fields, for laying others on. */
 export function withoutForm<State extends Form>(state: State): State {
-  return { ...state, ...Object.fromEntries(INPUT_FIELDS.map((name) => [name, undefined])) };
+  return Object.fromEntries(Object.entries(state).filter(([key]) => !Object.hasOwn(FIELDS, key))) as State;
 }
 
 /** A preview without a base URL takes the one in state. */

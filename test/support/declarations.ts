@@ -76,18 +76,15 @@ export function toNews(simulator, { kind, name, args, opts }: Declaration, state
 
   const { guardrails, skipFlagValidation } = simulator.config;
   const context = {
+    urn: simulator.urnOf(kind, name),
     preview,
     keys: Object.keys(args),
+    connection: { baseUrl: simulator.env.PENTEST_BASE_URL, ...parent?.args.connection, ...args.connection },
     connectionKeys: Object.keys(args.connection ?? {}),
     secretInputs: Object.keys(inputs).filter((key) => isSecret(inputs[key])),
     configKeys: Object.keys(simulator.config),
     guardrails: guardrails && JSON.stringify(guardrails),
     skipFlagValidation,
   };
-  const connection = {
-    baseUrl: simulator.env.PENTEST_BASE_URL,
-    ...parent?.args.connection,
-    ...args.connection,
-  };
-  return plain({ ...inputs, connection, context, declaredAs: simulator.urnOf(kind, name) });
+  return plain({ ...inputs, connection: undefined, context });
 }

@@ -5,7 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { findEngine } from "./findEngine";
-import { CACHE, ROOT } from "./tools";
+import { ROOT } from "./tools";
 
 export type Env = Record<string, string | undefined>;
 
@@ -48,7 +48,6 @@ export class Project {
       PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
       PULUMI_IGNORE_AMBIENT_PLUGINS: "false",
       PULUMI_EXPERIMENTAL: "true", // For plans.
-      NODE_COMPILE_CACHE: path.join(CACHE, "node"),
       NO_COLOR: "1",
       ...env,
     };

@@ -6,6 +6,12 @@ import { ROOT } from "./tools";
 
 export const COMMAND = path.join(ROOT, "dist/sdk/cli/main.js");
 
+/** Each command starts five Node processes. None needs certificates, which are slow to load. */
+const QUICK_START = {
+  NODE_OPTIONS: `--require ${JSON.stringify(path.join(__dirname, "compileCache.js"))}`,
+  NODE_EXTRA_CA_CERTS: undefined,
+};
+
 const open: Stack[] = [];
 
 /** For `afterEach`, or `after` where tests share a stack. */
@@ -27,7 +33,7 @@ export class Stack extends Project {
   }
 
   /** @param prepare fills the folder. The default is a JavaScript project, which starts faster than TypeScript. */
-  static async open(options: SandboxOptions = {}, prepare = javascript) {
+  static async open(options: SandboxOptions = {}, prepare: (stack: Stack) => unknown = javascript) {
     const stack = new Stack(await startSandbox({ runMs: Number.POSITIVE_INFINITY, ...options }));
     await prepare(stack);
     await stack.pulumi("stack", "init", "dev");
@@ -39,6 +45,10 @@ export class Stack extends Project {
       stack.copy(`examples/${name}`, ".");
       stack.linkModules();
     });
+  }
+
+  override start(command: string, args: string[], env: Env = {}) {
+    return super.start(command, args, command === "pulumi" ? { ...QUICK_START, ...env } : env);
   }
 
   program(body: string) {
@@ -122,7 +132,7 @@ export class Stack extends Project {
   }
 }
 
-export function javascript(stack: Stack): void | Promise<void> {
+export function javascript(stack: Project) {
   stack.write("Pulumi.yaml", "name: test\nruntime:\n  name: nodejs\n  options:\n    typescript: false\n");
   stack.write("package.json", '{ "name": "test", "main": "index.js" }\n');
   stack.linkModules();

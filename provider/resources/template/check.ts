@@ -40,7 +40,11 @@ export async function checkTemplate(
   claims.declare(declaredAs);
   if (uuid === undefined && templateName !== UNKNOWN) {
     check.add(
-      claims.claim(declaredAs, "templateName", canonicalJson([news.connection, templateName ?? declaredAs])),
+      claims.claim(
+        declaredAs,
+        "templateName",
+        canonicalJson([check.context.connection, templateName ?? declaredAs]),
+      ),
     );
   } else if (uuid !== undefined && uuid !== UNKNOWN) check.add(claims.claim(declaredAs, "uuid", uuid));
 

@@ -20,8 +20,8 @@ const NAMING_INPUTS = ["uuid", "templateName"] as const;
 const schema = commonState.extend({
   uuid: z.string(),
   templateName: z.string().nullish(),
-  /** Which of `uuid` and `templateName` are inputs too. */
-  given: z.array(z.enum(NAMING_INPUTS)),
+  /** Which of `uuid` and `templateName` are inputs too, joined by a comma. */
+  given: z.string(),
   /** The whole form as of the last reply, from `packHeldForm`. Null if there has been none. */
   heldForm: z.string().nullish(),
 });
@@ -33,8 +33,8 @@ export function openTemplateState(stored: Bag): TemplateState {
   return openState(schema, stored);
 }
 
-export function givenIn(inputs: TemplateInputs): TemplateState["given"] {
-  return NAMING_INPUTS.filter((key) => inputs[key] !== undefined);
+export function givenIn(inputs: TemplateInputs): string {
+  return NAMING_INPUTS.filter((key) => inputs[key] !== undefined).join();
 }
 
 export function toOutputs(state: TemplateState): Bag {
@@ -45,6 +45,8 @@ export function toOutputs(state: TemplateState): Bag {
 /** The inputs that would declare this state. Pulumi shows drift as the difference from these. */
 export function toInputs(state: TemplateState): Bag {
   const { connection, declaredAs, secrets } = state;
-  const naming = Object.fromEntries(state.given.map((key) => [key, state[key] ?? undefined]));
+  const naming = Object.fromEntries(
+    NAMING_INPUTS.filter((key) => state.given.includes(key)).map((key) => [key, state[key] ?? undefined]),
+  );
   return seal({ ...pickForm(state), ...naming, connection, declaredAs, secrets }, secretFieldsOf(secrets));
 }
