@@ -62,7 +62,7 @@ function spoil(
     case "echo":
       return errorReply(`[400] Bad request: ${JSON.stringify(variables)}`, operation);
     case "garbled":
-      return json(200, { data: { [operation]: 42 } });
+      return json(200, { data: { [operation]: [42] } });
     case "data-with-errors": {
       const body = real.headers["content-type"] === "application/json" ? JSON.parse(String(real.body)) : {};
       return json(200, {

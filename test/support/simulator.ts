@@ -24,6 +24,13 @@ export class Simulator extends World {
   /** Under `pentest:`. */
   config = {};
 
+  #services?: Services;
+
+  /** From now on all runs share one process, with all that it has cached. */
+  keepProcess() {
+    this.#services = new Services(this.runtime());
+  }
+
   urnOf(kind, name: string) {
     return `urn:pulumi:dev::test::${typeToken(kind)}::${name}`;
   }
@@ -102,7 +109,7 @@ export class Simulator extends World {
   }
 
   async #process(work) {
-    const services = new Services(this.runtime());
+    const services = this.#services ?? new Services(this.runtime());
     const first = this.sandbox.requests.length;
     const error = await work({
       OpTemplate: forHost(templateLifecycle(services)),

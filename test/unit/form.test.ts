@@ -1,0 +1,144 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { FIELDS, HELD_FIELDS, INPUT_FIELDS, isSet, keyOf, SENT_FIELDS } from "../../provider/form/fields";
+import { parseForm } from "../../provider/form/parse";
+import { applyPatch, planPatch } from "../../provider/form/patch";
+import { contradictions } from "../../provider/form/rules";
+import { count } from "../../provider/form/text";
+import { packHeldForm, unpackHeldForm } from "../../provider/resources/heldForm";
+import { tagOf } from "../../provider/resources/op/diff";
+import { schemaFor } from "../../sdk/sandbox/schema";
+import { uuid } from "../support/declarations";
+
+const SEED = { seed: 20261225, numRuns: 2000 };
+
+describe("the field table", () => {
+  it("has every field of the specification's input type", () => {
+    const wires = Object.keys(Object(schemaFor("spec", {}).getType("ScheduleOpFormInput")).getFields());
+    assert.deepEqual(SENT_FIELDS.map((name) => FIELDS[name].wire).sort(), wires.sort());
+  });
+
+  it("names each field as the camelCase of its wire name", () => {
+    for (const name of SENT_FIELDS)
+      assert.equal(
+        FIELDS[name].wire.replace(/_(.)/g, (_, letter) => letter.toUpperCase()),
+        name,
+      );
+  });
+});
+
+describe("a patch", () => {
+  const scope = fc.subarray(["10.0.0.0/24", "10.0.1.0/24", "10.0.0.0/23", "2001:db8::/64"], { minLength: 1 });
+  const form = fc
+    .record(
+      {
+        opName: fc.constantFrom("a", "b"),
+        opType: fc.constantFrom("Agent", "Phishing"),
+        opParamMaxScope: scope,
+        opParamMinScope: scope,
+        opParamBlacklist: scope,
+        osintDomains: fc.subarray(["a.example", "b.example"]),
+        assetGroupUuid: fc.constantFrom(uuid(1), uuid(2)),
+        inventoryOpScopeUuids: fc.subarray([uuid(3), uuid(4)]),
+        startPaused: fc.boolean(),
+        maximumRunTime: fc.constantFrom(0, 60),
+        featureFlags: fc.dictionary(fc.constantFrom("x", "y", "constructor"), fc.boolean(), {
+          noNullPrototype: true,
+        }),
+      },
+      { requiredKeys: [] },
+    )
+    .map((raw) => parseForm(raw).form)
+    .filter((candidate) => contradictions(candidate).length === 0);
+
+  it("turns the old form into the declared one, and leaves the portal's values alone", () => {
+    fc.assert(
+      fc.property(form, form, form, fc.boolean(), (portal, owned, declared, stale) => {
+        const held = applyPatch(portal, owned);
+        const patch = planPatch({ declared, owned, held, stale });
+        // Applied as the service would: field by field, without displacing anything.
+        const after = { ...held, ...patch, featureFlags: { ...held.featureFlags, ...patch.featureFlags } };
+        assert.deepEqual(contradictions(parseForm(after).form), []);
+        for (const name of HELD_FIELDS.filter((field) => field !== "featureFlags")) {
+          const isDisplaced = INPUT_FIELDS.some(
+            (other) =>
+              FIELDS[name].group && FIELDS[other].group === FIELDS[name].group && isSet(declared, other),
+          );
+          const isCleared = isDisplaced || (name in owned && (!stale || isSet(owned, name)));
+          const expected = name in declared ? declared[name] : isCleared ? undefined : held[name];
+          assert.equal(keyOf(name, after[name]), keyOf(name, expected), name);
+        }
+        const off = Object.keys(owned.featureFlags ?? {}).map((name) => [name, false]);
+        assert.deepEqual(after.featureFlags, {
+          ...held.featureFlags,
+          ...Object.fromEntries(off),
+          ...declared.featureFlags,
+        });
+      }),
+      SEED,
+    );
+  });
+
+  it("is empty when nothing has changed", () => {
+    fc.assert(
+      fc.property(form, form, (held, declared) =>
+        assert.deepEqual(planPatch({ declared, owned: declared, held }), {}),
+      ),
+      SEED,
+    );
+  });
+});
+
+describe("what every later release must keep", () => {
+  it("hashes a launch tag as the first release did", () => {
+    const declaration = {
+      organization: "organization",
+      declaredAs: "urn:pulumi:dev::test::pulumi-nodejs:dynamic/pentest:Op::o",
+      connection: {},
+      template: uuid(1),
+      triggers: ["v1.4.0", { b: 1, a: [true] }],
+      opParamMaxScope: ["10.0.0.0/16", "2001:db8::/64"],
+      osintDomains: ["a.example"],
+      featureFlags: { zerologon: false, scan_rate: 1.5 },
+      maximumRunTime: 240,
+    };
+    assert.deepEqual(tagOf(declaration), { who: "17c6ff6964", what: "7e41b19d" });
+    assert.deepEqual(tagOf({ ...declaration, passwordsToSpray: ["hunter2"] }), tagOf(declaration));
+  });
+
+  it("reads back any form that it packs into state", () => {
+    const text = fc.string({ unit: "binary", minLength: 1 });
+    const flag = fc.oneof(
+      fc.boolean().map((value) => ({ type: "boolean", value })),
+      fc.integer().map((value) => ({ type: "int", value })),
+      fc.double({ noNaN: true, noDefaultInfinity: true, min: 0 }).map((value) => ({ type: "float", value })),
+      fc.string({ unit: "binary" }).map((value) => ({ type: "string", value })),
+    );
+    fc.assert(
+      fc.property(
+        text,
+        fc.uniqueArray(fc.tuple(text, flag, fc.constantFrom("none", "high")), { selector: ([name]) => name }),
+        (opName, flags) => {
+          const held = {
+            form: {
+              opName,
+              featureFlags: Object.fromEntries(flags.map(([name, { value }]) => [name, value])),
+            },
+            catalogue: Object.fromEntries(flags.map(([name, { type }, risk]) => [name, { type, risk }])),
+          };
+          assert.deepEqual(unpackHeldForm(packHeldForm(held)), held);
+        },
+      ),
+      { ...SEED, numRuns: 500 },
+    );
+  });
+});
+
+describe("a count", () => {
+  it("groups thousands, and never the digits of a fraction", () => {
+    assert.deepEqual(
+      [1, 65_280, 2n ** 64n, 0.0005].map((amount) => count(amount, "x")),
+      ["1 x", "65,280 xs", "18,446,744,073,709,551,616 xs", "0.0005 xs"],
+    );
+  });
+});

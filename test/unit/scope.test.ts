@@ -1,0 +1,207 @@
+import assert from "node:assert/strict";
+import { isIP } from "node:net";
+import { excludeCidr, mergeCidr, parseCidr } from "cidr-tools";
+import fc from "fast-check";
+import {
+  formatAddress,
+  formatSpan,
+  IPV6,
+  intersect,
+  sizeOf,
+  subtract,
+  toSubnets,
+} from "../../provider/form/addresses";
+import { same } from "../../provider/form/fields";
+import { parseForm } from "../../provider/form/parse";
+import { describeProblem } from "../../provider/form/problem";
+import { parseScope, readHeldScope, scopeOf } from "../../provider/form/scope";
+import cases from "../fixtures/scope.json";
+
+const SEED = { seed: 20261225, numRuns: 500 };
+
+function read(input) {
+  const { form, problems } = parseForm({ opParamMaxScope: input });
+  return {
+    sent: form.opParamMaxScope?.join(","),
+    error: problems.map((problem) => describeProblem(problem)).join("\n"),
+  };
+}
+
+describe("a scope", () => {
+  for (const { input, sent } of cases.accepted) {
+    it(`reads ${JSON.stringify(input)}`, () => assert.deepEqual(read(input), { sent, error: "" }));
+  }
+
+  const CAUSES = {
+    "host bits are set: the host or the subnet?":
+      /has host bits set\. Write 10\.0\.0\.0\/24 for the subnet or 10\.0\.0\.5 for the host/,
+    "a leading zero: decimal or octal?": /leading zero/,
+    "not an address": /is not an address/,
+    "not a prefix length": /prefix length/,
+    "the range runs backwards": /runs backwards/,
+    "a host name: the service takes addresses": /is a host name/,
+    "a bare netmask: never two hosts": /bare netmask/,
+    "a zone suffix": /zone suffix/,
+    "empty: the pentest would have no limit": /is empty, so the pentest would have no limit/,
+  };
+  for (const { input, cause } of cases.refused) {
+    it(`refuses ${JSON.stringify(input)}: ${cause}`, () => {
+      const { sent, error } = read(input);
+      assert.equal(sent, undefined);
+      assert.match(error, /^opParamMaxScope: /);
+      assert.match(error, CAUSES[cause]);
+    });
+  }
+
+  const CLEAN = "# Office\n10.0.0.0/24\n10.0.2.4-10.0.2.7\n2001:db8::/64\n";
+  const SAVED = {
+    "CRLF and a byte-order mark": `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`,
+    "old Mac line ends": CLEAN.replaceAll("\n", "\r"),
+    "quoted cells": CLEAN.replace(/.+/g, '"$&"'),
+    "empty cells": CLEAN.replace(/.+/g, "$&,,"),
+    "a typographic dash": CLEAN.replace("-", " – "),
+    "no-break spaces": CLEAN.replace(/\n/g, "\u00a0\n"),
+    "a final Ctrl-Z": `${CLEAN}\u001a`,
+  };
+  for (const [how, text] of Object.entries(SAVED)) {
+    it(`gives the clean file's result with ${how}`, () =>
+      assert.equal(read(text).sent, "10.0.0.0/24,10.0.2.4/30,2001:db8::/64"));
+  }
+
+  const AMBIGUOUS: [string, RegExp][] = [
+    [Buffer.from(CLEAN, "utf16le").toString(), /UTF-16/],
+    [`Subnet\n${CLEAN}`, /"Subnet" on line 1 is not an address\. If it is a heading/],
+    ["10.0.0.0/24\n; 10.0.1.0/24", /on line 2 is on a line that starts with a semicolon/],
+    ["10.0.0.0/24 -10.0.0.5", /Exclusions belong in opParamBlacklist/],
+    ["10.0.0.0 0.0.255.255", /bare netmask/],
+    ["10.0.0.\u200b1", /invisible or not ASCII/],
+    ["::ffff:10.0.0.1", /IPv4 address written as IPv6/],
+    ["10.*.0.1", /not a whole octet at the end/],
+    ["10.0.0.1-::2", /mixes IPv4 and IPv6/],
+    ["167772161", /is not an address/],
+    ["10.0.0.1:443", /is not an address/],
+  ];
+  for (const [text, cause] of AMBIGUOUS)
+    it(`names the cause: ${cause.source}`, () => assert.match(read(text).error, cause));
+
+  it("takes 100,000 entries and refuses one more", () => {
+    const hosts = Array.from({ length: 100_001 }, (_, at) => formatAddress(BigInt(0x0a000001 + at * 2)));
+    assert.equal(parseScope("scope", hosts.slice(1).join("\n")).entries.length, 100_000);
+    assert.match(read(hosts).error, /over the limit of 100,000 entries/);
+  });
+
+  it("carries an entry of the service's that it cannot parse", () => {
+    assert.deepEqual(readHeldScope("db01.corp, 10.0.0.1/32,10.0.0.5/24"), [
+      "10.0.0.1",
+      "10.0.0.5/24",
+      "db01.corp",
+    ]);
+  });
+
+  it("compares as a set of addresses", () => {
+    assert.ok(same("opParamMaxScope", ["10.0.0.0/24"], ["10.0.0.128/25", "10.0.0.0/25", "10.0.0.7"]));
+    assert.ok(!same("opParamMaxScope", ["10.0.0.0/24"], ["10.0.0.0/24", "db01"]));
+  });
+});
+
+describe("address sets, against cidr-tools", () => {
+  const subnet = fc.tuple(fc.boolean(), fc.nat(4095), fc.nat(10)).map(([isV6, at, hostBits]) => {
+    const low = (at >> hostBits) << hostBits;
+    return isV6
+      ? `2001:db8::${low.toString(16)}/${128 - hostBits}`
+      : `10.0.${low >> 8}.${low & 255}/${32 - hostBits}`;
+  });
+  const subnets = fc.array(subnet, { maxLength: 12 });
+  const setOf = (list) => scopeOf(parseScope("scope", list).entries).addresses;
+  const blocks = (list) =>
+    list
+      .map((cidr) => parseCidr(cidr))
+      .map(({ start, end }) => `${start}-${end}`)
+      .sort();
+  const ours = (set) => blocks(set.flatMap(toSubnets).map(formatSpan));
+
+  it("agree on union, difference, intersection and size", () => {
+    fc.assert(
+      fc.property(subnets, subnets, (a, b) => {
+        assert.deepEqual(ours(setOf(a)), blocks(mergeCidr(a)));
+        assert.deepEqual(ours(subtract(setOf(a), setOf(b))), blocks(mergeCidr(excludeCidr(a, b))));
+        assert.deepEqual(
+          ours(intersect(setOf(a), setOf(b))),
+          blocks(mergeCidr(excludeCidr(a, excludeCidr(a, b)))),
+        );
+        const { ipv4, ipv6 } = sizeOf(setOf(a));
+        assert.equal(
+          ipv4 + ipv6,
+          mergeCidr(a)
+            .map((cidr) => parseCidr(cidr))
+            .reduce((sum, { start, end }) => sum + end - start + 1n, 0n),
+        );
+      }),
+      SEED,
+    );
+  });
+});
+
+describe("the scope parser, fuzzed", () => {
+  const fragment = fc.constantFrom(
+    ..."10.0.0.1 10.0.0.8 10.0.1.0 10.0. 10. 0 1 8 24 255 . / /24 /30 - * # ; , \" ' : :: 2001:db8:: % x é".split(
+      " ",
+    ),
+    " ",
+    " - ",
+    "\n",
+    "\r",
+    "\t",
+    "\ufeff",
+    "\u200b",
+  );
+  const noise = fc.array(fragment, { maxLength: 9 }).map((parts) => parts.join(""));
+
+  it("never crashes, and what it accepts reads back the same", () => {
+    fc.assert(
+      fc.property(fc.oneof(noise, fc.string({ unit: "binary" })), (text) => {
+        const { entries } = parseScope("scope", text);
+        assert.deepEqual(parseScope("scope", entries.join(",")), { entries, problems: [] });
+        assert.deepEqual(readHeldScope(readHeldScope(text).join(",")), readHeldScope(text));
+      }),
+      { ...SEED, numRuns: 20_000 },
+    );
+  });
+
+  it("never reads text as other addresses: each range starts at one that is written, outside a comment", () => {
+    let accepted = 0;
+    fc.assert(
+      fc.property(noise, (text) => {
+        const { entries, problems } = parseScope("scope", text);
+        if (problems.length > 0 || entries.length === 0) return;
+        accepted++;
+        const visible = text.replace(/"[^"\r\n]*"|#.*/g, (part) =>
+          part.startsWith("#") ? "" : ` ${part.replace(/#.*/, "")} `,
+        );
+        const written = (visible.match(/[\da-f.:*]+/g) ?? []).map((word) => word.replaceAll("*", "0"));
+        const starts = written
+          .filter((word) => isIP(word))
+          .map((word) => parseCidr(word).start + (isIP(word) === 6 ? IPV6.base : 0n));
+        for (const { first, last } of scopeOf(entries).addresses) {
+          assert.ok(starts.includes(first), `${formatAddress(first)} is not written`);
+          if (!/[-/*]/.test(visible))
+            assert.ok(starts.includes(last), `${formatAddress(last)} is not written`);
+        }
+      }),
+      { ...SEED, numRuns: 50_000 },
+    );
+    assert.ok(accepted > 500, `Only ${accepted} inputs were accepted, which tests little.`);
+  });
+
+  it("reads any range as exactly that range", () => {
+    const address = fc.bigInt(0x01000000n, 0x7effffffn);
+    fc.assert(
+      fc.property(address, address, fc.constantFrom("-", " - ", "–"), (a, b, dash) => {
+        const [first, last] = a < b ? [a, b] : [b, a];
+        const { entries } = parseScope("scope", formatAddress(first) + dash + formatAddress(last));
+        assert.deepEqual(scopeOf(entries).addresses, [{ first, last }]);
+      }),
+      SEED,
+    );
+  });
+});
