@@ -48,7 +48,7 @@ export class OpTemplate extends Base {
   /** The whole form as the service holds it, without passwords. A secret if any other field is one. */
   declare readonly scheduleOpForm: pulumi.Output<ScheduleOpForm>;
   /** @internal How state keeps `scheduleOpForm`. */
-  declare readonly heldForm: pulumi.Output<string | null>;
+  declare readonly __heldForm: pulumi.Output<string | null>;
   /** @internal What an `Op` inherits. */
   readonly handover: () => { connection: OpTemplateArgs["connection"]; inputs: pulumi.Inputs };
 
@@ -57,7 +57,7 @@ export class OpTemplate extends Base {
     super(
       STUBS.OpTemplate,
       name,
-      { ...outputs(["templateName", "heldForm"]), ...props },
+      { ...outputs(["templateName", "__heldForm"]), ...props },
       opts,
       MODULE,
       "OpTemplate",
@@ -66,7 +66,7 @@ export class OpTemplate extends Base {
     defineLazily(this, "uuid", () => this.id);
     nullsToUndefined(this, ["templateName"]);
     defineLazily(this, "scheduleOpForm", () =>
-      this.heldForm.apply((line) => unpackHeldForm(line)?.form ?? {}),
+      this.__heldForm.apply((line) => unpackHeldForm(line)?.form ?? {}),
     );
     const undeclared = pulumi.output(undefined);
     for (const field of INPUT_FIELDS) if (!(field in this)) Reflect.set(this, field, undeclared);
@@ -76,8 +76,8 @@ export class OpTemplate extends Base {
       inputs: {
         template: this.id,
         templateUrn: this.urn,
-        templateState: pulumi
-          .all([this.id, this.heldForm, args.intelligentScope])
+        __templateState: pulumi
+          .all([this.id, this.__heldForm, args.intelligentScope])
           .apply(([uuid, heldForm, intelligentScope]) =>
             JSON.stringify({ uuid, heldForm, intelligentScope } satisfies TemplateHandover),
           ),

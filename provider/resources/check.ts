@@ -23,7 +23,7 @@ const PLUMBING = [
   "context",
   "organization",
   "templateUrn",
-  "templateState",
+  "__templateState",
   "templatePasswords",
 ];
 

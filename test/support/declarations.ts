@@ -63,13 +63,13 @@ export function toNews(simulator, { kind, name, args, opts }: Declaration, state
     const { id, outputs } = state.get(parent.name);
     const handover = JSON.stringify({
       uuid: id,
-      heldForm: plain(outputs.heldForm),
+      heldForm: plain(outputs.__heldForm),
       intelligentScope: parent.args.intelligentScope,
     });
     inputs.template = id;
     inputs.templateUrn = simulator.urnOf("OpTemplate", parent.name);
-    inputs.templateState =
-      outputs.heldForm === UNKNOWN ? UNKNOWN : isSecret(outputs.heldForm) ? secret(handover) : handover;
+    inputs.__templateState =
+      outputs.__heldForm === UNKNOWN ? UNKNOWN : isSecret(outputs.__heldForm) ? secret(handover) : handover;
     inputs.templatePasswords = parent.args.passwordsToSpray;
   }
   if (state.has(name)) for (const key of opts.ignoreChanges ?? []) inputs[key] = state.get(name).inputs[key];

@@ -5,7 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { findEngine } from "./findEngine";
-import { ROOT } from "./tools";
+import { COMMAND, ROOT } from "./tools";
 
 export type Env = Record<string, string | undefined>;
 
@@ -68,9 +68,14 @@ export class Project {
     fs.cpSync(path.join(ROOT, from), path.join(this.folder, to), { recursive: true, filter });
   }
 
-  /** Gives the project this checkout's dependencies, and the built package as `pulumi-pentest`. */
+  /** Gives the project this checkout's tools, and the built package with its command, as an install would. */
   linkModules() {
-    fs.symlinkSync(path.join(ROOT, "node_modules"), path.join(this.folder, "node_modules"), "junction");
+    const modules = path.join(this.folder, "node_modules");
+    fs.mkdirSync(path.join(modules, ".bin"), { recursive: true });
+    for (const name of ["@pulumi", "@types", "ts-node", "typescript"])
+      fs.symlinkSync(path.join(ROOT, "node_modules", name), path.join(modules, name), "junction");
+    fs.symlinkSync(ROOT, path.join(modules, "pulumi-pentest"), "junction");
+    if (process.platform !== "win32") fs.symlinkSync(COMMAND, path.join(modules, ".bin/pulumi-pentest"));
   }
 
   async start(command: string, args: string[], env: Env = {}) {

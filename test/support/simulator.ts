@@ -148,7 +148,7 @@ export class Simulator extends World {
       replaceReasons: replaces,
     });
     if (options.preview)
-      return state.set(name, { id: op === "update" ? old.id : UNKNOWN, outputs: { heldForm: UNKNOWN } });
+      return state.set(name, { id: op === "update" ? old.id : UNKNOWN, outputs: { __heldForm: UNKNOWN } });
 
     if (op === "replace" && kind === "Op") await this.#delete(provider, name, {});
     try {

@@ -2,9 +2,7 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { type Sandbox, type SandboxOptions, startSandbox } from "../../sdk/sandbox";
 import { type Env, Project } from "./project";
-import { ROOT } from "./tools";
-
-export const COMMAND = path.join(ROOT, "dist/sdk/cli/main.js");
+import { COMMAND } from "./tools";
 
 /** Each command starts five Node processes. None needs certificates, which are slow to load. */
 const QUICK_START = {
@@ -27,28 +25,44 @@ export class Stack extends Project {
   readonly sandbox: Sandbox;
 
   private constructor(sandbox: Sandbox) {
-    super({ ...sandbox.env, PULUMI_STACK: "dev" });
+    super({ ...sandbox.env });
     this.sandbox = sandbox;
     open.push(this);
   }
 
   /** @param prepare fills the folder. The default is a JavaScript project, which starts faster than TypeScript. */
-  static async open(options: SandboxOptions = {}, prepare: (stack: Stack) => unknown = javascript) {
+  static async open(
+    options: SandboxOptions = {},
+    prepare: (stack: Stack) => unknown = javascript,
+    name = "dev",
+  ) {
     const stack = new Stack(await startSandbox({ runMs: Number.POSITIVE_INFINITY, ...options }));
     await prepare(stack);
-    await stack.pulumi("stack", "init", "dev");
+    await stack.pulumi("stack", "init", name);
     return stack;
   }
 
-  static example(name: string, options: SandboxOptions = {}) {
-    return Stack.open(options, (stack) => {
+  /** Its TypeScript is not type-checked at every command: test/unit/docs.test.ts does that once. */
+  static example(name: string, options: SandboxOptions = {}, stackName = "dev") {
+    const prepare = (stack: Stack) => {
       stack.copy(`examples/${name}`, ".");
       stack.linkModules();
-    });
+      stack.env.PULUMI_NODEJS_TRANSPILE_ONLY = "true";
+    };
+    return Stack.open(options, prepare, stackName);
   }
 
   override start(command: string, args: string[], env: Env = {}) {
     return super.start(command, args, command === "pulumi" ? { ...QUICK_START, ...env } : env);
+  }
+
+  /** Runs a script as CI systems do. */
+  shell(script: string, env: Env = {}) {
+    const quick = `pulumi() { NODE_EXTRA_CA_CERTS= NODE_OPTIONS=$QUICK_OPTIONS command pulumi "$@"; }`;
+    return this.attempt("bash", ["-eo", "pipefail", "-c", `${quick}\n${script}`], {
+      QUICK_OPTIONS: QUICK_START.NODE_OPTIONS,
+      ...env,
+    });
   }
 
   program(body: string) {

@@ -144,6 +144,6 @@ describe("a look-up", () => {
   it("has an Output twin", () => {
     const plain = Object.keys(pentest).filter((name) => name.startsWith("get") && !name.endsWith("Output"));
     assert.equal(plain.length, 8);
-    for (const name of plain) assert.equal(typeof pentest[`${name}Output`], "function", name);
+    for (const name of plain) assert.equal(typeof Reflect.get(pentest, `${name}Output`), "function", name);
   });
 });

@@ -30,7 +30,7 @@ export async function checkOp(services: Services, olds: Bag, news: Bag): ReturnT
   const sources = {
     unset: unset.length > 0 ? unset : undefined,
     template,
-    templateState: news.templateState as string | undefined,
+    __templateState: news.__templateState as string | undefined,
     // The template's own check has vetted these.
     templatePasswords: hasUnknown(news.templatePasswords)
       ? undefined
@@ -42,11 +42,11 @@ export async function checkOp(services: Services, olds: Bag, news: Bag): ReturnT
   if (check.isNew) await check.withService(true, (service) => checkLaunch(check, services, service, sources));
   check.add(formProblems(check.draft, "part"));
 
-  const templateSealed = check.context.secretInputs.includes("templateState");
+  const templateSealed = check.context.secretInputs.includes("__templateState");
   const inputs = {
     ...sources,
     templatePasswords: news.templatePasswords,
-    templateSealed: sources.templateState === UNKNOWN ? UNKNOWN : templateSealed || undefined,
+    templateSealed: sources.__templateState === UNKNOWN ? UNKNOWN : templateSealed || undefined,
     templateUrn: news.templateUrn,
     triggers: news.triggers ?? undefined,
     launchTag: launchTag === true ? undefined : launchTag,
@@ -67,7 +67,7 @@ async function checkLaunch(
   if (service) await check.validateFlags(service, {});
 
   const seesTemplate =
-    service !== undefined && sources.template !== UNKNOWN && sources.templateState !== UNKNOWN;
+    service !== undefined && sources.template !== UNKNOWN && sources.__templateState !== UNKNOWN;
   if (sources.template === undefined || seesTemplate) {
     const plan = await planLaunch(service, draft, sources);
     check.add(plan.problems);

@@ -18,7 +18,7 @@ import type { OpInputs, TemplateHandover } from "./state";
 /** What decides a launch, apart from the Op's own form. */
 export type LaunchSources = Pick<
   OpInputs,
-  "unset" | "template" | "templateState" | "templatePasswords" | "guardrails"
+  "unset" | "template" | "__templateState" | "templatePasswords" | "guardrails"
 >;
 
 export interface LaunchPlan {
@@ -100,7 +100,8 @@ async function readTemplate(
   uuid: string,
   sources: LaunchSources,
 ): Promise<HeldForm | Problem> {
-  const handover: TemplateHandover | undefined = sources.templateState && JSON.parse(sources.templateState);
+  const handover: TemplateHandover | undefined =
+    sources.__templateState && JSON.parse(sources.__templateState);
   if (handover && id.key(handover.uuid) !== id.key(uuid)) {
     return {
       field: "template",

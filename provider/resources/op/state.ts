@@ -26,8 +26,8 @@ export interface Declaration extends Form {
 
 /** An `Op`'s inputs after `check`. Those beyond the declaration matter only at launch. */
 export interface OpInputs extends Declaration {
-  /** The JSON of a `TemplateHandover`. */
-  templateState?: string;
+  /** The JSON of a `TemplateHandover`. The underscores keep it out of the diffs that Pulumi shows. */
+  __templateState?: string;
   templatePasswords?: string[];
   /** The template has a secret field, so all that comes from it is secret. */
   templateSealed?: true;

@@ -75,7 +75,7 @@ export function templateLifecycle(services: Services): Lifecycle {
         ...observe(pickForm(old), template.form),
         templateName: template.name ?? old.templateName,
         companyName,
-        heldForm: packHeldForm(template),
+        __heldForm: packHeldForm(template),
       };
       return { id, props: toOutputs(state), inputs: toInputs(state) };
     },

@@ -22,8 +22,11 @@ const schema = commonState.extend({
   templateName: z.string().nullish(),
   /** Which of `uuid` and `templateName` are inputs too, joined by a comma. */
   given: z.string(),
-  /** The whole form as of the last reply, from `packHeldForm`. Null if there has been none. */
-  heldForm: z.string().nullish(),
+  /**
+   * The whole form as of the last reply, from `packHeldForm`. Null if there has been none. The underscores
+   * keep it out of the diffs that Pulumi shows.
+   */
+  __heldForm: z.string().nullish(),
 });
 
 /** An `OpTemplate`'s outputs. Its form fields are the owned ones, with the values last seen. */
@@ -38,7 +41,7 @@ export function givenIn(inputs: TemplateInputs): string {
 }
 
 export function toOutputs(state: TemplateState): Bag {
-  const copies = sealsForm(state.secrets) ? ["heldForm"] : [];
+  const copies = sealsForm(state.secrets) ? ["__heldForm"] : [];
   return seal(state, [...secretFieldsOf(state.secrets), ...copies]);
 }
 

@@ -84,8 +84,8 @@ async function readFirst(
   return template;
 }
 
-function lastReply({ uuid, templateName, heldForm }: TemplateState): Template | undefined {
-  const held = unpackHeldForm(heldForm);
+function lastReply({ uuid, templateName, __heldForm }: TemplateState): Template | undefined {
+  const held = unpackHeldForm(__heldForm);
   return held && { uuid, name: templateName ?? undefined, ...held };
 }
 
@@ -161,7 +161,7 @@ export function record({ uuid, companyName, inputs, old, patch, reply }: Write):
     companyName,
     secrets: inputs.secrets,
     ...owned,
-    heldForm: reply ? packHeldForm(reply) : null,
+    __heldForm: reply ? packHeldForm(reply) : null,
   };
   if (notTaken.length === 0) return state;
   const lines = notTaken.map(

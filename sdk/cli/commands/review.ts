@@ -32,7 +32,7 @@ async function reviewSteps(steps: Step[], service: Service | undefined): Promise
   const catalogue = mergeCatalogues([
     service && (await getCatalogue(service)),
     ...steps.map(
-      (step) => (unpackHeldForm(visibleText(step.old.outputs.heldForm)) ?? handedOver(step))?.catalogue,
+      (step) => (unpackHeldForm(visibleText(step.old.outputs.__heldForm)) ?? handedOver(step))?.catalogue,
     ),
   ]);
   const read = async (step: Step, uuid: string | undefined): Promise<Sight["live"]> =>

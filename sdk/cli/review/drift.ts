@@ -20,7 +20,7 @@ export function driftFindings(outputs: Bag, live: Template, catalogue: Catalogue
   const owned = draftIn(outputs);
   const hidden = owned.unknown.filter((path) => path !== "passwordsToSpray");
   const revealed = reveal(outputs) as Bag;
-  const held = unpackHeldForm(visibleText(revealed.heldForm))?.form;
+  const held = unpackHeldForm(visibleText(revealed.__heldForm))?.form;
   // Without the last reply, only the visible declared values can be compared.
   const before = lastSeen(owned.form, held ?? live.form);
   const unseen = held ? changedAmong(hidden, lastSeen(pickForm(revealed), held), live.form) : [];
@@ -37,7 +37,7 @@ export function driftFindings(outputs: Bag, live: Template, catalogue: Catalogue
     findings.push(finding("info", "template-renamed", say`Renamed from ${name} to ${live.name}.`));
   if (held) return findings;
   const level = REACH_FIELDS.some((field) => hidden.includes(field)) ? "danger" : "caution";
-  const fix = outputs.heldForm ? "Export with --show-secrets" : "Run pulumi refresh";
+  const fix = outputs.__heldForm ? "Export with --show-secrets" : "Run pulumi refresh";
   return [
     ...findings,
     finding(

@@ -22,7 +22,7 @@ const UNSEEN_TEMPLATE: Draft = { form: {}, unknown: HELD_FIELDS };
 
 /** The template's form as of its last write, which an Op's inputs carry. */
 export function handedOver({ inputs }: Step): HeldForm | undefined {
-  return unpackHeldForm(visibleText(Object(tryJson(visibleText(inputs.templateState) ?? "")).heldForm));
+  return unpackHeldForm(visibleText(Object(tryJson(visibleText(inputs.__templateState) ?? "")).heldForm));
 }
 
 /** The template of a launch, if the same preview does not show it. */

@@ -55,7 +55,7 @@ export function reviewTemplate(step: Step, { live, catalogue }: Sight): { entry:
   }
 
   const owned = isKept ? draftIn(old.outputs) : { form: {}, unknown: [] };
-  const held = live?.form ?? (isKept ? unpackHeldForm(visibleText(old.outputs.heldForm))?.form : undefined);
+  const held = live?.form ?? (isKept ? unpackHeldForm(visibleText(old.outputs.__heldForm))?.form : undefined);
   const { before, after, result } = predict(declared, owned, held);
   const unseen = declared.unknown.filter(
     (path) => !owned.unknown.includes(path) || mayHaveChanged(step, path),

@@ -1,0 +1,87 @@
+import assert from "node:assert/strict";
+import { closeStacks, Stack } from "../support/stack";
+import { runJob } from "../support/workflow";
+
+// One story, in order: each step starts from where the last one left the stack.
+describe("examples/pull-request, through its workflows", function () {
+  this.bail(true);
+  let stack: Stack;
+  let program: string;
+  const job = (file: string, name: string) =>
+    stack.recording(() =>
+      runJob(stack, file, name, {
+        "vars.PENTEST_BASE_URL": stack.sandbox.baseUrl,
+        "secrets.PENTEST_API_KEY": stack.sandbox.apiKey,
+        "secrets.PENTEST_READ_ONLY_KEY": stack.sandbox.readOnlyKey,
+        "github.repository": "acme/pentests",
+        "github.event.pull_request.number": "12",
+      }),
+    );
+  before(async () => {
+    stack = await Stack.example("pull-request", {}, "prod");
+    program = stack.read("index.ts");
+  });
+  after(closeStacks);
+
+  it("saves a plan with a Read-only key, and applies it", async () => {
+    const plan = await job("apply.yml", "plan");
+    assert.match(plan.summary, /Caution: this launches 1 pentest and changes 1 template/, plan.output);
+    const { code, operations, output } = await job("apply.yml", "apply");
+    assert.deepEqual([code, operations], [0, ["save_op_template", "create_op"]], output);
+    await stack.assertSettled();
+  });
+
+  it("comments on a pull request, and fails on danger", async () => {
+    stack.write("index.ts", program.replace("10.0.0.0/24", "10.0.0.0/16").replace("2026-Q4", "2027-Q1"));
+    const { failedStep, code, sent } = await job("review.yml", "review");
+    assert.deepEqual([failedStep, code, sent], ["Fail on danger", 2, []]);
+    assert.match(
+      stack.read("posted.md"),
+      /^### 🔴 Danger: this launches 1 pentest, cancels 1 pentest and changes 1 template\n/,
+    );
+    assert.match(stack.read("posted.md"), /Reaches 65,024 more addresses/);
+  });
+
+  it("sends nothing for a program that changed after its plan was saved", async () => {
+    assert.equal((await job("apply.yml", "plan")).code, 0);
+    stack.write("index.ts", stack.read("index.ts").replace("zerologon: false", "zerologon: true"));
+    const { output, sent } = await job("apply.yml", "apply");
+    assert.match(output, /violates plan/);
+    assert.deepEqual(sent, []);
+  });
+
+  it("applies a plan that updates a template and replaces its op", async () => {
+    stack.write("index.ts", stack.read("index.ts").replace("zerologon: true", "zerologon: false"));
+    const { operations, output } = await job("apply.yml", "apply");
+    assert.deepEqual(operations, ["update_op_template", "cancel_op", "create_op"], output);
+  });
+
+  it("reports a template widened in the portal", async () => {
+    stack.sandbox.portal.editTemplate(stack.sandbox.portal.templates[1].uuid, { op_param_blacklist: null });
+    const { code, summary } = await job("drift.yml", "drift");
+    assert.equal(code, 2);
+    assert.match(summary, /🔴 An exclusion is gone: `10\.0\.9\.0\/28`/);
+  });
+
+  it("cannot launch that template past the guardrails", async () => {
+    stack.write("index.ts", stack.read("index.ts").replace("2027-Q1", "2027-Q2"));
+    const { output, sent } = await stack.upFails();
+    assert.match(output, /10\.0\.9\.0\/28 \(16 addresses\) is within reach, against the guardrail neverScan/);
+    assert.deepEqual(sent, []);
+  });
+
+  it("replaces its comment when the preview fails", async () => {
+    stack.write("index.ts", program.replace("10.0.0.0/24", "11.0.0.0/24"));
+    const { failedStep, output } = await job("review.yml", "review");
+    assert.equal(failedStep, "Preview and review");
+    assert.match(
+      output,
+      /The preview failed[\s\S]*11\.0\.0\.0\/24 \(256 addresses\) is outside the guardrail allowedScope/,
+    );
+    assert.match(stack.read("posted.md"), /Not reviewed/);
+    assert.match(
+      stack.read("gh.log"),
+      /^.*POST repos\/acme\/pentests\/issues\/12\/comments.*\n.*PATCH repos\/acme\/pentests\/issues\/comments\/7/,
+    );
+  });
+});

@@ -1,0 +1,46 @@
+import fs from "node:fs";
+import path from "node:path";
+import { parse } from "yaml";
+import type { Env } from "./project";
+import type { Stack } from "./stack";
+
+/** Plays GitHub's comments API, as far as the example uses it, from a file. */
+const FAKE_GH = `#!/bin/sh
+case "$*" in
+  *--paginate*) if [ -f posted.md ]; then echo 7; fi ;;
+  *) echo "$*" >> gh.log; cp comment.md posted.md ;;
+esac
+`;
+
+/**
+ * Runs the shell steps of a GitHub Actions job, with its variables and conditions. The project is installed
+ * already, so `npm ci` is passed over.
+ * @param context the value of each `${{ … }}`
+ */
+export async function runJob(stack: Stack, file: string, name: string, context: Record<string, string>) {
+  const workflow = parse(stack.read(`.github/workflows/${file}`));
+  const job = workflow.jobs[name];
+  const tools = path.join(stack.scratch, "tools");
+  fs.mkdirSync(tools, { recursive: true });
+  fs.writeFileSync(path.join(tools, "gh"), FAKE_GH, { mode: 0o755 });
+  stack.write("summary.md", "");
+
+  const result = { failedStep: undefined, code: 0, output: "" };
+  for (const step of job.steps.filter(({ run }) => run && run !== "npm ci")) {
+    const isDue = result.failedStep ? /!cancelled|failure/.test(step.if) : !/failure/.test(step.if);
+    if (!isDue) continue;
+    const variables = Object.entries({ ...workflow.env, ...job.env, ...step.env }).map(([key, value]) => [
+      key,
+      String(value).replace(/\$\{\{ (.+?) \}\}/g, (_, expression) => context[expression] ?? ""),
+    ]);
+    const env: Env = {
+      PENTEST_API_KEY: undefined,
+      ...Object.fromEntries(variables),
+      GITHUB_STEP_SUMMARY: "summary.md",
+    };
+    const { code, output } = await stack.shell(`PATH=${JSON.stringify(tools)}:$PATH\n${step.run}`, env);
+    result.output += output;
+    if (code !== 0 && !result.failedStep) Object.assign(result, { failedStep: step.name, code });
+  }
+  return { ...result, summary: stack.read("summary.md") };
+}
