@@ -2,7 +2,7 @@ import type { Template } from "../../../provider/api/templates";
 import { explainChange } from "../../../provider/form/change";
 import type { Finding } from "../../../provider/form/change/finding";
 import { ours, say } from "../../../provider/form/change/phrase";
-import { FIELD_NAMES, HELD_FIELDS, pickForm, rivalsOf, same } from "../../../provider/form/fields";
+import { FIELD_NAMES, HELD_FIELDS, rivalsOf, same } from "../../../provider/form/fields";
 import type { Catalogue } from "../../../provider/form/flags";
 import { lastSeen } from "../../../provider/form/ownership";
 import { unknownFlags } from "../../../provider/form/parse";
@@ -23,7 +23,9 @@ export function driftFindings(outputs: Bag, live: Template, catalogue: Catalogue
   const held = unpackHeldForm(visibleText(revealed.__heldForm))?.form;
   // Without the last reply, only the visible declared values can be compared.
   const before = lastSeen(owned.form, held ?? live.form);
-  const unseen = held ? changedAmong(hidden, lastSeen(pickForm(revealed), held), live.form) : [];
+  const unseen = held
+    ? changedAmong(hidden, lastSeen(draftIn({ ...revealed, secrets: undefined }).form, held), live.form)
+    : [];
   const findings = explainChange({
     before: { form: without(before, hidden), unknown: hidden },
     after: { form: without(live.form, hidden), unknown: hidden },

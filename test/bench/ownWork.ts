@@ -1,0 +1,67 @@
+// Our own code, without the engine. Each measurement has a process of its own, for a true peak of memory.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { largePreview } from "../support/largePreview";
+import { cleanEnv, scratchFolder } from "../support/project";
+import { COMMAND } from "../support/tools";
+import { type Figure, ratio, seconds, takeTurns } from "./measure";
+
+/** Extra certificates slow every start of Node alike, which would flatter the ratios. */
+const env = { ...cleanEnv(), NODE_EXTRA_CA_CERTS: undefined };
+
+const work = (...args: string[]) =>
+  JSON.parse(
+    execFileSync(process.execPath, [path.join(__dirname, "workloads.js"), ...args], {
+      env,
+      encoding: "utf8",
+    }),
+  );
+
+export async function scaleFigures(): Promise<Figure[]> {
+  const { 200: few, 2000: many } = await takeTurns(["200", "2000"], (size) => work("lifecycles", size));
+  return [
+    ratio("Lifecycles of 2,000 templates against 200, processor time", 12, many.cpu, few.cpu, "s"),
+    ratio("Lifecycles of 2,000 templates against 200, peak memory", 12, many.memory, few.memory, "MB"),
+  ];
+}
+
+export async function scopeFigures(): Promise<Figure[]> {
+  const {
+    10000: few,
+    100000: many,
+    2000000: over,
+  } = await takeTurns(["10000", "100000", "2000000"], (size) => work("scope", size));
+  return [
+    { name: "Scope of 100,000 entries, seconds", value: many.time, limit: 2, detail: "" },
+    { name: "Scope of 100,000 entries, peak MB", value: many.memory, limit: 300, detail: "" },
+    ratio("Scope of 100,000 entries against 10,000, time", 12, many.time, few.time, "s"),
+    { name: "Scope of 2,000,000 entries, seconds to refuse", value: over.time, limit: 1, detail: "" },
+  ];
+}
+
+export async function commandFigures(): Promise<Figure[]> {
+  const folder = scratchFolder();
+  const time = async (...args: string[]) => ({
+    time: await seconds(() => execFileSync(process.execPath, args, { env })),
+  });
+  try {
+    for (const size of [2000, 20_000])
+      fs.writeFileSync(path.join(folder, String(size)), JSON.stringify(await largePreview(size), null, 4));
+    const { 2000: few, 20000: many } = await takeTurns(["2000", "20000"], (size) =>
+      time(COMMAND, "review", path.join(folder, size)),
+    );
+    const { help, bare } = await takeTurns(
+      ["help", "bare"],
+      (side) => (side === "help" ? time(COMMAND, "--help") : time("-e", "0")),
+      21,
+    );
+    return [
+      { name: "Review of 2,000 changed templates, seconds", value: few.time, limit: 2, detail: "" },
+      ratio("Review of 20,000 against 2,000, time", 12, many.time, few.time, "s"),
+      ratio("--help against node -e 0, time", 3, help.time, bare.time, "s"),
+    ];
+  } finally {
+    fs.rmSync(folder, { recursive: true });
+  }
+}

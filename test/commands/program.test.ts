@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { version } from "../../package.json";
+import { defineProgram } from "../../sdk/cli/program";
+import { cleanEnv, finish } from "../support/project";
+import { COMMAND } from "../support/tools";
+import { World } from "../support/world";
+
+const start = (args: string[], env = {}) =>
+  spawn(process.execPath, [COMMAND, ...args], { env: { ...cleanEnv(), ...env } });
+
+describe("the command", () => {
+  it("has --version, and --help with an example for each command", async () => {
+    const world = new World();
+    assert.deepEqual(await world.command(["--version"]), { code: 0, stdout: `${version}\n`, stderr: "" });
+    const names = defineProgram(undefined, undefined).commands.map((command) => command.name());
+    assert.deepEqual(names, [
+      "review",
+      "drift",
+      "wait",
+      "stop",
+      "resume",
+      "export",
+      "flags",
+      "doctor",
+      "sandbox",
+    ]);
+    for (const name of names)
+      assert.match(
+        (await world.command([name, "--help"])).stdout,
+        new RegExp(`Example:\n.*pulumi-pentest ${name}`),
+      );
+  });
+
+  it("exits with 1 for a command that it lacks, or none", async () => {
+    for (const args of [[], ["reveiw"]]) assert.equal((await new World().command(args)).code, 1);
+  });
+
+  it("loads neither Pulumi nor the client for --help", async () => {
+    const script = `process.argv = ["", "", "--help"]; process.on("exit", () => console.error(Object.keys(require.cache).join())); require(${JSON.stringify(COMMAND)})`;
+    const { stderr } = await finish(spawn(process.execPath, ["-e", script]));
+    assert.match(stderr, /commander/);
+    assert.doesNotMatch(stderr, /node_modules.(@pulumi|zod|graphql)/);
+  });
+
+  it("serves a sandbox, with its faults, for the two variables that it prints", async () => {
+    const sandbox = start(["sandbox", "--dialect", "product", "--fault", "agents:forbidden"]);
+    try {
+      const [printed] = await once(sandbox.stdout, "data");
+      const env = Object.fromEntries(
+        Array.from(String(printed).matchAll(/^export (\w+)=(.*)$/gm), ([, name, value]) => [name, value]),
+      );
+      assert.match((await finish(start(["doctor"], env))).stdout, /FAILED +Find Runners[\s\S]*Scout/);
+      assert.match(
+        (await finish(start(["sandbox", "--port", new URL(env.PENTEST_BASE_URL).port]))).stderr,
+        /cannot be used \(EADDRINUSE\)/,
+      );
+    } finally {
+      sandbox.kill();
+    }
+    assert.match(
+      (await new World().command(["sandbox", "--fault", "create_op:boom"])).stderr,
+      /is not a fault.*reset, hang/,
+    );
+  });
+});
