@@ -129,8 +129,10 @@ export function pickForm(
   source: { [Name in FieldName]?: unknown },
   names: readonly FieldName[] = INPUT_FIELDS,
 ): Form {
-  const present = names.filter((name) => source[name] !== undefined && source[name] !== null);
-  return Object.fromEntries(present.map((name) => [name, source[name]]));
+  const form: { [Name in FieldName]?: unknown } = {};
+  for (const name of names)
+    if (source[name] !== undefined && source[name] !== null) form[name] = source[name];
+  return form as Form;
 }
 
 export function omit(form: Form, names: readonly string[]): Form {

@@ -1,7 +1,7 @@
 import { type AddressSet, compareSpans, type Span, toSet, toSubnets } from "./addresses";
 import type { Problem } from "./problem";
 import { formatEntry, parseEntry, type Refusal } from "./scopeEntry";
-import { wordsOf } from "./scopeText";
+import { type Word, wordsOf } from "./scopeText";
 import { compare, count, quote } from "./text";
 
 export const MAX_SCOPE_ENTRIES = 100_000;
@@ -44,32 +44,35 @@ export function parseScope(
   if (texts.some((text) => text.includes("\0"))) return refused(NOT_UTF8);
 
   const tolerated = new Set(scopeOf(carried).opaque);
+  const words = wordsIn(texts.filter((text) => !tolerated.has(text)));
+  if (words === undefined) return refused(TOO_LARGE);
+
   const subnets: Span[] = [];
   const problems: Problem[] = [];
-  for (const text of texts.filter((candidate) => !tolerated.has(candidate))) {
-    const hasLines = /[\n\r]/.test(text);
-    for (const word of wordsOf(text)) {
-      const entry = word.afterSemicolon ? AFTER_SEMICOLON : parseEntry(word.text);
-      if ("first" in entry) subnets.push(...toSubnets(entry));
-      else
-        problems.push({
-          field,
-          value: quote(word.text) + (hasLines ? ` on line ${word.line}` : ""),
-          ...entry,
-        });
-      if (subnets.length > MAX_SCOPE_ENTRIES) return refused(TOO_LARGE);
-      if (problems.length === MAX_PROBLEMS) {
-        problems.push({
-          field,
-          cause: `was not read past ${MAX_PROBLEMS} bad entries`,
-          fix: "Fix those first.",
-        });
-        return { entries: [], problems };
-      }
+  for (const { text, line, afterSemicolon } of words) {
+    const entry = afterSemicolon ? AFTER_SEMICOLON : parseEntry(text);
+    if ("first" in entry) subnets.push(...toSubnets(entry));
+    else problems.push({ field, value: quote(text) + (line ? ` on line ${line}` : ""), ...entry });
+    if (subnets.length > MAX_SCOPE_ENTRIES) return refused(TOO_LARGE);
+    if (problems.length === MAX_PROBLEMS) {
+      const stopped = {
+        field,
+        cause: `was not read past ${MAX_PROBLEMS} bad entries`,
+        fix: "Fix those first.",
+      };
+      return { entries: [], problems: [...problems, stopped] };
     }
   }
   const opaque = texts.filter((text) => tolerated.has(text));
   return { entries: formatEntries(subnets, opaque), problems };
+}
+
+/** Counted before any is parsed, so that too many are refused at once. */
+function wordsIn(texts: string[]): Word[] | undefined {
+  const words: Word[] = [];
+  for (const text of texts)
+    for (const word of wordsOf(text)) if (words.push(word) > MAX_SCOPE_ENTRIES) return undefined;
+  return words;
 }
 
 /** Reads a scope as the service spells it. An entry that cannot be parsed is carried as it is. */
@@ -111,5 +114,8 @@ function formatEntries(subnets: Span[], opaque: string[]): string[] {
     const previous = subnets[at - 1];
     return previous === undefined || compareSpans(previous, subnet) !== 0;
   });
-  return [...sorted.map(formatEntry), ...new Set(opaque.sort(compare))];
+  const carried = [...new Set(opaque)].sort(compare);
+  const entries = [...sorted.map(formatEntry), ...carried];
+  scopes.set(entries, { addresses: toSet(sorted), opaque: carried });
+  return entries;
 }

@@ -1,7 +1,8 @@
 /** One entry of a scope file, not yet understood. */
 export interface Word {
   text: string;
-  line: number;
+  /** Absent if the text is one line. */
+  line?: number;
   /** The line began with `;`, which is a comment in some files and an empty cell in others. */
   afterSemicolon: boolean;
 }
@@ -15,13 +16,15 @@ const WORD = /[^\s,;]+(?: [-–—] [^\s,;]+)?/g;
 
 /** Splits the text of a scope file into entries, lazily, so that a caller can stop at a limit. */
 export function* wordsOf(text: string): Generator<Word> {
+  const hasLines = /[\n\r]/.test(text);
   let line = 0;
   // Old Windows tools end a file with Ctrl-Z.
   for (const [, raw = ""] of (text.endsWith("\u001a") ? text.slice(0, -1) : text).matchAll(LINE)) {
     line++;
     const content = withoutComments(raw).replace(/[^\S\t]+/g, " ");
     const afterSemicolon = content.trimStart().startsWith(";");
-    for (const [word] of content.matchAll(WORD)) yield { text: tidy(word), line, afterSemicolon };
+    for (const [word] of content.matchAll(WORD))
+      yield { text: tidy(word), line: hasLines ? line : undefined, afterSemicolon };
   }
 }
 

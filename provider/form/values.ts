@@ -22,7 +22,9 @@ export function own<T>(record: Readonly<Record<string, T>> | undefined, name: st
 
 /** A shallow copy without the keys that hold `undefined`. */
 export function defined<T extends object>(record: T): T {
-  return Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined)) as T;
+  const copy: Partial<T> = {};
+  for (const key in record) if (record[key] !== undefined) copy[key] = record[key];
+  return copy as T;
 }
 
 /** JSON that is equal for equal values: keys are sorted, and a null member is an absent one. */

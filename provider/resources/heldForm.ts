@@ -42,9 +42,10 @@ export function unpackHeldForm(line: string | null | undefined): HeldForm | unde
   for (const group of line.slice(split + 1).split(";")) {
     const [risk, flags] = group.split(":");
     for (const flag of flags?.split(",") ?? []) {
-      const [name = "", text = ""] = flag.slice(1).split("=").map(decode);
+      const equals = flag.indexOf("=");
+      const name = decode(flag.slice(1, equals < 0 ? undefined : equals));
       const mark = MARKS[flag.charAt(0)];
-      const value = mark?.read(text);
+      const value = mark?.read(equals < 0 ? "" : decode(flag.slice(equals + 1)));
       if (value !== undefined) values.push([name, value]);
       facts.push([name, defined({ type: mark?.type, risk: (risk || undefined) as Risk | undefined })]);
     }
@@ -66,5 +67,6 @@ function encode(text: string): string {
 }
 
 function decode(text: string): string {
+  if (!text.includes("%")) return text;
   return text.replace(/%(.{4})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
 }

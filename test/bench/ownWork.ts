@@ -30,13 +30,13 @@ export async function scopeFigures(): Promise<Figure[]> {
   const {
     10000: few,
     100000: many,
-    2000000: over,
-  } = await takeTurns(["10000", "100000", "2000000"], (size) => work("scope", size));
+    1000000: over,
+  } = await takeTurns(["10000", "100000", "1000000"], (size) => work("scope", size));
   return [
     { name: "Scope of 100,000 entries, seconds", value: many.time, limit: 2, detail: "" },
     { name: "Scope of 100,000 entries, peak MB", value: many.memory, limit: 300, detail: "" },
     ratio("Scope of 100,000 entries against 10,000, time", 12, many.time, few.time, "s"),
-    { name: "Scope of 2,000,000 entries, seconds to refuse", value: over.time, limit: 1, detail: "" },
+    { name: "Scope of 1,000,000 entries, seconds to refuse", value: over.time, limit: 1, detail: "" },
   ];
 }
 

@@ -15,7 +15,7 @@ function scope(size) {
       `${net}.1`,
       `${net}.0/25 # office`,
       `${net}.4-7`,
-      `2001:db8:${(n & 0xffff).toString(16)}:${n >> 16}::/64`,
+      `2001:db8:${(n & 0xffff).toString(16)}:${(n >> 16) * 2}::/64`,
     ][at % 4];
   });
   const text = lines.join("\n");

@@ -280,6 +280,15 @@ describe("review grades an Op", () => {
     assert.match((await review(sim, [t])).text, /^info: Forgets the pentest/);
   });
 
+  it("compares a launch with the last one, and repeats nothing that it says of the template", async () => {
+    await sim.up([t, op({ template: t })]);
+    sim.portal.editTemplate(sim.template("t").uuid, { feature_flags: { bluekeep: true } });
+    const edited = template({ ...t.args, maximumRunTime: 90 });
+    const { text } = await review(sim, [edited, op({ template: edited, triggers: [2] })]);
+    assert.match(text, /^danger: Since the last launch: Turns on bluekeep/);
+    assert.equal(text.match(/Run time: at most 90/g).length, 1);
+  });
+
   it("shows no secret field of the template, even with a key", async () => {
     const sealed = template({ opParamMaxScope: secret("10.77.0.0/24") });
     await sim.up([sealed]);

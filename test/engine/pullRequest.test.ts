@@ -37,7 +37,7 @@ describe("examples/pull-request, through its workflows", function () {
     assert.deepEqual([failedStep, code, sent], ["Fail on danger", 2, []]);
     assert.match(
       stack.read("posted.md"),
-      /^### 🔴 Danger: this launches 1 pentest, cancels 1 pentest and changes 1 template\n/,
+      /^### 🛑 Danger: this launches 1 pentest, cancels 1 pentest and changes 1 template\n/,
     );
     assert.match(stack.read("posted.md"), /Reaches 65,024 more addresses/);
   });
@@ -60,7 +60,7 @@ describe("examples/pull-request, through its workflows", function () {
     stack.sandbox.portal.editTemplate(stack.sandbox.portal.templates[1].uuid, { op_param_blacklist: null });
     const { code, summary } = await job("drift.yml", "drift");
     assert.equal(code, 2);
-    assert.match(summary, /🔴 An exclusion is gone: `10\.0\.9\.0\/28`/);
+    assert.match(summary, /🛑 An exclusion is gone: `10\.0\.9\.0\/28`/);
   });
 
   it("cannot launch that template past the guardrails", async () => {

@@ -67,7 +67,7 @@ describe("review, fed by the real engine", function () {
       "create vanished": ["caution template-created", "info reach"],
       "update secret": ["caution value-unseen"],
       "create unknown": ["danger scope-unseen", "caution template-created"],
-      "replace release": ["danger flag-on", "caution launch", "caution reach-widened", "caution cancel"],
+      "replace release": ["caution launch", "caution cancel"],
       "delete old": ["caution cancel"],
       "delete dropped": ["caution template-dropped"],
     });

@@ -112,7 +112,7 @@ describe("address sets, against cidr-tools", () => {
       : `10.0.${low >> 8}.${low & 255}/${32 - hostBits}`;
   });
   const subnets = fc.array(subnet, { maxLength: 12 });
-  const setOf = (list) => scopeOf(parseScope("scope", list).entries).addresses;
+  const setOf = (list) => scopeOf([...parseScope("scope", list).entries]).addresses;
   const blocks = (list) =>
     list
       .map((cidr) => parseCidr(cidr))

@@ -4,15 +4,13 @@ import type { Service } from "../../../provider/api/service";
 import { listed, ours, type Phrase, say } from "../../../provider/form/change/phrase";
 import { mergeCatalogues } from "../../../provider/form/flags";
 import { count } from "../../../provider/form/text";
-import type { Draft } from "../../../provider/form/types";
-import { unpackHeldForm } from "../../../provider/resources/heldForm";
 import { refuseNewerFormat } from "../../../provider/resources/state";
 import { connectIfPossible } from "../connect";
 import { readJsonInput } from "../input";
 import type { ExitCode, Io } from "../io";
 import { printReport, type ReportOptions } from "../report/print";
 import type { Entry } from "../report/report";
-import { handedOver, reviewOp, templateOf } from "../review/op";
+import { handedOver, type LaunchTemplate, reviewOp, templateOf } from "../review/op";
 import { readSteps, type Step } from "../review/steps";
 import { baseUrlIn, visibleText } from "../review/stored";
 import { reviewTemplate, type Sight, targetOf } from "../review/template";
@@ -31,9 +29,7 @@ export async function run(io: Io, options: ReportOptions, file?: string): Promis
 async function reviewSteps(steps: Step[], service: Service | undefined): Promise<Entry[]> {
   const catalogue = mergeCatalogues([
     service && (await getCatalogue(service)),
-    ...steps.map(
-      (step) => (unpackHeldForm(visibleText(step.old.outputs.__heldForm)) ?? handedOver(step))?.catalogue,
-    ),
+    ...steps.map((step) => (step.old.held ?? handedOver(step))?.catalogue),
   ]);
   const read = async (step: Step, uuid: string | undefined): Promise<Sight["live"]> =>
     uuid && service?.dialect.can("readTemplates") && isAt(service, step)
@@ -41,11 +37,13 @@ async function reviewSteps(steps: Step[], service: Service | undefined): Promise
       : undefined;
 
   const entries: Entry[] = [];
-  const templates = new Map<unknown, Draft>();
+  const templates = new Map<unknown, LaunchTemplate>();
   for (const step of steps.filter(({ kind }) => kind === "OpTemplate")) {
     const { entry, result } = reviewTemplate(step, { live: await read(step, targetOf(step)), catalogue });
     if (step.action !== "same") entries.push(entry);
-    if (result) templates.set(step.urn, result).set(targetOf(step)?.toLowerCase() ?? step.urn, result);
+    if (result === undefined) continue;
+    const template = { ...result, reported: step.action === "same" ? [] : entry.findings };
+    templates.set(step.urn, template).set(targetOf(step)?.toLowerCase() ?? step.urn, template);
   }
   for (const step of steps.filter(({ kind, action }) => kind === "Op" && action !== "same")) {
     const uuid = visibleText(step.inputs.template);

@@ -9,7 +9,7 @@ const LIMIT = 65_536;
 /** Enough for the verdict, the totals, the folds, the account of what was cut and the marker. */
 const FRAME = 1000;
 const MAX_UNFOLDED = 20;
-const ICONS: Record<Level, string> = { danger: "🔴", caution: "🟡", info: "🔵" };
+const ICONS: Record<Level, string> = { danger: "🛑", caution: "⚠️", info: "ℹ️" };
 
 export function toMarkdown(report: Report): string {
   const notes = report.notes.map((note) => `> ${spell(note, codeSpan)}`).join("\n>\n");

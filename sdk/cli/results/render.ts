@@ -8,9 +8,9 @@ const MAX_LISTED = 10;
 
 const LOOKS: Record<Summary["outcome"], { icon: string; colour: Colour }> = {
   passed: { icon: "✅", colour: "green" },
-  failed: { icon: "🔴", colour: "red" },
-  inconclusive: { icon: "🟡", colour: "yellow" },
-  reported: { icon: "🔵", colour: "cyan" },
+  failed: { icon: "🛑", colour: "red" },
+  inconclusive: { icon: "⚠️", colour: "yellow" },
+  reported: { icon: "ℹ️", colour: "cyan" },
 };
 
 export function renderSummary(summary: Summary, format: Format, paint: Paint): string {

@@ -1,7 +1,7 @@
 import { explainChange } from "../../../provider/form/change";
 import type { Finding } from "../../../provider/form/change/finding";
 import { launchFinding } from "../../../provider/form/change/launchFinding";
-import { listed, ours, say } from "../../../provider/form/change/phrase";
+import { listed, ours, say, spell } from "../../../provider/form/change/phrase";
 import { hidesReach } from "../../../provider/form/change/reachFindings";
 import { FIELD_NAMES, HELD_FIELDS, isSet, omit, pickForm, rivalsOf } from "../../../provider/form/fields";
 import type { Catalogue } from "../../../provider/form/flags";
@@ -18,6 +18,12 @@ import { type Entry, finding, toEntry } from "../report/report";
 import type { Step } from "./steps";
 import { draftIn, isHidden, visibleText, without } from "./stored";
 
+/** A template as a launch would find it. */
+export interface LaunchTemplate extends Draft {
+  /** What the same review says of it already. */
+  reported?: Finding[];
+}
+
 const UNSEEN_TEMPLATE: Draft = { form: {}, unknown: HELD_FIELDS };
 
 /** The template's form as of its last write, which an Op's inputs carry. */
@@ -32,7 +38,11 @@ export function templateOf(step: Step, live: Form | undefined): Draft {
   return form ? { form, unknown: [] } : UNSEEN_TEMPLATE;
 }
 
-export function reviewOp(step: Step, template: Draft | undefined, catalogue: Catalogue | undefined): Entry {
+export function reviewOp(
+  step: Step,
+  template: LaunchTemplate | undefined,
+  catalogue: Catalogue | undefined,
+): Entry {
   const { action, urn } = step;
   if (action === "same" || action === "update") return toEntry(urn, "Op", "update", [inPlace(step)]);
   return toEntry(urn, "Op", action, [
@@ -70,7 +80,11 @@ function ending({ old }: Step): Finding {
     : finding("caution", "cancel", say`Cancels the pentest ${old.id}, if it is still live.`);
 }
 
-function launch(step: Step, template: Draft | undefined, catalogue: Catalogue | undefined): Finding[] {
+function launch(
+  step: Step,
+  template: LaunchTemplate | undefined,
+  catalogue: Catalogue | undefined,
+): Finding[] {
   const { action, old, inputs, replaceReasons } = step;
   const own = draftIn(inputs);
   const after = merge(step, template, own, catalogue);
@@ -87,6 +101,7 @@ function launch(step: Step, template: Draft | undefined, catalogue: Catalogue | 
     form: omit(form, ["opName", "allAuthorizedAssets"]),
     unknown,
   });
+  const reported = new Set(template?.reported?.map(({ message }) => spell(message, String)));
   const changes = explainChange({
     before: before && comparable(before),
     after: comparable(after),
@@ -99,6 +114,7 @@ function launch(step: Step, template: Draft | undefined, catalogue: Catalogue | 
       ({ level, kind, details }) => level !== "info" || (before && (kind !== "flag-off" || details?.before)),
     )
     .filter(({ kind }) => !(hidesReach(after) && kind === "scope-unseen"))
+    .filter(({ message }) => !reported.has(spell(message, String)))
     .map((item) => ({ ...item, message: [...lead, ...item.message] }));
 
   const launched = launchFinding(after, catalogue);

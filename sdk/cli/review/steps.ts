@@ -2,8 +2,10 @@ import { z } from "zod";
 import { PentestError } from "../../../provider/form/error";
 import { count, printable, quote } from "../../../provider/form/text";
 import type { Bag } from "../../../provider/form/values";
+import type { HeldForm } from "../../../provider/form/wire";
 import { kindOf, parseUrn, type ResourceKind } from "../../../provider/resources/contract";
-import { bag } from "./stored";
+import { unpackHeldForm } from "../../../provider/resources/heldForm";
+import { bag, visibleText } from "./stored";
 
 const resourceState = z.object({
   id: z.string().optional(),
@@ -46,7 +48,7 @@ export interface Step {
   urn: string;
   kind: ResourceKind;
   /** Empty on a create. */
-  old: { id: string; outputs: Bag; isRetained: boolean };
+  old: { id: string; outputs: Bag; held?: HeldForm; isRetained: boolean };
   /** Empty on a delete. */
   inputs: Bag;
   replaceReasons: string[];
@@ -104,6 +106,7 @@ export function readSteps(document: Bag): { steps: Step[]; otherChanges: number 
       old: {
         id: oldState?.id ?? "",
         outputs: oldState?.outputs ?? {},
+        held: unpackHeldForm(visibleText(oldState?.outputs?.__heldForm)),
         isRetained: oldState?.retainOnDelete ?? false,
       },
       inputs: newState?.inputs ?? {},

@@ -7,7 +7,6 @@ import { lastSeen } from "../../../provider/form/ownership";
 import { applyPatch, planPatch } from "../../../provider/form/patch";
 import type { Draft, FieldName, Form } from "../../../provider/form/types";
 import { hasUnknown, isBag, UNKNOWN } from "../../../provider/form/values";
-import { unpackHeldForm } from "../../../provider/resources/heldForm";
 import { type Entry, finding, toEntry } from "../report/report";
 import type { Step } from "./steps";
 import { baseUrlIn, draftIn, visibleText, without } from "./stored";
@@ -55,7 +54,7 @@ export function reviewTemplate(step: Step, { live, catalogue }: Sight): { entry:
   }
 
   const owned = isKept ? draftIn(old.outputs) : { form: {}, unknown: [] };
-  const held = live?.form ?? (isKept ? unpackHeldForm(visibleText(old.outputs.__heldForm))?.form : undefined);
+  const held = live?.form ?? (isKept ? old.held?.form : undefined);
   const { before, after, result } = predict(declared, owned, held);
   const unseen = declared.unknown.filter(
     (path) => !owned.unknown.includes(path) || mayHaveChanged(step, path),
