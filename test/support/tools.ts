@@ -22,3 +22,17 @@ export function findOrInstall(program: string, condaPackage: string) {
   execFileSync("micromamba", [...args, condaPackage], { stdio: ["ignore", "ignore", "inherit"] });
   return cached();
 }
+
+/** The files below a folder of this repository, as paths from its root. */
+export function filesIn(folder: string): string[] {
+  return fs
+    .readdirSync(path.join(ROOT, folder), { withFileTypes: true })
+    .filter(({ name }) => name !== "node_modules")
+    .flatMap((entry) =>
+      entry.isDirectory() ? filesIn(`${folder}/${entry.name}`) : `${folder}/${entry.name}`,
+    );
+}
+
+export function readSource(file: string) {
+  return fs.readFileSync(path.join(ROOT, file), "utf8");
+}

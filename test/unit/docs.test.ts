@@ -1,0 +1,121 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { INPUT_FIELDS } from "../../provider/form/fields";
+import { OWN_INPUTS } from "../../provider/resources/contract";
+import * as pentest from "../../sdk";
+import { defineProgram } from "../../sdk/cli/program";
+import { FAULT_REPLIES } from "../../sdk/sandbox/options";
+import { Project } from "../support/project";
+import { filesIn, ROOT, readSource } from "../support/tools";
+
+const PAGES = ["README.md", ...filesIn("docs")];
+
+const all = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), ([, found]) => found);
+
+function section(page: string, heading: string) {
+  return (
+    readSource(page)
+      .split(/^## /m)
+      .find((part) => part.startsWith(`${heading}\n`)) ?? assert.fail(`${page} lacks ${heading}.`)
+  );
+}
+
+function assertNames(text: string, names: readonly string[]) {
+  assert.ok(names.length > 0);
+  assert.deepEqual(
+    names.filter((name) => !text.includes(`\`${name}\``)),
+    [],
+  );
+}
+
+describe("the reference", () => {
+  it("has every field, input and output", () => {
+    assertNames(section("docs/resources.md", "The form"), INPUT_FIELDS);
+    for (const [kind, file] of [
+      ["OpTemplate", "sdk/opTemplate.ts"],
+      ["Op", "sdk/op.ts"],
+    ])
+      assertNames(section("docs/resources.md", kind), [
+        ...OWN_INPUTS[kind],
+        ...all(readSource(file), /declare readonly ([a-z]\w*)/g),
+      ]);
+  });
+
+  it("has every look-up and environment variable", () => {
+    assertNames(
+      section("docs/resources.md", "Look-ups"),
+      Object.keys(pentest).filter((name) => /^get(?!.*Output$)/.test(name)),
+    );
+    assertNames(
+      readSource("docs/resources.md"),
+      all(filesIn("provider").map(readSource).join(), /"(PENTEST_\w+)"/g),
+    );
+  });
+
+  it("has every command and option", () => {
+    for (const command of defineProgram(undefined, undefined).commands) {
+      const text = section("docs/commands.md", command.name());
+      assert.deepEqual(
+        command.options
+          .map(({ long }) => long)
+          .filter((flag) => flag !== "--base-url" && !text.includes(flag)),
+        [],
+      );
+    }
+  });
+
+  it("has every fault, quirk and option of the sandbox", () => {
+    const options = readSource("sdk/sandbox/options.ts").replace(
+      /interface (Finding|RecordedRequest) \{[^}]*\}/g,
+      "",
+    );
+    assertNames(readSource("docs/sandbox.md"), [...FAULT_REPLIES, ...all(options, /^ {2}(\w+)\??:/gm)]);
+  });
+});
+
+describe("the docs", () => {
+  it("link only to files and headings that exist", () => {
+    for (const page of PAGES) {
+      for (const link of all(readSource(page), /\]\(([^):]+)\)/g)) {
+        const [file, anchor] = link.split("#");
+        const target = path.join(path.dirname(page), file || path.basename(page));
+        assert.ok(fs.existsSync(path.join(ROOT, target)), `${page} links to ${link}`);
+        if (anchor)
+          assert.ok(
+            all(readSource(target), /^#+ (.*)/gm).some(
+              (heading) => heading.toLowerCase().replaceAll(" ", "-") === anchor,
+            ),
+            `${page} links to ${link}`,
+          );
+      }
+    }
+  });
+
+  it("and the examples compile under strict, against types that need neither zod nor graphql", async () => {
+    const project = new Project({});
+    try {
+      project.linkModules();
+      project.copy("examples/quickstart/tsconfig.json", "tsconfig.json");
+      const snippets = PAGES.flatMap((page) => all(readSource(page), /^```ts\n([\s\S]*?)^```/gm));
+      const examples = filesIn("examples")
+        .filter((file) => file.endsWith(".ts"))
+        .map(readSource);
+      assert.ok(snippets.length >= 5 && examples.length === 5);
+      for (const [at, source] of [...snippets, ...examples].entries())
+        project.write(`source-${at}.ts`, source);
+      const { stdout } = await project.run(process.execPath, [
+        "node_modules/typescript/bin/tsc",
+        "--noEmit",
+        "--listFiles",
+      ]);
+      assert.doesNotMatch(stdout, /node_modules\/(zod|graphql)/);
+    } finally {
+      project.remove();
+    }
+  });
+
+  it("show the quickstart as it is", () => {
+    assert.ok(readSource("README.md").includes(readSource("examples/quickstart/index.ts")));
+  });
+});

@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import path from "node:path";
+import { parse } from "yaml";
+import { filesIn, findOrInstall, ROOT, readSource } from "../support/tools";
+
+describe("imports", () => {
+  const LAYERS = ["provider/form/", "provider/api/", "provider/ops/", "provider/", "sdk/"];
+  const layerOf = (file: string) => LAYERS.findIndex((layer) => file.startsWith(layer));
+  const imports = [...filesIn("provider"), ...filesIn("sdk")].flatMap((file) =>
+    Array.from(readSource(file).matchAll(/(?:from |require\()"(\.[^"]+)"/g), ([, target]) => [
+      file,
+      `${path.posix.join(path.posix.dirname(file), target)}/`,
+    ]),
+  );
+
+  it("point one way", () => {
+    assert.ok(imports.length > 100);
+    assert.deepEqual(
+      imports.filter(([file, target]) => layerOf(target) > layerOf(file)),
+      [],
+    );
+  });
+
+  it("never leave the sandbox", () => {
+    assert.deepEqual(
+      imports.filter(
+        ([file, target]) => file.startsWith("sdk/sandbox/") && !target.startsWith("sdk/sandbox/"),
+      ),
+      [],
+    );
+  });
+});
+
+describe("the examples' workflows", () => {
+  const workflows = filesIn("examples").filter((file) => file.includes("/.github/workflows/"));
+
+  it("pass actionlint", () => {
+    const actionlint =
+      findOrInstall("actionlint", "actionlint") ?? assert.fail("Put actionlint, or micromamba, on PATH.");
+    assert.equal(workflows.length, 4);
+    assert.equal(execFileSync(actionlint, workflows, { cwd: ROOT, encoding: "utf8" }), "");
+  });
+
+  it("put no expression into a shell line", () => {
+    const scripts = workflows
+      .flatMap((file) => Object.values(parse(readSource(file)).jobs))
+      .flatMap(({ steps }) => steps.map(({ run = "" }) => run));
+    assert.ok(scripts.some((script) => script.includes("pulumi")));
+    assert.deepEqual(
+      scripts.filter((script) => script.includes("${{")),
+      [],
+    );
+  });
+});
