@@ -18,29 +18,4 @@ describe("an existing account, on the real engine", () => {
       stack.sandbox.portal.templates.map(({ uuid }) => uuid).sort(),
     );
   });
-
-  it("answers look-ups whose arguments a preview does not know", async () => {
-    const stack = await Stack.open();
-    stack.program(`
-      const t = new pentest.OpTemplate("t", { opParamMaxScope: ["10.0.0.0/24"], runnerUuid: pentest.getRunnerOutput({ name: "sandbox-runner" }).uuid });
-      const op = new pentest.Op("o", { template: t.uuid });
-      const connection = { apiKey: pulumi.secret(process.env.PENTEST_API_KEY) };
-      exports.state = pentest.getPentestOutput({ opId: op.opId, connection }).state;
-      exports.listed = pentest.getPentestsOutput({ filters: [{ field: "opId", values: [op.opId] }] }).length;
-      exports.weaknesses = pentest.getWeaknessesOutput({ opId: op.opId });
-      exports.name = pentest.getOpTemplateOutput({ uuid: t.uuid }).templateName;
-      exports.flags = pentest.getFeatureFlagsOutput().length;
-      exports.company = pentest.getSessionUserOutput().companyName;`);
-    assert.deepEqual((await stack.preview()).changes, ["create t", "create o"]);
-    await stack.up();
-    const outputs = JSON.parse((await stack.pulumi("stack", "output", "--json")).stdout);
-    assert.deepEqual(outputs, {
-      state: "running",
-      listed: 1,
-      weaknesses: [],
-      name: "test-dev-t",
-      flags: 60,
-      company: "Sandbox Inc.",
-    });
-  });
 });

@@ -29,14 +29,26 @@ function familyOf(pid: number): number[] {
 describe("Op on the real engine", () => {
   afterEach(closeStacks);
 
-  it("ends up in state, launched once, whatever becomes of the reply to create_op", async () => {
+  it("has one live op for each declaration, whatever becomes of the reply, and through --replace", async () => {
     const replies = ["reset", "html-504", "error-500", "redirect", "data-with-errors"] as const;
-    const faults = replies.map((reply) => ({ operation: "create_op", reply, takesEffect: true }));
-    const stack = await Stack.open({ faults, quirks: { bareOpReply: true, searchFindsNothing: true } });
-    stack.program([...replies, "bare"].map((name) => launch("", name)).join("\n"));
-    assert.deepEqual((await stack.up()).operations, Array(6).fill("create_op"));
+    let mostLive = 0;
+    const stack = await Stack.open({
+      faults: replies.map((reply) => ({ operation: "create_op", reply, takesEffect: true })),
+      quirks: { bareOpReply: true, searchFindsNothing: true },
+      cancelMs: 2000,
+      onRequest: () => (mostLive = Math.max(mostLive, stack.sandbox.portal.liveOps.length)),
+    });
+    // Five meet a fault and two get a reply with only the id. The last two share a name.
+    stack.program(`${[...replies, "o"].map((name) => launch("", name)).join("\n")}
+      const parent = new pulumi.ComponentResource("test:index:Site", "site");
+      new pentest.Op("o", { opParamMaxScope: ["10.0.0.0/24"] }, { parent });`);
+    assert.deepEqual((await stack.up()).operations, Array(7).fill("create_op"));
+    assert.deepEqual((await stack.up("--replace", OP_URN)).operations, ["cancel_op", "create_op"]);
     assert.deepEqual(await opIds(stack), liveIds(stack));
-    assert.deepEqual((await stack.up()).sent, []);
+    assert.equal(mostLive, 7);
+
+    assert.deepEqual((await stack.destroy()).operations, Array(7).fill("cancel_op"));
+    assert.deepEqual(liveIds(stack), []);
   });
 
   it("after kill -9, refuses other triggers and adopts the same ones, behind 250 newer ops", async () => {
@@ -65,29 +77,11 @@ describe("Op on the real engine", () => {
     assert.equal(stack.sandbox.mutations.length, 1);
   });
 
-  it("has one live op for each declaration through --replace, a slow cancel and one name under two parents", async () => {
-    let mostLive = 0;
-    const stack = await Stack.open({
-      cancelMs: 2000,
-      onRequest: () => (mostLive = Math.max(mostLive, stack.sandbox.portal.liveOps.length)),
-    });
-    stack.program(`${launch()}
-      const parent = new pulumi.ComponentResource("test:index:Site", "site");
-      new pentest.Op("o", { opParamMaxScope: ["10.0.0.0/24"] }, { parent });`);
-    assert.deepEqual((await stack.up()).operations, ["create_op", "create_op"]);
-    assert.deepEqual((await stack.up("--replace", OP_URN)).operations, ["cancel_op", "create_op"]);
-    assert.deepEqual(await opIds(stack), liveIds(stack));
-    assert.equal(mostLive, 2);
-
-    assert.deepEqual((await stack.destroy()).operations, ["cancel_op", "cancel_op"]);
-    assert.deepEqual(liveIds(stack), []);
-  });
-
-  it("is not launched again by a recreated or replaced template, or by an alias", async () => {
+  it("is not launched again by a recreated or replaced template, an alias, a 403 or a service that forgets it", async () => {
     const stack = await Stack.open();
     const { portal } = stack.sandbox;
     const program = (name: string, aliases = "") => `
-      const t = new pentest.OpTemplate("t", { opParamMaxScope: ["10.0.0.0/24"] });
+      const t = new pentest.OpTemplate("t", { opParamMaxScope: ["10.0.0.0/24"] }, { deleteBeforeReplace: true });
       new pentest.Op("${name}", { template: t, triggers: [new Date(0)] }, { aliases: [${aliases}] });`;
     stack.program(program("o"));
     await stack.up();
@@ -101,24 +95,13 @@ describe("Op on the real engine", () => {
     stack.program(program("renamed", '{ name: "o" }'));
     assert.deepEqual((await stack.up("--replace", OP_URN.replace("Op::o", "OpTemplate::t"))).sent, []);
     assert.deepEqual(await opIds(stack), [portal.ops[0].id]);
-  });
 
-  it("keeps everything in state when a refresh meets a 403 or a forgotten op", async () => {
-    const stack = await Stack.open();
-    stack.program(
-      `new pentest.Op("o", { template: new pentest.OpTemplate("t", { opParamMaxScope: ["10.0.0.0/24"] }) });`,
-    );
-    await stack.up();
     stack.sandbox.addFault({ reply: "forbidden", skip: 2, times: Number.POSITIVE_INFINITY });
-    assert.match(
-      (await stack.fails("refresh", "--yes", "--skip-preview")).output,
-      /\[403\] You are not authorized/,
-    );
+    const refused = await stack.fails("refresh", "--yes", "--skip-preview");
+    assert.match(refused.output, /\[403\] You are not authorized/);
     stack.sandbox.clearFaults();
-    stack.sandbox.portal.deleteOp(stack.sandbox.portal.ops[0].id);
-    const { sent, output } = await stack.up("--refresh");
-    assert.match(output, /It stays in state, so that it is not launched again/);
-    assert.deepEqual(sent, []);
-    assert.equal((await stack.resources()).length, 2);
+    portal.deleteOp(portal.ops[0].id);
+    assert.match((await stack.refresh()).output, /It stays in state, so that it is not launched again/);
+    await stack.upAgain();
   });
 });

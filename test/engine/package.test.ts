@@ -93,7 +93,8 @@ describe("the tarball", function () {
 
     const refreshed = await stack.refresh();
     assert.match(refreshed.output, /the later release/);
-    assert.deepEqual([refreshed.sent, (await stack.up()).sent], [[], []]);
+    assert.deepEqual(refreshed.sent, []);
+    await stack.upAgain();
     assert.deepEqual((await stack.destroy()).operations, ["cancel_op"]);
   });
 });

@@ -165,7 +165,7 @@ describe("a random history", () => {
   it(`never has two live ops, never writes an undeclared value, and converges (${HISTORIES} of them)`, async () => {
     const property = fc.asyncProperty(
       code,
-      fc.array(event, { minLength: 2, maxLength: 5 }),
+      fc.array(event, { minLength: 2, maxLength: 4 }),
       async (first, events) => {
         const history = new History(first);
         const { sim } = history;

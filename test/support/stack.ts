@@ -6,7 +6,7 @@ import { COMMAND } from "./tools";
 
 /** Each command starts five Node processes. None needs certificates, which are slow to load. */
 const QUICK_START = {
-  NODE_OPTIONS: `--require ${JSON.stringify(path.join(__dirname, "compileCache.js"))}`,
+  NODE_OPTIONS: `--require ${JSON.stringify(path.join(__dirname, "quickStart.js"))}`,
   NODE_EXTRA_CA_CERTS: undefined,
 };
 
@@ -77,6 +77,14 @@ export class Stack extends Project {
     const result = await this.recording(() => this.pulumi("up", "--yes", "--skip-preview", ...args));
     await this.assertSettled();
     return result;
+  }
+
+  /** An `up` that must find nothing to do, which makes the previews after it needless. */
+  async upAgain() {
+    const { sent } = await this.recording(() =>
+      this.pulumi("up", "--yes", "--skip-preview", "--expect-no-changes"),
+    );
+    assert.deepEqual(sent, []);
   }
 
   async assertSettled() {

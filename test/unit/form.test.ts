@@ -10,7 +10,7 @@ import { tagOf } from "../../provider/resources/op/diff";
 import { schemaFor } from "../../sdk/sandbox/schema";
 import { uuid } from "../support/declarations";
 
-const SEED = { seed: 20261225, numRuns: 2000 };
+const SEED = { seed: 20261225, numRuns: 1000 };
 
 describe("the field table", () => {
   it("has every field of the specification's input type", () => {

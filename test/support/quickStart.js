@@ -29,5 +29,12 @@ function compileCached(source, filename, format) {
   fs.renameSync(`${file}.${process.pid}`, file);
 }
 
+// The SDK always loads npm's whole installer, for a function that no test calls. Load it on first use.
+const loadModule = Module._load;
+Module._load = (id, ...rest) =>
+  id === "@npmcli/arborist"
+    ? new Proxy({}, { get: (_, key) => key === "__esModule" || loadModule(id, ...rest)[key] })
+    : loadModule(id, ...rest);
+
 if (Module.enableCompileCache) Module.enableCompileCache(folder);
 else Module.prototype._compile = compileCached;
