@@ -191,6 +191,19 @@ describe("review grades a change to a template", () => {
     assert.match(blind.notes[0], /The service was not asked/);
   });
 
+  it("does not show what an adopted template holds in a field or flag that the code makes secret", async () => {
+    const sim = new Simulator();
+    const held = sim.portal.addTemplate("Old", {
+      op_name: "MARKED",
+      feature_flags: { user_agent: "MARKED" },
+    });
+    const report = await review(sim, [
+      template({ uuid: held.uuid, opName: secret("MARKED"), featureFlags: { user_agent: secret("MARKED") } }),
+    ]);
+    assert.equal(report.totals.caution, 2);
+    assert.doesNotMatch(JSON.stringify(report), /MARKED/);
+  });
+
   it("never sends the key to a URL in the preview", async () => {
     const sim = new Simulator();
     const other = sim.addRegion();

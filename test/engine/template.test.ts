@@ -35,7 +35,7 @@ describe("OpTemplate on the real engine", () => {
     });
     const { stdout } = await stack.pulumi("preview", "--refresh", "--diff");
     assert.match(stdout, /"10\.0\.0\.0\/8" => "10\.0\.0\.0\/24"/);
-    assert.match(stdout, /zerologon: true => false/);
+    assert.match(stdout, /zerologon *: true => false/);
 
     const { sent } = await stack.up("--refresh");
     const schedule_op_form = {

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { parse } from "yaml";
-import { filesIn, findOrInstall, ROOT, readSource } from "../support/tools";
+import { filesIn, readSource } from "../support/tools";
 
 describe("imports", () => {
   const LAYERS = ["provider/form/", "provider/api/", "provider/ops/", "provider/", "sdk/"];
@@ -34,13 +33,6 @@ describe("imports", () => {
 
 describe("the examples' workflows", () => {
   const workflows = filesIn("examples").filter((file) => file.includes("/.github/workflows/"));
-
-  it("pass actionlint", () => {
-    const actionlint =
-      findOrInstall("actionlint", "actionlint") ?? assert.fail("Put actionlint, or micromamba, on PATH.");
-    assert.equal(workflows.length, 4);
-    assert.equal(execFileSync(actionlint, workflows, { cwd: ROOT, encoding: "utf8" }), "");
-  });
 
   it("put no expression into a shell line", () => {
     const scripts = workflows

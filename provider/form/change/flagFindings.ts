@@ -28,7 +28,12 @@ export function flagFindings({ before, after, unseen, catalogue }: Change): Find
         kind,
         fields: [`featureFlags.${name}`],
         message,
-        details: { flag: name, risk: risk ?? "unknown", before: was, after: now },
+        // The old value of a flag that is now a secret may be that very secret.
+        details: {
+          flag: name,
+          risk: risk ?? "unknown",
+          ...(!hidden.includes(name) && { before: was, after: now }),
+        },
       },
     ];
     if (hidden.includes(name)) {
