@@ -1,4 +1,4 @@
-// Random histories of code edits, portal edits, refreshes, faults and crashes, against three invariants.
+// Random histories of code edits, portal edits, refreshes, faults and crashes, against what must always hold.
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { FAULT_REPLIES } from "../../sdk/sandbox/options";
@@ -138,10 +138,14 @@ class History {
     else if (portal === "delete the template") sim.portal.deleteTemplate(held?.uuid);
     else if (portal && held) sim.portal.editTemplate(held.uuid, portal);
     if (fault) sim.sandbox.addFault(fault);
+    const known = Array.from(sim.state.values(), ({ id }) => id);
     if (refresh) await sim.refresh();
     const { error = "" } = await sim.run(this.program, { crashAt, replace });
     assert.doesNotMatch(error, /fault of its own|Cannot read/);
     sim.sandbox.clearFaults();
+    const kept = Array.from(sim.state.values(), ({ id }) => id);
+    const lost = sim.portal.liveOps.filter(({ id }) => known.includes(id) && !kept.includes(id));
+    assert.equal(lost.length, 0, "A live op left state.");
   }
 
   /** Refreshes and applies. Two refusals ask something of the user, who does as they say. */

@@ -7,7 +7,7 @@ import { typeToken } from "../../provider/resources/contract";
 import { forHost } from "../../provider/resources/lifecycle";
 import { opLifecycle } from "../../provider/resources/op";
 import { templateLifecycle } from "../../provider/resources/template";
-import { type Declaration, masked, plain, toNews } from "./declarations";
+import { type Declaration, isSecret, masked, plain, toNews } from "./declarations";
 import { World } from "./world";
 
 export interface RunOptions {
@@ -131,6 +131,9 @@ export class Simulator extends World {
     const check = async (olds) => {
       const { inputs, failures } = await provider.check(plain(olds), news);
       if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason).join("\n"));
+      // Pulumi itself keeps a single flag secret.
+      for (const [flag, value] of Object.entries(declaration.args.featureFlags ?? {}))
+        if (isSecret(value)) inputs.featureFlags[flag] = value;
       return inputs;
     };
     let inputs = await check(old?.inputs ?? {});
