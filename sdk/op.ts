@@ -5,7 +5,8 @@ import { MODULE } from "../provider/resources/contract";
 import type { ConnectionArgs } from "./connection";
 import type { OpFormArgs } from "./formArgs";
 import type { OpTemplate } from "./opTemplate";
-import { buildProps, nullsToUndefined, outputs } from "./props";
+import { nullsToUndefined, outputs } from "./outputs";
+import { buildProps } from "./props";
 import { STUBS } from "./stub";
 
 export interface OpArgs extends OpFormArgs {

@@ -6,7 +6,8 @@ import { unpackHeldForm } from "../provider/resources/heldForm";
 import type { TemplateHandover } from "../provider/resources/op/state";
 import type { ConnectionArgs } from "./connection";
 import type { FormArgs, FormOutputs } from "./formArgs";
-import { buildProps, defineLazily, nullsToUndefined, outputs, secretIfSet } from "./props";
+import { defineLazily, nullsToUndefined, outputs } from "./outputs";
+import { buildProps, secretIfSet } from "./props";
 import { STUBS } from "./stub";
 
 export interface OpTemplateArgs extends FormArgs {

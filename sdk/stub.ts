@@ -17,7 +17,7 @@ function createStub(kind: ResourceKind): pulumi.dynamic.ResourceProvider {
         Object.assign(this, require("pulumi-pentest/provider").load(kind));
       } catch (e) {
         for (const m of "check diff create read update delete".split(" "))
-          this[m] = () => Promise.reject(Error(`Install pulumi-pentest. ${e}`));
+          this[m] = () => Promise.reject(Object.assign(Error(`Install pulumi-pentest. ${e}`), { stack: "" }));
       }
     },
   } as unknown as pulumi.dynamic.ResourceProvider;

@@ -51,14 +51,18 @@ export async function listRunners(service: Service): Promise<Runner[]> {
 export async function listAssetGroups(service: Service): Promise<AssetGroup[]> {
   need(service, "assetGroups", "list asset groups", "Copy the group's uuid from the portal.");
   const what = "asset_groups_page";
-  return readPages({ what, input: {}, idOf: (row: AssetGroup) => row.uuid }, async (page_input) => {
-    const data = await service.client.request({
-      what,
-      query:
-        "query ($page_input: PageInput) { asset_groups_page(page_input: $page_input) { asset_groups { uuid name } } }",
-      variables: { page_input },
-      reply: z.object({ asset_groups_page: z.object({ asset_groups: z.array(named) }) }),
-    });
-    return data.asset_groups_page.asset_groups;
-  });
+  return readPages(
+    service.dialect,
+    { what, query: {}, idOf: (row: AssetGroup) => row.uuid },
+    async (page_input) => {
+      const data = await service.client.request({
+        what,
+        query:
+          "query ($page_input: PageInput) { asset_groups_page(page_input: $page_input) { asset_groups { uuid name } } }",
+        variables: { page_input },
+        reply: z.object({ asset_groups_page: z.object({ asset_groups: z.array(named) }) }),
+      });
+      return data.asset_groups_page.asset_groups;
+    },
+  );
 }

@@ -44,15 +44,17 @@ function snakeCase(name: string): string {
 
 /** Every row of a list, once. A failure on any page fails the whole: a part must never pass for all. */
 export async function readPages<Row>(
-  list: { what: string; input: Bag; limit?: number; idOf(row: Row): string },
+  dialect: Dialect,
+  list: { what: string; query: ListQuery; idOf(row: Row): string },
   readPage: (pageInput: Bag) => Promise<Row[]>,
 ): Promise<Row[]> {
+  const input = toPageInput(list.query, dialect);
   const rows = new Map<string, Row>();
-  const { limit = Number.POSITIVE_INFINITY } = list;
+  const { limit = Number.POSITIVE_INFINITY } = list.query;
   let repeats = 0;
   for (let page = 1; page <= MAX_PAGES && repeats < 3; page++) {
     const before = rows.size;
-    const batch = await readPage({ ...list.input, page_num: page, page_size: PAGE_SIZE });
+    const batch = await readPage({ ...input, page_num: page, page_size: PAGE_SIZE });
     for (const row of batch) rows.set(list.idOf(row), row);
     if (batch.length < PAGE_SIZE || rows.size >= limit) return [...rows.values()].slice(0, limit);
     repeats = rows.size === before ? repeats + 1 : 0;

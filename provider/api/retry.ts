@@ -6,6 +6,9 @@ const MAX_ATTEMPTS = 6;
 const BUDGET_MS = 120_000;
 const FIRST_DELAY_MS = 500;
 
+/** How long to look for something whose creation got an unclear reply. */
+export const SEARCH = { timeoutMs: 30_000, slowestMs: 5000 };
+
 /** Repeats what is safe to repeat while its failures are passing ones, within a budget. */
 export async function withRetries<T>(runtime: Runtime, attempt: () => Promise<T>): Promise<T> {
   const deadline = runtime.now() + BUDGET_MS;

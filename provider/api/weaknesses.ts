@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defined } from "../form/values";
-import { readPages, toPageInput } from "./paging";
+import { readPages } from "./paging";
 import { optional, type Service } from "./service";
 import type { ListQuery, Weakness } from "./types";
 
@@ -40,19 +40,17 @@ export async function listWeaknesses(service: Service, opId: string, query: List
     "vuln { id name description }",
     "affected_host { ip host_names os_names }",
   ]);
-  const list = {
-    what,
-    input: toPageInput(query, service.dialect),
-    limit: query.limit,
-    idOf: (row: Weakness) => row.uuid,
-  };
-  return readPages(list, async (page_input) => {
-    const data = await service.client.request({
-      what,
-      query: `query ($input: OpInput!, $page_input: PageInput) { weaknesses_page(input: $input, page_input: $page_input) { weaknesses { ${selection} } } }`,
-      variables: { input: { op_id: opId }, page_input },
-      reply: z.object({ weaknesses_page: z.object({ weaknesses: z.array(weaknessReply) }) }),
-    });
-    return data.weaknesses_page.weaknesses;
-  });
+  return readPages(
+    service.dialect,
+    { what, query, idOf: (row: Weakness) => row.uuid },
+    async (page_input) => {
+      const data = await service.client.request({
+        what,
+        query: `query ($input: OpInput!, $page_input: PageInput) { weaknesses_page(input: $input, page_input: $page_input) { weaknesses { ${selection} } } }`,
+        variables: { input: { op_id: opId }, page_input },
+        reply: z.object({ weaknesses_page: z.object({ weaknesses: z.array(weaknessReply) }) }),
+      });
+      return data.weaknesses_page.weaknesses;
+    },
+  );
 }

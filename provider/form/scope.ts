@@ -4,7 +4,7 @@ import { formatEntry, parseEntry, type Refusal } from "./scopeEntry";
 import { type Word, wordsOf } from "./scopeText";
 import { compare, count, quote } from "./text";
 
-export const MAX_SCOPE_ENTRIES = 100_000;
+const MAX_SCOPE_ENTRIES = 100_000;
 const MAX_SCOPE_CHARACTERS = 32 * 1024 * 1024;
 const MAX_PROBLEMS = 20;
 

@@ -1,5 +1,5 @@
 import { createOp, type LaunchedOp, readScriptUrl } from "../api/opCalls";
-import { poll } from "../api/retry";
+import { poll, SEARCH } from "../api/retry";
 import type { Service } from "../api/service";
 import { isUnclear } from "../api/serviceError";
 import { messageOf, PentestError } from "../form/error";
@@ -10,9 +10,6 @@ import type { Form } from "../form/types";
 import { toWire } from "../form/wire";
 import { listLiveOps } from "./live";
 import { readTag, type Tag } from "./tag";
-
-/** How long to look for something whose creation got an unclear reply. */
-export const SEARCH = { timeoutMs: 30_000, slowestMs: 5000 };
 
 export interface Launch {
   /** With its final name. */

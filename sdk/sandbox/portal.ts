@@ -4,7 +4,7 @@ import { SandboxOp } from "./op";
 import type { Role, SandboxOptions } from "./options";
 import { agentTypeOf } from "./schema";
 
-export const COMPANY = "Sandbox Inc.";
+const COMPANY = "Sandbox Inc.";
 
 export interface SandboxTemplate {
   readonly uuid: string;

@@ -1,6 +1,6 @@
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
-export function median(values: number[]) {
+function median(values: number[]) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
 

@@ -61,7 +61,10 @@ describe("the tarball", function () {
   it("fails every step while the package is missing, and nothing leaves state", async () => {
     fs.rmSync(path.join(stack.folder, "node_modules/pulumi-pentest"), { recursive: true });
     for (const command of ["refresh", "destroy"])
-      assert.match((await stack.fails(command, "--yes", "--skip-preview")).output, /Install pulumi-pentest/);
+      assert.match(
+        (await stack.fails(command, "--yes", "--skip-preview")).output,
+        /^(?![\s\S]*\n\s+at )[\s\S]*Install pulumi-pentest/,
+      );
     assert.equal((await stack.resources()).length, 2);
   });
 

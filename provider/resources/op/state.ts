@@ -79,31 +79,21 @@ export function ownFormOf(declaration: Declaration): OwnForm {
   return { form: pickForm(declaration), unset: declaration.unset ?? [] };
 }
 
+const PROGRESS = [
+  "name",
+  "scheduledAt",
+  "launchedAt",
+  "completedAt",
+  "etlCompletedAt",
+  "canceledAt",
+  "hostsCount",
+  "weaknessesCount",
+] as const;
+
 /** The outputs that follow the pentest. An absent output is unknown in every preview, so these are null. */
 export function progressOf(pentest: Partial<Pentest>): Bag {
-  const {
-    name,
-    state: opState,
-    scheduledAt,
-    launchedAt,
-    completedAt,
-    etlCompletedAt,
-    canceledAt,
-    hostsCount,
-    weaknessesCount,
-  } = pentest;
-  const outputs = {
-    name,
-    opState,
-    scheduledAt,
-    launchedAt,
-    completedAt,
-    etlCompletedAt,
-    canceledAt,
-    hostsCount,
-    weaknessesCount,
-  };
-  return Object.fromEntries(Object.entries(outputs).map(([key, value]) => [key, value ?? null]));
+  const progress = PROGRESS.map((key) => [key, pentest[key] ?? null]);
+  return { opState: pentest.state ?? null, ...Object.fromEntries(progress) };
 }
 
 export function toOutputs(state: OpState): Bag {

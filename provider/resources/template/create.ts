@@ -1,5 +1,5 @@
 import { sessionUser } from "../../api/account";
-import { poll } from "../../api/retry";
+import { poll, SEARCH } from "../../api/retry";
 import { need, type Service } from "../../api/service";
 import { isUnclear } from "../../api/serviceError";
 import { findTemplate, listTemplateNames, saveTemplate, type TemplateName } from "../../api/templates";
@@ -10,7 +10,6 @@ import { planPatch } from "../../form/patch";
 import { refuse } from "../../form/problem";
 import { listSome, printable } from "../../form/text";
 import { toWire } from "../../form/wire";
-import { SEARCH } from "../../ops/launch";
 import { secretFieldsOf, secretTexts } from "../secrets";
 import type { Claims } from "./claims";
 import { NEEDS_UUID } from "./problems";
