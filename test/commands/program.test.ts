@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { version } from "../../package.json";
 import { defineProgram } from "../../sdk/cli/program";
-import { cleanEnv, finish } from "../support/project";
+import { startSandbox } from "../../sdk/sandbox";
+import { cleanEnv, finish, scratchFolder } from "../support/project";
 import { COMMAND } from "../support/tools";
 import { World } from "../support/world";
 
@@ -42,6 +45,22 @@ describe("the command", () => {
     const { stderr } = await finish(spawn(process.execPath, ["-e", script]));
     assert.match(stderr, /commander/);
     assert.doesNotMatch(stderr, /node_modules.(@pulumi|zod|graphql)/);
+  });
+
+  it("leaves no partial report when it is interrupted", async () => {
+    const sandbox = await startSandbox({
+      faults: [{ operation: "reports", reply: "endless", takesEffect: true }],
+    });
+    const folder = scratchFolder();
+    const pentest = sandbox.portal.addOp();
+    pentest.finish();
+    const child = start(["wait", pentest.id, "--reports", folder], sandbox.env);
+    const finished = finish(child);
+    while (fs.readdirSync(folder).length === 0 && child.exitCode === null) await sleep(20);
+    assert.ok(child.kill("SIGINT"));
+    await finished.finally(sandbox.close);
+    assert.deepEqual([child.signalCode, fs.readdirSync(folder)], ["SIGINT", []]);
+    fs.rmdirSync(folder);
   });
 
   it("serves a sandbox, with its faults, for the two variables that it prints", async () => {
