@@ -12,7 +12,7 @@ const TOKEN_REFUSALS = /token has expired|^unauthorized$|^access denied$/i;
 function tokenError(what: string, harmless: boolean): ServiceError {
   return new ServiceError(
     `${what} failed: the service refused the token that it issued. Check that the key's role allows this, and any proxy.`,
-    { kind: "token", code: 401, harmless },
+    { kind: "token", harmless },
   );
 }
 
@@ -54,7 +54,7 @@ export function resultError(
   );
   const advice = passing ? "Try again later." : adviceFor(code);
   const message = `${what} failed: the service answered${code >= 400 ? ` [${code}]` : ":"} ${reasons}. ${advice}`;
-  return new ServiceError(message, { kind: passing ? "passing" : "answer", code, harmless });
+  return new ServiceError(message, { kind: passing ? "passing" : "answer", harmless });
 }
 
 function adviceFor(code: number): string {

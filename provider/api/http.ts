@@ -34,7 +34,7 @@ export async function post(
     if (response.status >= 300 && response.status < 400) {
       throw new ServiceError(
         `${what} failed: the service answered with a redirect (HTTP ${response.status}), which is never followed. Check the base URL.`,
-        { kind: "garbled", code: response.status },
+        { kind: "garbled" },
       );
     }
     const text = await readBody(response, what);
@@ -86,7 +86,6 @@ export function statusError(what: string, reply: HttpReply, now: number): Servic
       `${what} failed: ${cause} (HTTP ${status}${isPage ? ", not JSON" : ""}). Try again later.`,
       {
         kind: "passing",
-        code: status,
         harmless,
         retryAfterMs: retryAfter(reply.headers, now),
       },
@@ -94,7 +93,7 @@ export function statusError(what: string, reply: HttpReply, now: number): Servic
   }
   return new ServiceError(
     `${what} failed: the reply (HTTP ${status}) is not one that this API gives. Check the base URL and any proxy.`,
-    { kind: "garbled", code: status, harmless },
+    { kind: "garbled", harmless },
   );
 }
 

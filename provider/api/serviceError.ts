@@ -10,8 +10,6 @@ export type FailureKind = "passing" | "token" | "key" | "answer" | "garbled";
 
 export interface Failure {
   kind: FailureKind;
-  /** The HTTP status, or the code embedded in the message. */
-  code?: number;
   /** The request certainly had no effect. */
   harmless?: boolean;
   retryAfterMs?: number;

@@ -57,7 +57,7 @@ export class Session {
       throw new ServiceError(
         `Sign-in failed: ${baseUrl} refused the API key. It is wrong, revoked, or belongs to another region. ` +
           "Check the key, and that the base URL is your account's region.",
-        { kind: "key", code: 401 },
+        { kind: "key" },
       );
     }
     const parsed = tokenReply.safeParse(reply.json);

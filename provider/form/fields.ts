@@ -102,6 +102,9 @@ export const SENT_FIELDS = INPUT_FIELDS.filter((name) => FIELDS[name].only !== "
 /** The fields that are asked of the service. */
 export const HELD_FIELDS = FIELD_NAMES.filter((name) => (FIELDS[name].only ?? "read") === "read");
 
+/** The three ways to say what is attacked, of which at most one is set. */
+export const SCOPE_CHOICES = FIELD_NAMES.filter((name) => FIELDS[name].group === "scope");
+
 export function keyOf(name: FieldName, value: unknown): string {
   return value === undefined || value === null ? "" : FIELDS[name].kind.key(value);
 }

@@ -1,15 +1,15 @@
 import { type AddressSet, describeSize, formatSpan, intersect, subtract } from "./addresses";
-import { isSet } from "./fields";
+import { isSet, SCOPE_CHOICES } from "./fields";
 import { type Catalogue, exceeds } from "./flags";
 import type { Guardrails } from "./guardrailConfig";
 import { id } from "./kinds";
 import { ASSET_TYPES, opTypeOf, scansRanges } from "./opTypes";
 import { flagOf } from "./patch";
 import type { Problem } from "./problem";
-import { REACH_FIELDS, reachOf } from "./reach";
+import { hidesReach, reachOf } from "./reach";
 import { scopeOf } from "./scope";
 import { listSome, quote } from "./text";
-import type { Draft, FieldName, Form } from "./types";
+import type { Draft, Form } from "./types";
 import { own } from "./values";
 
 export interface Judged extends Draft {
@@ -40,8 +40,6 @@ export function withRiskyFlagsOff(form: Form, rules: Guardrails, catalogue: Cata
     ? form
     : { ...form, featureFlags: { ...form.featureFlags, ...Object.fromEntries(off) } };
 }
-
-const SCOPE_CHOICES: readonly FieldName[] = ["opParamMaxScope", "opParamMinScope", "intelligentScope"];
 
 function hasKnownScope({ form, unknown, whole }: Judged): boolean {
   if (!scansRanges(form) || SCOPE_CHOICES.some((name) => unknown.includes(name))) return false;
@@ -81,7 +79,7 @@ function allowedScope(rules: Guardrails, judged: Judged): Problem[] {
 
 function neverScan(rules: Guardrails, judged: Judged): Problem[] {
   if (!rules.neverScan?.length || !hasKnownScope(judged)) return [];
-  if (REACH_FIELDS.some((name) => judged.unknown.includes(name))) return [];
+  if (hidesReach(judged)) return [];
   const forbidden = scopeOf(rules.neverScan).addresses;
   const { addresses, opaque } = reachOf(judged.form);
   const reached = intersect(addresses, forbidden);

@@ -1,11 +1,11 @@
-import { FIELDS, INPUT_FIELDS, pickForm } from "./fields";
+import { FIELDS, INPUT_FIELDS, omit, pickForm } from "./fields";
 import type { Kind } from "./kinds";
 import * as kinds from "./kinds";
 import type { Problem } from "./problem";
 import { parseScope } from "./scope";
 import { quote } from "./text";
 import type { Draft, FieldName, Form } from "./types";
-import { type Bag, canonicalJson, hasUnknown, isBag, UNKNOWN } from "./values";
+import { type Bag, canonicalJson, hasUnknown, isBag, UNKNOWN, withoutKeys } from "./values";
 
 export interface ParsedForm extends Draft {
   problems: Problem[];
@@ -55,6 +55,15 @@ export function draftToInputs({ form, unknown }: Draft): Bag {
 export function unknownFlags(unknown: readonly string[]): string[] {
   const prefix = "featureFlags.";
   return unknown.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
+}
+
+/** A form without the fields and single flags that these paths name. */
+export function without(form: Form, paths: readonly string[]): Form {
+  const rest = omit(form, paths);
+  const flags = unknownFlags(paths);
+  return rest.featureFlags && flags.length > 0
+    ? { ...rest, featureFlags: withoutKeys(rest.featureFlags, flags) }
+    : rest;
 }
 
 /** Checks a value against a kind's schema. */

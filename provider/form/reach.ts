@@ -1,7 +1,7 @@
 import { type AddressSet, EVERY_ADDRESS, subtract } from "./addresses";
 import { scansRanges } from "./opTypes";
 import { scopeOf } from "./scope";
-import type { FieldName, Form } from "./types";
+import type { Draft, FieldName, Form } from "./types";
 
 /** The fields that decide a form's reach. */
 export const REACH_FIELDS: readonly FieldName[] = [
@@ -20,6 +20,10 @@ export interface Reach {
   limited: boolean;
   /** Entries of the max scope that could stand for any address. */
   opaque: string[];
+}
+
+export function hidesReach({ unknown }: Draft): boolean {
+  return REACH_FIELDS.some((name) => unknown.includes(name));
 }
 
 export function reachOf(form: Form): Reach {

@@ -1,4 +1,4 @@
-import { FIELDS, INPUT_FIELDS, isSet, rivalsOf } from "./fields";
+import { FIELDS, INPUT_FIELDS, isSet, rivalsOf, SCOPE_CHOICES } from "./fields";
 import { KNOWN_TYPES, lacksScope, opTypeOf } from "./opTypes";
 import type { Problem } from "./problem";
 import type { Draft, FieldName, Form } from "./types";
@@ -70,7 +70,7 @@ export function formProblems(draft: Draft, known: "part" | "type" | "whole"): Pr
 
 /** Refuses a form that would fall into Intelligent Scope without having asked for it. */
 export function unlimitedByAccident({ form, unknown }: Draft, cause: string): Problem[] {
-  const deciding = ["opType", "opParamMaxScope", ...rivalsOf("opParamMaxScope")];
+  const deciding = ["opType", ...SCOPE_CHOICES];
   if (!lacksScope(form) || form.intelligentScope || deciding.some((name) => unknown.includes(name)))
     return [];
   const fix = "Set opParamMaxScope. If no limit is what you want, write intelligentScope: true.";

@@ -44,3 +44,7 @@ export function tryJson(text: string): unknown {
     return undefined;
   }
 }
+
+export function withoutKeys<T>(record: Record<string, T>, keys: readonly string[]): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
+}

@@ -1,13 +1,13 @@
 import { FIELD_NAMES, FIELDS, isSet } from "../fields";
 import { type Catalogue, exceeds } from "../flags";
 import { opTypeOf, scansRanges } from "../opTypes";
-import { reachOf } from "../reach";
+import { hidesReach, reachOf } from "../reach";
 import { count } from "../text";
 import type { Draft } from "../types";
 import { own } from "../values";
 import type { Finding } from "./finding";
 import { listed, ours, type Phrase, say } from "./phrase";
-import { describeReach, detailsOf, hidesReach } from "./reachFindings";
+import { describeReach, detailsOf } from "./reachFindings";
 
 const ASSET_FIELDS = FIELD_NAMES.filter(
   (name) => FIELDS[name].group === "assets" || name === "awsAccountIds",

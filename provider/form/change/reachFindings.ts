@@ -1,8 +1,8 @@
 import { type AddressSet, describeSize, formatSpan, intersect, sizeOf, subtract } from "../addresses";
 import { same } from "../fields";
-import { REACH_FIELDS, reachOf } from "../reach";
+import { hidesReach, REACH_FIELDS, reachOf } from "../reach";
 import { scopeOf } from "../scope";
-import type { Draft, Form } from "../types";
+import type { Form } from "../types";
 import type { Bag } from "../values";
 import type { Change, Finding, Level } from "./finding";
 import { listed, ours, type Phrase, say } from "./phrase";
@@ -92,10 +92,6 @@ export function reachFindings({ before, after, unseen, isExistingTemplate }: Cha
       ? say`The scope loses an entry that cannot be read as addresses.`
       : say`The scope or its exclusions change, but the same addresses can be reached.`,
   );
-}
-
-export function hidesReach({ unknown }: Draft): boolean {
-  return REACH_FIELDS.some((name) => unknown.includes(name));
 }
 
 /** Completes "It …". */

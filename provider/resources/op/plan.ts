@@ -1,12 +1,13 @@
 import { getCatalogue } from "../../api/catalogue";
 import type { Service } from "../../api/service";
 import { findTemplate } from "../../api/templates";
-import { INPUT_FIELDS, omit, pickForm } from "../../form/fields";
+import { INPUT_FIELDS, pickForm } from "../../form/fields";
 import { type Catalogue, mergeCatalogues } from "../../form/flags";
 import type { Guardrails } from "../../form/guardrailConfig";
 import { breaches, withRiskyFlagsOff } from "../../form/guardrails";
 import { id } from "../../form/kinds";
 import { launchProblems, mergeLaunchForm } from "../../form/launchForm";
+import { without } from "../../form/parse";
 import type { Problem } from "../../form/problem";
 import type { Draft, Form } from "../../form/types";
 import type { HeldForm } from "../../form/wire";
@@ -48,14 +49,14 @@ export async function planLaunch(
     service && needsCatalogue ? await getCatalogue(service) : undefined,
   ]);
 
-  // An unknown own field will replace the template's, so that one is not judged.
-  const inherited = omit(
+  // An unknown own field or flag will replace the template's, so that one is not judged.
+  const inherited = without(
     template.form,
     own.unknown.filter((name) => name !== "opParamBlacklist"),
   );
   const merged = mergeLaunchForm(inherited, { form: own.form, unset: sources.unset ?? [] });
   const draft = {
-    form: withRiskyFlagsOff(withoutUnknown(merged, own), rules, catalogue),
+    form: withRiskyFlagsOff(merged, rules, catalogue),
     unknown: own.unknown,
   };
   const problems = [
@@ -64,15 +65,6 @@ export async function planLaunch(
     ...breaches(rules, { ...draft, whole: true, catalogue }),
   ];
   return { form: draft.form, catalogue, problems };
-}
-
-/** Drops the inherited flags that an unknown own flag will override. */
-function withoutUnknown(form: Form, own: Draft): Form {
-  if (form.featureFlags === undefined) return form;
-  const flags = Object.entries(form.featureFlags).filter(
-    ([name]) => !own.unknown.includes(`featureFlags.${name}`),
-  );
-  return { ...form, featureFlags: Object.fromEntries(flags) };
 }
 
 /** A launch is refused where `maxRisk` cannot be enforced. */

@@ -5,15 +5,15 @@ import { ours, say } from "../../../provider/form/change/phrase";
 import { FIELD_NAMES, HELD_FIELDS, rivalsOf, same } from "../../../provider/form/fields";
 import type { Catalogue } from "../../../provider/form/flags";
 import { lastSeen } from "../../../provider/form/ownership";
-import { unknownFlags } from "../../../provider/form/parse";
+import { unknownFlags, without } from "../../../provider/form/parse";
 import { flagOf } from "../../../provider/form/patch";
-import { REACH_FIELDS } from "../../../provider/form/reach";
+import { hidesReach } from "../../../provider/form/reach";
 import type { Draft, Form } from "../../../provider/form/types";
 import { type Bag, isBag, tryJson } from "../../../provider/form/values";
 import { unpackHeldForm } from "../../../provider/resources/heldForm";
 import { SIGNATURE_KEY } from "../../../provider/resources/secrets";
 import { finding } from "../report/report";
-import { draftIn, visibleText, without } from "./stored";
+import { draftIn, visibleText } from "./stored";
 
 /** What the portal has changed in a template since its state was written. */
 export function driftFindings(outputs: Bag, live: Template, catalogue: Catalogue | undefined): Finding[] {
@@ -38,7 +38,7 @@ export function driftFindings(outputs: Bag, live: Template, catalogue: Catalogue
   if (name !== undefined && live.name !== undefined && live.name !== name)
     findings.push(finding("info", "template-renamed", say`Renamed from ${name} to ${live.name}.`));
   if (held) return findings;
-  const level = REACH_FIELDS.some((field) => hidden.includes(field)) ? "danger" : "caution";
+  const level = hidesReach(owned) ? "danger" : "caution";
   const fix = outputs.__heldForm ? "Export with --show-secrets" : "Run pulumi refresh";
   return [
     ...findings,

@@ -2,11 +2,12 @@ import { explainChange } from "../../../provider/form/change";
 import type { Finding } from "../../../provider/form/change/finding";
 import { launchFinding } from "../../../provider/form/change/launchFinding";
 import { listed, ours, say, spell } from "../../../provider/form/change/phrase";
-import { hidesReach } from "../../../provider/form/change/reachFindings";
 import { FIELD_NAMES, HELD_FIELDS, isSet, omit, pickForm, rivalsOf } from "../../../provider/form/fields";
 import type { Catalogue } from "../../../provider/form/flags";
 import { withRiskyFlagsOff } from "../../../provider/form/guardrails";
 import { mergeLaunchForm } from "../../../provider/form/launchForm";
+import { without } from "../../../provider/form/parse";
+import { hidesReach } from "../../../provider/form/reach";
 import type { Draft, FieldName, Form } from "../../../provider/form/types";
 import { isBag, tryJson } from "../../../provider/form/values";
 import type { HeldForm } from "../../../provider/form/wire";
@@ -16,7 +17,7 @@ import { callsForResume } from "../../../provider/resources/op/diff";
 import type { OpState } from "../../../provider/resources/op/state";
 import { type Entry, finding, toEntry } from "../report/report";
 import type { Step } from "./steps";
-import { draftIn, isHidden, visibleText, without } from "./stored";
+import { draftIn, isHidden, visibleText } from "./stored";
 
 /** A template as a launch would find it. */
 export interface LaunchTemplate extends Draft {

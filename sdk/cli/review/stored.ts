@@ -1,11 +1,11 @@
 /** Reads forms out of Pulumi's JSON, in which any value may be masked, encrypted or unknown. */
+
 import { z } from "zod";
 import { PentestError } from "../../../provider/form/error";
-import { FIELD_NAMES, FIELDS, omit, pickForm } from "../../../provider/form/fields";
+import { FIELD_NAMES, FIELDS, pickForm } from "../../../provider/form/fields";
 import * as kinds from "../../../provider/form/kinds";
-import { unknownFlags } from "../../../provider/form/parse";
-import type { Draft, FieldName, Form } from "../../../provider/form/types";
-import { type Bag, isBag, UNKNOWN } from "../../../provider/form/values";
+import type { Draft, FieldName } from "../../../provider/form/types";
+import { type Bag, isBag, UNKNOWN, withoutKeys } from "../../../provider/form/values";
 import { SIGNATURE_KEY, secretFieldsOf } from "../../../provider/resources/secrets";
 
 export const bag = z.custom<Bag>(isBag);
@@ -43,19 +43,6 @@ export function draftIn(properties: Bag): Draft {
     else values[name] = requireValid(name as FieldName, value);
   }
   return { form: pickForm(values, FIELD_NAMES), unknown };
-}
-
-/** A form without the fields and single flags that these paths name. */
-export function without(form: Form, paths: readonly string[]): Form {
-  const rest = omit(form, paths);
-  const flags = unknownFlags(paths);
-  return rest.featureFlags && flags.length > 0
-    ? { ...rest, featureFlags: withoutKeys(rest.featureFlags, flags) }
-    : rest;
-}
-
-function withoutKeys<T>(record: Record<string, T>, keys: string[]): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
 }
 
 function requireValid(name: FieldName, value: unknown): unknown {

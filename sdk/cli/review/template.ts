@@ -1,23 +1,22 @@
 import { explainChange } from "../../../provider/form/change";
 import type { Finding } from "../../../provider/form/change/finding";
 import { say } from "../../../provider/form/change/phrase";
-import { HELD_FIELDS, isSet, rivalsOf } from "../../../provider/form/fields";
+import { HELD_FIELDS, isSet, SCOPE_CHOICES } from "../../../provider/form/fields";
 import type { Catalogue } from "../../../provider/form/flags";
 import { lastSeen } from "../../../provider/form/ownership";
+import { without } from "../../../provider/form/parse";
 import { applyPatch, planPatch } from "../../../provider/form/patch";
 import type { Draft, FieldName, Form } from "../../../provider/form/types";
 import { hasUnknown, isBag, UNKNOWN } from "../../../provider/form/values";
 import { type Entry, finding, toEntry } from "../report/report";
 import type { Step } from "./steps";
-import { baseUrlIn, draftIn, visibleText, without } from "./stored";
+import { baseUrlIn, draftIn, visibleText } from "./stored";
 
 /** What the service told of a step's template, if it could be asked. */
 export interface Sight {
   live?: { name?: string; form: Form };
   catalogue: Catalogue | undefined;
 }
-
-const SCOPE_CHOICES: FieldName[] = ["opParamMaxScope", ...rivalsOf("opParamMaxScope")];
 
 /** The uuid of the existing template that a step writes to. */
 export function targetOf({ action, old, inputs }: Step): string | undefined {
