@@ -44,7 +44,7 @@ export function buildProps({ kind, name, args, opts, extra, inherited }: Declare
 
   const config = new pulumi.Config(MODULE);
   const context: { [Key in keyof Context]: pulumi.Input<Context[Key]> } = {
-    urn: pulumi.createUrn(name, typeToken(kind), opts.parent),
+    urn: urnOf(kind, name, opts.parent),
     preview: pulumi.runtime.isDryRun(),
     keys: Object.keys(args),
     ...connectionInputs(args.connection, inherited),
@@ -56,6 +56,14 @@ export function buildProps({ kind, name, args, opts, extra, inherited }: Declare
     skipFlagValidation: config.get("skipFlagValidation"),
   };
   return { ...inputs, context };
+}
+
+/**
+ * The resource's own URN, as a promise. As an output it would depend on the parent, and a dependency on a
+ * component is one on all its children, which would then wait for each other for ever.
+ */
+function urnOf(kind: ResourceKind, name: string, parent: pulumi.Resource | undefined): Promise<string> {
+  return new Promise((resolve) => pulumi.createUrn(name, typeToken(kind), parent).apply(resolve));
 }
 
 function connectionInputs(
