@@ -1,23 +1,26 @@
 import assert from "node:assert/strict";
-import service from "../fixtures/format-1/service.json";
 import { closeStacks, javascript, Stack } from "../support/stack";
 
-// The real engine wrote these files with the first release. Never write them again: a new format gets a
-// folder of its own beside this one.
+/** The real engine wrote each fixture with the release at 473def4 or earlier. Never write one again. */
+async function restore(fixture: string) {
+  const stack = await Stack.open({}, (project) => {
+    javascript(project);
+    project.copy(`test/fixtures/${fixture}`, ".");
+  });
+  const service = JSON.parse(stack.read("service.json"));
+  const { portal, baseUrl } = stack.sandbox;
+  portal.templates = service.templates;
+  for (const { id, form } of service.ops) Object.assign(portal.addOp(form), { id });
+  stack.write("state.json", stack.read("state.json").replaceAll(service.baseUrl, baseUrl));
+  await stack.pulumi("stack", "import", "--file", "state.json");
+  return stack;
+}
+
 describe("state of format 1", () => {
   afterEach(closeStacks);
 
   it("previews clean, refreshes and destroys", async () => {
-    const stack = await Stack.open({}, (project) => {
-      javascript(project);
-      project.copy("test/fixtures/format-1", ".");
-    });
-    const { portal, baseUrl } = stack.sandbox;
-    portal.templates = structuredClone(service.templates);
-    for (const { id, form } of service.ops) Object.assign(portal.addOp(form), { id });
-    stack.write("state.json", stack.read("state.json").replaceAll(service.baseUrl, baseUrl));
-    await stack.pulumi("stack", "import", "--file", "state.json");
-
+    const stack = await restore("format-1");
     assert.deepEqual((await stack.preview()).changes, []);
     await stack.refresh();
     assert.deepEqual((await stack.preview()).changes, []);
@@ -27,6 +30,14 @@ describe("state of format 1", () => {
       stack.sandbox.mutations.map(({ operation }) => operation),
       Array(3).fill("cancel_op"),
     );
-    assert.deepEqual(portal.liveOps, []);
+    assert.deepEqual(stack.sandbox.portal.liveOps, []);
+  });
+
+  it("finds the launches of a run that was killed, and launches nothing", async () => {
+    const stack = await restore("format-1-interrupted");
+    assert.deepEqual((await stack.up()).sent, []);
+    const ops = (await stack.resources()).filter(({ type }) => type.endsWith(":Op"));
+    assert.deepEqual(ops.map(({ id }) => id).sort(), stack.sandbox.portal.liveOps.map(({ id }) => id).sort());
+    assert.equal(ops.length, 3);
   });
 });
