@@ -5,19 +5,19 @@
  */
 import { processRuntime } from "./api/runtime";
 import { Services } from "./api/service";
-import type { ResourceKind } from "./resources/contract";
-import { forHost, type Lifecycle } from "./resources/lifecycle";
+import type { ResourceType } from "./host/contract";
+import { forHost, type Lifecycle } from "./host/lifecycle";
 import { opLifecycle } from "./resources/op";
 import { templateLifecycle } from "./resources/template";
 
 // Pulumi shows the user what the provider process writes to stderr.
 const services = new Services(processRuntime((message) => process.stderr.write(`warning: ${message}\n`)));
 
-const lifecycles: Record<ResourceKind, Lifecycle> = {
+const lifecycles: Record<ResourceType, Lifecycle> = {
   OpTemplate: forHost(templateLifecycle(services)),
   Op: forHost(opLifecycle(services)),
 };
 
-export function load(kind: ResourceKind): Lifecycle {
+export function load(kind: ResourceType): Lifecycle {
   return lifecycles[kind];
 }

@@ -1,4 +1,4 @@
-// Compiles provider/ and sdk/ into a clean dist/, unless dist/ was built from these very sources.
+// Compiles the source into a clean dist/, unless dist/ was built from these very sources.
 const { execFileSync } = require("node:child_process");
 const { createHash } = require("node:crypto");
 const fs = require("node:fs");
@@ -6,7 +6,7 @@ const path = require("node:path");
 
 process.chdir(path.join(__dirname, ".."));
 
-const sources = ["provider", "sdk"]
+const sources = ["provider", "sdk", "cli", "sandbox"]
   .flatMap((folder) => fs.readdirSync(folder, { recursive: true }).map((file) => path.join(folder, file)))
   .filter((file) => file.endsWith(".ts"))
   .sort();
@@ -23,7 +23,7 @@ if (!(fs.existsSync("dist") && fs.existsSync(stamp) && fs.readFileSync(stamp, "u
   } catch {
     process.exit(1); // The compiler has said why.
   }
-  fs.chmodSync("dist/sdk/cli/main.js", 0o755);
+  fs.chmodSync("dist/cli/main.js", 0o755);
   fs.mkdirSync(".cache", { recursive: true });
   fs.writeFileSync(stamp, digest);
 }

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { MODULE } from "../provider/resources/contract";
+import { MODULE } from "../provider/host/contract";
 
 /** Where the service is and how to sign in. Each setting falls back to stack config, then the environment. */
 export interface Connection {

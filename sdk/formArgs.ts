@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { FlagValue, Form, GitAccount } from "../provider/form/types";
+import type { FlagValue, Form, GitAccount } from "../provider/model/form/types";
 
 /** The fields that a program can declare. */
 type Declarable = Omit<Form, "allAuthorizedAssets">;

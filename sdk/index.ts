@@ -10,7 +10,7 @@ export type {
   Sort,
   Weakness,
 } from "../provider/api/types";
-export type { FlagValue, GitAccount, OpType, Risk, ScheduleOpForm } from "../provider/form/types";
+export type { FlagValue, GitAccount, OpType, Risk, ScheduleOpForm } from "../provider/model/form/types";
 export type { Connection, ConnectionArgs } from "./connection";
 export type { FormArgs, OpFormArgs, ScopeInput } from "./formArgs";
 export * from "./lookups";

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Form } from "../provider/form/types";
-import { isBag } from "../provider/form/values";
-import { MODULE } from "../provider/resources/contract";
+import { isObject } from "../provider/common/values";
+import { MODULE } from "../provider/host/contract";
+import type { Form } from "../provider/model/form/types";
 import type { ConnectionArgs } from "./connection";
 import type { OpFormArgs } from "./formArgs";
 import type { OpTemplate } from "./opTemplate";
@@ -101,6 +101,6 @@ export class Op extends pulumi.dynamic.Resource {
 function spellOutDates(value: unknown): unknown {
   if (value instanceof Date) return value.toJSON();
   if (Array.isArray(value)) return value.map(spellOutDates);
-  if (!isBag(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  if (!isObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, spellOutDates(member)]));
 }

@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import { INPUT_FIELDS } from "../provider/form/fields";
-import type { ScheduleOpForm } from "../provider/form/types";
-import { MODULE } from "../provider/resources/contract";
-import { unpackHeldForm } from "../provider/resources/heldForm";
+import { MODULE } from "../provider/host/contract";
+import { INPUT_FIELDS } from "../provider/model/form/fields";
+import type { ScheduleOpForm } from "../provider/model/form/types";
 import type { TemplateHandover } from "../provider/resources/op/state";
+import { unpackRemoteForm } from "../provider/resources/template/packedForm";
 import type { ConnectionArgs } from "./connection";
 import type { FormArgs, FormOutputs } from "./formArgs";
 import { defineLazily, nullsToUndefined, outputs } from "./outputs";
@@ -67,7 +67,7 @@ export class OpTemplate extends Base {
     defineLazily(this, "uuid", () => this.id);
     nullsToUndefined(this, ["templateName"]);
     defineLazily(this, "scheduleOpForm", () =>
-      this.__heldForm.apply((line) => unpackHeldForm(line)?.form ?? {}),
+      this.__heldForm.apply((line) => unpackRemoteForm(line)?.form ?? {}),
     );
     const undeclared = pulumi.output(undefined);
     for (const field of INPUT_FIELDS) if (!(field in this)) Reflect.set(this, field, undeclared);

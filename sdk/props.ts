@@ -1,17 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
-import { INPUT_FIELDS } from "../provider/form/fields";
-import { printable } from "../provider/form/text";
-import {
-  type Context,
-  MODULE,
-  OWN_INPUTS,
-  type ResourceKind,
-  typeToken,
-} from "../provider/resources/contract";
+import { printable } from "../provider/common/text";
+import { type Context, MODULE, OWN_INPUTS, type ResourceType, typeToken } from "../provider/host/contract";
+import { INPUT_FIELDS } from "../provider/model/form/fields";
 import { type Connection, type ConnectionArgs, openConnection, withDefaults } from "./connection";
 
 export interface Declared {
-  kind: ResourceKind;
+  kind: ResourceType;
   name: string;
   /** What the user wrote. */
   args: { connection?: pulumi.Input<ConnectionArgs | undefined> };
@@ -62,7 +56,7 @@ export function buildProps({ kind, name, args, opts, extra, inherited }: Declare
  * The resource's own URN, as a promise. As an output it would depend on the parent, and a dependency on a
  * component is one on all its children, which would then wait for each other for ever.
  */
-function urnOf(kind: ResourceKind, name: string, parent: pulumi.Resource | undefined): Promise<string> {
+function urnOf(kind: ResourceType, name: string, parent: pulumi.Resource | undefined): Promise<string> {
   return new Promise((resolve) => pulumi.createUrn(name, typeToken(kind), parent).apply(resolve));
 }
 

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ResourceKind } from "../provider/resources/contract";
+import type { ResourceType } from "../provider/host/contract";
 
 /**
  * The provider as Pulumi serializes it, twice, into every resource's state. Refresh and destroy run that
@@ -10,7 +10,7 @@ import type { ResourceKind } from "../provider/resources/contract";
  * - The host takes a missing method for success, which would drop a live pentest from state. So if the
  *   package cannot be loaded, every method throws.
  */
-function createStub(kind: ResourceKind): pulumi.dynamic.ResourceProvider {
+function createStub(kind: ResourceType): pulumi.dynamic.ResourceProvider {
   return {
     configure(this: Record<string, unknown>): void {
       try {
@@ -24,7 +24,7 @@ function createStub(kind: ResourceKind): pulumi.dynamic.ResourceProvider {
 }
 
 /** One object for each kind, as Pulumi caches the serialization by identity. */
-export const STUBS: Record<ResourceKind, pulumi.dynamic.ResourceProvider> = {
+export const STUBS: Record<ResourceType, pulumi.dynamic.ResourceProvider> = {
   OpTemplate: createStub("OpTemplate"),
   Op: createStub("Op"),
 };

@@ -1,7 +1,7 @@
 import { isIPv4 } from "node:net";
-import { PentestError } from "../form/error";
-import type { Problem } from "../form/problem";
-import { printable } from "../form/text";
+import { PentestError } from "../common/error";
+import type { Problem } from "../common/problem";
+import { printable } from "../common/text";
 import type { Env } from "./runtime";
 
 /** A connection as state records it. With neither key setting, the key is in `PENTEST_API_KEY`. */

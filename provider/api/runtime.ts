@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { PentestError } from "../form/error";
-import { createFetch, type Fetch } from "./proxy";
+import { PentestError } from "../common/error";
+import { createFetch, type Fetch } from "./transport/proxy";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 

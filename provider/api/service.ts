@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { PentestError } from "../form/error";
-import { Client } from "./client";
+import { PentestError } from "../common/error";
+import { once } from "./caching";
 import { type Connection, findCredentials, requireCredentials } from "./connection";
-import type { Ability, Dialect } from "./dialect";
-import { discover } from "./discover";
+import type { Ability, Dialect } from "./discovery/dialect";
+import { discover } from "./discovery/discover";
 import type { Runtime } from "./runtime";
-import { once } from "./sharing";
+import { Client } from "./transport/client";
 
 /** One service, signed in to with one key. */
 export interface Service {
@@ -50,7 +50,12 @@ export class Services {
 }
 
 /** Throws unless `graphql_def` has shown that the service can do this. */
-export function need(service: Service, ability: Ability, cause: string, fix = "Use the portal."): void {
+export function requireAbility(
+  service: Service,
+  ability: Ability,
+  cause: string,
+  fix = "Use the portal.",
+): void {
   if (!service.dialect.can(ability))
     throw new PentestError(`This service has no operation to ${cause}. ${fix}`);
 }

@@ -1,4 +1,4 @@
-import type { OpType, Risk } from "../form/types";
+import type { OpType, Risk } from "../model/form/types";
 
 /** A pentest's progress and totals. Times are ISO 8601, in UTC. */
 export interface Pentest {

@@ -1,7 +1,7 @@
-import { sessionUser } from "../api/account";
+import { sessionUser } from "../api/operations/account";
 import type { Service } from "../api/service";
-import { PentestError } from "../form/error";
-import { printable, quote } from "../form/text";
+import { PentestError } from "../common/error";
+import { printable, quote } from "../common/text";
 
 /** Something that was not found is gone only if the key is of the account that had it. */
 export async function confirmGone(

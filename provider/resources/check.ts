@@ -1,19 +1,19 @@
-import { getCatalogue } from "../api/catalogue";
 import { type Connection, NO_BASE_URL, parseConnection } from "../api/connection";
+import { getCatalogue } from "../api/operations/catalogue";
 import type { Service, Services } from "../api/service";
-import { PentestError } from "../form/error";
-import { INPUT_FIELDS, pickForm } from "../form/fields";
-import { flagProblems } from "../form/flags";
-import { type Guardrails, parseGuardrails } from "../form/guardrailConfig";
-import { draftToInputs, parseForm, parseValue, unknownFlags } from "../form/parse";
-import { flagOf } from "../form/patch";
-import { describeProblem, type Problem, unknownKeys } from "../form/problem";
-import { closest, quote } from "../form/text";
-import type { Draft, Form } from "../form/types";
-import { type Bag, hasUnknown, isBag, UNKNOWN } from "../form/values";
-import { type Context, MODULE, OWN_INPUTS, parseUrn, type ResourceKind } from "./contract";
-import type { Lifecycle } from "./lifecycle";
-import { reviseSecrets, seal } from "./secrets";
+import { PentestError } from "../common/error";
+import { describeProblem, type Problem, unknownKeys } from "../common/problem";
+import { closest, quote } from "../common/text";
+import { hasUnknown, isObject, type JsonObject, UNKNOWN } from "../common/values";
+import { type Context, MODULE, OWN_INPUTS, parseUrn, type ResourceType } from "../host/contract";
+import type { Lifecycle } from "../host/lifecycle";
+import { reviseSecrets, seal } from "../host/secrets";
+import { INPUT_FIELDS, pickForm } from "../model/form/fields";
+import { flagProblems } from "../model/form/flags";
+import { formToInputs, parseForm, parseValue, unknownFlags } from "../model/form/parse";
+import { flagOf } from "../model/form/patch";
+import type { Form, PartialForm } from "../model/form/types";
+import { type Guardrails, parseGuardrails } from "../model/guardrails/config";
 
 const CONFIG_KEYS = ["baseUrl", "apiKey", "guardrails", "skipFlagValidation"];
 const CONNECTION_KEYS = ["baseUrl", "apiKey", "apiKeyEnv"];
@@ -30,17 +30,17 @@ const PLUMBING = [
 /** The part of `check` that both resources share. It collects problems, so that all are reported together. */
 export class Check {
   readonly context: Context;
-  readonly draft: Draft;
+  readonly draft: PartialForm;
   readonly problems: Problem[] = [];
   readonly declaredAs: string;
   readonly #services: Services;
-  readonly #olds: Bag;
+  readonly #olds: JsonObject;
   readonly #guardrails: Guardrails;
   /** Absent while it is unknown or wrong. */
   readonly #connection?: Connection;
   readonly #errors: string[] = [];
 
-  constructor(services: Services, kind: ResourceKind, olds: Bag, news: Bag) {
+  constructor(services: Services, kind: ResourceType, olds: JsonObject, news: JsonObject) {
     this.#services = services;
     this.#olds = olds;
     this.context = news.context as Context;
@@ -124,7 +124,7 @@ export class Check {
 
   /** Nothing from the service may go into `inputs`, or a saved plan could not hold an apply to them. */
   result(
-    inputs: Bag,
+    inputs: JsonObject,
     secretFields: readonly string[] = this.context.secretInputs,
   ): Awaited<ReturnType<Lifecycle["check"]>> {
     const reasons = [
@@ -135,7 +135,7 @@ export class Check {
     if (reasons.length > 0)
       return { inputs: {}, failures: [...new Set(reasons)].map((reason) => ({ property: "", reason })) };
     const common = {
-      ...draftToInputs(this.draft),
+      ...formToInputs(this.draft),
       connection: this.#connection ?? UNKNOWN,
       declaredAs: this.declaredAs,
       secrets: reviseSecrets(this.draft, this.context.secretInputs, this.#olds),
@@ -162,7 +162,7 @@ export class Check {
   #readConnection(given: unknown): Connection | undefined {
     const { connectionKeys, preview } = this.context;
     if (hasUnknown(given) || hasUnknown(connectionKeys)) return undefined;
-    const { connection, problems } = parseConnection(isBag(given) ? given : {});
+    const { connection, problems } = parseConnection(isObject(given) ? given : {});
     problems.push(...unknownKeys(connectionKeys, CONNECTION_KEYS, "connection."));
     this.add(problems);
     if (problems.length > 0) return undefined;

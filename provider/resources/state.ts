@@ -1,15 +1,15 @@
 import { z } from "zod";
 import type { Connection } from "../api/connection";
-import { PentestError } from "../form/error";
-import { FIELDS } from "../form/fields";
-import { printable } from "../form/text";
-import type { Form } from "../form/types";
-import { type Bag, isBag } from "../form/values";
+import { PentestError } from "../common/error";
+import { printable } from "../common/text";
+import { isObject, type JsonObject } from "../common/values";
+import { FIELDS } from "../model/form/fields";
+import type { Form } from "../model/form/types";
 
 /** The version of what resources keep in state. A change to it needs a migration in `openState`. */
 export const FORMAT_VERSION = 1;
 
-export const storedForm = z.custom<Form>(isBag);
+export const storedForm = z.custom<Form>(isObject);
 
 /** What both resources keep. The declared form fields sit beside these, under their own names. */
 export const commonState = z.looseObject({
@@ -25,7 +25,7 @@ export const commonState = z.looseObject({
   secrets: z.record(z.string(), z.number()).optional(),
 });
 
-export function refuseNewerFormat(stored: Bag): void {
+export function refuseNewerFormat(stored: JsonObject): void {
   if (typeof stored.formatVersion === "number" && stored.formatVersion > FORMAT_VERSION) {
     throw new PentestError(
       `This resource's state has format ${stored.formatVersion}, and this release reads up to ${FORMAT_VERSION}. Upgrade pulumi-pentest.`,
@@ -33,7 +33,7 @@ export function refuseNewerFormat(stored: Bag): void {
   }
 }
 
-export function openState<T>(schema: z.ZodType<T>, stored: Bag): T {
+export function openState<T>(schema: z.ZodType<T>, stored: JsonObject): T {
   refuseNewerFormat(stored);
   const result = schema.safeParse(stored);
   if (result.success) return result.data;
@@ -50,7 +50,7 @@ export function withoutForm<State extends Form>(state: State): State {
 
 /** A preview without a base URL takes the one in state. */
 export function sameConnection(stored: Connection, given: unknown): boolean {
-  if (!isBag(given)) return false;
+  if (!isObject(given)) return false;
   return (
     (given.baseUrl ?? stored.baseUrl) === stored.baseUrl &&
     given.apiKey === stored.apiKey &&

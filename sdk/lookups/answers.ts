@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { listAssetGroups, listRunners, sessionUser } from "../../provider/api/account";
-import { listFeatureFlags } from "../../provider/api/catalogue";
-import { listPentests } from "../../provider/api/pentests";
-import { findTemplate, listTemplates } from "../../provider/api/templates";
-import { listWeaknesses } from "../../provider/api/weaknesses";
-import { PentestError } from "../../provider/form/error";
-import { describeProblem } from "../../provider/form/problem";
-import { listSome, printable, quote, suggest } from "../../provider/form/text";
-import { requirePentest } from "../../provider/ops/control";
+import { listAssetGroups, listRunners, sessionUser } from "../../provider/api/operations/account";
+import { listFeatureFlags } from "../../provider/api/operations/catalogue";
+import { listPentests } from "../../provider/api/operations/pentests";
+import { findTemplate, listTemplates } from "../../provider/api/operations/templates";
+import { listWeaknesses } from "../../provider/api/operations/weaknesses";
+import { PentestError } from "../../provider/common/error";
+import { describeProblem } from "../../provider/common/problem";
+import { listSome, printable, quote, suggest } from "../../provider/common/text";
+import { requirePentest } from "../../provider/pentests/control";
 import { notFound } from "../../provider/resources/template/problems";
 import { lookup } from "./lookup";
 

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { ListQuery, Pentest } from "../../provider/api/types";
-import type { ScheduleOpForm } from "../../provider/form/types";
+import type { ScheduleOpForm } from "../../provider/model/form/types";
 import type { Connection } from "../connection";
 
 /** What every look-up takes. */

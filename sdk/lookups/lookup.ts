@@ -3,10 +3,10 @@ import { z } from "zod";
 import { parseConnection } from "../../provider/api/connection";
 import { processRuntime } from "../../provider/api/runtime";
 import { type Service, Services } from "../../provider/api/service";
-import { PentestError } from "../../provider/form/error";
-import { pathOf } from "../../provider/form/parse";
-import { type Problem, refuse, unknownKeys } from "../../provider/form/problem";
-import { printable } from "../../provider/form/text";
+import { PentestError } from "../../provider/common/error";
+import { type Problem, refuse, unknownKeys } from "../../provider/common/problem";
+import { printable } from "../../provider/common/text";
+import { pathOf } from "../../provider/model/form/parse";
 import { withDefaults } from "../connection";
 
 const services = new Services(processRuntime((message) => pulumi.log.warn(message)));

@@ -1,5 +1,5 @@
 // 200 templates on the real engine, three ways.
-import { startSandbox } from "../../sdk/sandbox";
+import { startSandbox } from "../../sandbox";
 import { Project } from "../support/project";
 import { javascript } from "../support/stack";
 import { type Figure, ratio, seconds, takeTurns } from "./measure";

@@ -6,8 +6,8 @@ const peakMegabytes = () => process.resourceUsage().maxRSS / 1024;
 
 /** Reads a scope file of hosts, subnets, ranges, IPv6 and comments, in no order. */
 function scope(size) {
-  const { parseForm } = require("../../dist/provider/form/parse");
-  const { scopeOf } = require("../../dist/provider/form/scope");
+  const { parseForm } = require("../../dist/provider/model/form/parse");
+  const { scopeOf } = require("../../dist/provider/model/scope/scope");
   const lines = Array.from({ length: size }, (_, at) => {
     const n = (at * 7919) % size;
     const net = `${10 + (n >> 16)}.${(n >> 8) & 255}.${n & 255}`;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { UNKNOWN } from "../../provider/form/values";
+import { UNKNOWN } from "../../provider/common/values";
 import { SCOPE, secret, template, uuid } from "../support/declarations";
 import { NO_KEY, review } from "../support/review";
 import { Simulator } from "../support/simulator";

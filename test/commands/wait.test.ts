@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import type { SandboxOptions } from "../../sdk/sandbox";
+import type { SandboxOptions } from "../../sandbox";
 import { uuid } from "../support/declarations";
 import { HOSTILE_NAMES } from "../support/estate";
 import { assertInert, CONTROL } from "../support/markdown";

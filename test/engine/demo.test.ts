@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { startSandbox } from "../../sdk/sandbox";
+import { startSandbox } from "../../sandbox";
 import { finish } from "../support/project";
 import { ROOT } from "../support/tools";
 

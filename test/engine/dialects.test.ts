@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { startSandbox } from "../../sdk/sandbox";
-import { FLAGS } from "../../sdk/sandbox/invented";
+import { startSandbox } from "../../sandbox";
+import { FLAGS } from "../../sandbox/portal/invented";
 import { closeStacks, Stack } from "../support/stack";
 
 // One stack spans three sandboxes, since each Pulumi command takes seconds.

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
-import { startSandbox } from "../../sdk/sandbox";
+import { startSandbox } from "../../sandbox";
 import { closeStacks, Stack } from "../support/stack";
 import { runJob } from "../support/workflow";
 

@@ -114,6 +114,8 @@ describe("a git URL", () => {
       ".gitignore",
       "provider",
       "sdk",
+      "cli",
+      "sandbox",
       "scripts",
     ])
       stack.copy(file, `../repository/${file}`);

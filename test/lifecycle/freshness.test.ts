@@ -1,7 +1,7 @@
 // Each test fills every cache of one process, changes the portal, and goes on in that same process.
 import assert from "node:assert/strict";
 import { setImmediate as tick } from "node:timers/promises";
-import { askedAfresh } from "../../provider/api/sharing";
+import { coalesced } from "../../provider/api/caching";
 import { op, SCOPE, template } from "../support/declarations";
 import { Simulator } from "../support/simulator";
 
@@ -48,7 +48,7 @@ describe("within one process, a cache cannot defeat", () => {
 describe("a question asked afresh", () => {
   it("gives each caller a reply to a request sent after it asked, and shares the next among those who wait", async () => {
     const replies = [];
-    const ask = askedAfresh(() => new Promise((resolve) => replies.push(resolve)));
+    const ask = coalesced(() => new Promise((resolve) => replies.push(resolve)));
     const service = await new Simulator().service();
     const early = ask(service);
     await tick();

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { UNKNOWN } from "../../provider/form/values";
+import { UNKNOWN } from "../../provider/common/values";
 import { op, SCOPE, secret, template, uuid } from "../support/declarations";
 import { Simulator } from "../support/simulator";
 

@@ -1,7 +1,7 @@
 // Random histories of code edits, portal edits, refreshes, faults and crashes, against what must always hold.
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { FAULT_REPLIES } from "../../sdk/sandbox/options";
+import { FAULT_REPLIES } from "../../sandbox/options";
 import { op, template } from "../support/declarations";
 import { Simulator } from "../support/simulator";
 

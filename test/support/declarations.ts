@@ -1,11 +1,12 @@
 // Programs for the simulator, and the inputs that the SDK would make of them.
-import { INPUT_FIELDS } from "../../provider/form/fields";
-import { isBag, UNKNOWN } from "../../provider/form/values";
-import { OWN_INPUTS, type ResourceKind } from "../../provider/resources/contract";
-import { SECRET_SIGNATURE, SIGNATURE_KEY } from "../../provider/resources/secrets";
+
+import { isObject, UNKNOWN } from "../../provider/common/values";
+import { OWN_INPUTS, type ResourceType } from "../../provider/host/contract";
+import { SECRET_SIGNATURE, SIGNATURE_KEY } from "../../provider/host/secrets";
+import { INPUT_FIELDS } from "../../provider/model/form/fields";
 
 export interface Declaration {
-  kind: ResourceKind;
+  kind: ResourceType;
   name: string;
   // biome-ignore lint/suspicious/noExplicitAny: tests pass wrong inputs on purpose.
   args: any;
@@ -30,7 +31,7 @@ export const uuid = (digit: number) => `00000000-0000-4000-8000-${String(digit).
 
 function mapSecrets(value, replace) {
   if (Array.isArray(value)) return value.map((item) => mapSecrets(item, replace));
-  if (!isBag(value)) return value;
+  if (!isObject(value)) return value;
   if (SIGNATURE_KEY in value) return replace(plain(value.value));
   const entries = Object.entries(value).filter(([, member]) => member !== undefined);
   return Object.fromEntries(entries.map(([key, member]) => [key, mapSecrets(member, replace)]));

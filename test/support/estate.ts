@@ -1,4 +1,4 @@
-import type { Portal } from "../../sdk/sandbox";
+import type { Portal } from "../../sandbox";
 import { uuid } from "./declarations";
 
 /** Names that would be code, markup or terminal control if they were not kept as text. */

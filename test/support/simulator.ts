@@ -2,9 +2,9 @@
 // makes thousands of cases affordable. The tests in test/engine check the same paths on the real engine.
 import assert from "node:assert/strict";
 import { Services } from "../../provider/api/service";
-import { UNKNOWN } from "../../provider/form/values";
-import { typeToken } from "../../provider/resources/contract";
-import { forHost } from "../../provider/resources/lifecycle";
+import { UNKNOWN } from "../../provider/common/values";
+import { typeToken } from "../../provider/host/contract";
+import { forHost } from "../../provider/host/lifecycle";
 import { opLifecycle } from "../../provider/resources/op";
 import { templateLifecycle } from "../../provider/resources/template";
 import { type Declaration, isSecret, masked, plain, toNews } from "./declarations";

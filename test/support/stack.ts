@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { type Sandbox, type SandboxOptions, startSandbox } from "../../sdk/sandbox";
+import { type Sandbox, type SandboxOptions, startSandbox } from "../../sandbox";
 import { type Env, Project } from "./project";
 import { COMMAND } from "./tools";
 

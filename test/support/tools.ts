@@ -4,7 +4,7 @@ import path from "node:path";
 
 export const ROOT = path.join(__dirname, "..", "..");
 export const CACHE = path.join(ROOT, ".cache");
-export const COMMAND = path.join(ROOT, "dist/sdk/cli/main.js");
+export const COMMAND = path.join(ROOT, "dist/cli/main.js");
 
 export function findProgram(name: string, folders = (process.env.PATH ?? "").split(path.delimiter)) {
   return folders.map((folder) => path.resolve(folder, name)).find((file) => fs.existsSync(file));

@@ -1,9 +1,9 @@
 import { setImmediate as tick } from "node:timers/promises";
+import { run } from "../../cli/program";
 import type { Runtime } from "../../provider/api/runtime";
 import { Services } from "../../provider/api/service";
-import { run } from "../../sdk/cli/program";
-import { type Sandbox, type SandboxOptions, sandboxOf } from "../../sdk/sandbox";
-import { Backend } from "../../sdk/sandbox/backend";
+import { type Sandbox, type SandboxOptions, sandboxOf } from "../../sandbox";
+import { Backend } from "../../sandbox/http/backend";
 
 /** The sandbox without its socket, and a clock that moves only when someone sleeps. Hours pass in no time. */
 export class World {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { getCatalogue } from "../../provider/api/catalogue";
-import { countPentests, listPentests } from "../../provider/api/pentests";
-import { redact } from "../../provider/api/redact";
-import { updateTemplate } from "../../provider/api/templates";
+import { getCatalogue } from "../../provider/api/operations/catalogue";
+import { countPentests, listPentests } from "../../provider/api/operations/pentests";
+import { updateTemplate } from "../../provider/api/operations/templates";
+import { redact } from "../../provider/api/transport/redact";
 import { op, SCOPE, template } from "../support/declarations";
 import { Simulator } from "../support/simulator";
 import { World } from "../support/world";

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { INPUT_FIELDS } from "../../provider/form/fields";
-import { OWN_INPUTS } from "../../provider/resources/contract";
+import { defineProgram } from "../../cli/program";
+import { OWN_INPUTS } from "../../provider/host/contract";
+import { INPUT_FIELDS } from "../../provider/model/form/fields";
+import { FAULT_REPLIES } from "../../sandbox/options";
 import * as pentest from "../../sdk";
-import { defineProgram } from "../../sdk/cli/program";
-import { FAULT_REPLIES } from "../../sdk/sandbox/options";
 import { Project } from "../support/project";
 import { filesIn, ROOT, readSource } from "../support/tools";
 
@@ -66,7 +66,7 @@ describe("the reference", () => {
   });
 
   it("has every fault, quirk and option of the sandbox", () => {
-    const options = readSource("sdk/sandbox/options.ts").replace(
+    const options = readSource("sandbox/options.ts").replace(
       /interface (Finding|RecordedRequest) \{[^}]*\}/g,
       "",
     );

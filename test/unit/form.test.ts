@@ -1,29 +1,29 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { FIELDS, HELD_FIELDS, INPUT_FIELDS, isSet, keyOf, SENT_FIELDS } from "../../provider/form/fields";
-import { parseForm } from "../../provider/form/parse";
-import { applyPatch, planPatch } from "../../provider/form/patch";
-import { contradictions } from "../../provider/form/rules";
-import { count } from "../../provider/form/text";
-import { packHeldForm, unpackHeldForm } from "../../provider/resources/heldForm";
+import { wireName } from "../../provider/api/wire/names";
+import { count } from "../../provider/common/text";
+import {
+  FIELDS,
+  INPUT_FIELDS,
+  isSet,
+  keyOf,
+  REMOTE_FIELDS,
+  SENT_FIELDS,
+} from "../../provider/model/form/fields";
+import { parseForm } from "../../provider/model/form/parse";
+import { applyPatch, planPatch } from "../../provider/model/form/patch";
+import { contradictions } from "../../provider/model/form/rules";
 import { tagOf } from "../../provider/resources/op/diff";
-import { schemaFor } from "../../sdk/sandbox/schema";
+import { packRemoteForm, unpackRemoteForm } from "../../provider/resources/template/packedForm";
+import { schemaFor } from "../../sandbox/graphql/schema";
 import { uuid } from "../support/declarations";
 
 const SEED = { seed: 20261225, numRuns: 1000 };
 
 describe("the field table", () => {
-  it("has every field of the specification's input type", () => {
-    const wires = Object.keys(Object(schemaFor("spec", {}).getType("ScheduleOpFormInput")).getFields());
-    assert.deepEqual(SENT_FIELDS.map((name) => FIELDS[name].wire).sort(), wires.sort());
-  });
-
-  it("names each field as the camelCase of its wire name", () => {
-    for (const name of SENT_FIELDS)
-      assert.equal(
-        FIELDS[name].wire.replace(/_(.)/g, (_, letter) => letter.toUpperCase()),
-        name,
-      );
+  it("has every field of the service's input type", () => {
+    const wires = Object.keys(Object(schemaFor("full", {}).getType("ScheduleOpFormInput")).getFields());
+    assert.deepEqual(SENT_FIELDS.map(wireName).sort(), wires.sort());
   });
 });
 
@@ -53,26 +53,30 @@ describe("a patch", () => {
 
   it("turns the old form into the declared one, and leaves the portal's values alone", () => {
     fc.assert(
-      fc.property(form, form, form, fc.boolean(), (portal, owned, declared, stale) => {
-        const held = applyPatch(portal, owned);
-        const patch = planPatch({ declared, owned, held, stale });
+      fc.property(form, form, form, fc.boolean(), (portal, prior, desired, stale) => {
+        const remote = applyPatch(portal, prior);
+        const patch = planPatch({ desired, prior, remote, stale });
         // Applied as the service would: field by field, without displacing anything.
-        const after = { ...held, ...patch, featureFlags: { ...held.featureFlags, ...patch.featureFlags } };
+        const after = {
+          ...remote,
+          ...patch,
+          featureFlags: { ...remote.featureFlags, ...patch.featureFlags },
+        };
         assert.deepEqual(contradictions(parseForm(after).form), []);
-        for (const name of HELD_FIELDS.filter((field) => field !== "featureFlags")) {
+        for (const name of REMOTE_FIELDS.filter((field) => field !== "featureFlags")) {
           const isDisplaced = INPUT_FIELDS.some(
             (other) =>
-              FIELDS[name].group && FIELDS[other].group === FIELDS[name].group && isSet(declared, other),
+              FIELDS[name].group && FIELDS[other].group === FIELDS[name].group && isSet(desired, other),
           );
-          const isCleared = isDisplaced || (name in owned && (!stale || isSet(owned, name)));
-          const expected = name in declared ? declared[name] : isCleared ? undefined : held[name];
+          const isCleared = isDisplaced || (name in prior && (!stale || isSet(prior, name)));
+          const expected = name in desired ? desired[name] : isCleared ? undefined : remote[name];
           assert.equal(keyOf(name, after[name]), keyOf(name, expected), name);
         }
-        const off = Object.keys(owned.featureFlags ?? {}).map((name) => [name, false]);
+        const off = Object.keys(prior.featureFlags ?? {}).map((name) => [name, false]);
         assert.deepEqual(after.featureFlags, {
-          ...held.featureFlags,
+          ...remote.featureFlags,
           ...Object.fromEntries(off),
-          ...declared.featureFlags,
+          ...desired.featureFlags,
         });
       }),
       SEED,
@@ -81,8 +85,8 @@ describe("a patch", () => {
 
   it("is empty when nothing has changed", () => {
     fc.assert(
-      fc.property(form, form, (held, declared) =>
-        assert.deepEqual(planPatch({ declared, owned: declared, held }), {}),
+      fc.property(form, form, (remote, desired) =>
+        assert.deepEqual(planPatch({ desired, prior: desired, remote }), {}),
       ),
       SEED,
     );
@@ -119,14 +123,14 @@ describe("what every later release must keep", () => {
         text,
         fc.uniqueArray(fc.tuple(text, flag, fc.constantFrom("none", "high")), { selector: ([name]) => name }),
         (opName, flags) => {
-          const held = {
+          const remote = {
             form: {
               opName,
               featureFlags: Object.fromEntries(flags.map(([name, { value }]) => [name, value])),
             },
             catalogue: Object.fromEntries(flags.map(([name, { type }, risk]) => [name, { type, risk }])),
           };
-          assert.deepEqual(unpackHeldForm(packHeldForm(held)), held);
+          assert.deepEqual(unpackRemoteForm(packRemoteForm(remote)), remote);
         },
       ),
       { ...SEED, numRuns: 500 },

@@ -1,46 +1,61 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { parse } from "yaml";
 import { filesIn, readSource } from "../support/tools";
 
-describe("imports", () => {
-  const LAYERS = ["provider/form/", "provider/api/", "provider/ops/", "provider/", "sdk/"];
-  const layerOf = (file: string) => LAYERS.findIndex((layer) => file.startsWith(layer));
-  const imports = [...filesIn("provider"), ...filesIn("sdk")].flatMap((file) =>
-    Array.from(readSource(file).matchAll(/(?:from |require\()"(\.[^"]+)"/g), ([, target]) => [
-      file,
-      `${path.posix.join(path.posix.dirname(file), target)}/`,
-    ]),
+/** A file may import from its own layer, and from those before it. */
+const LAYERS = [
+  "provider/common/",
+  "provider/model/",
+  "provider/api/",
+  "provider/pentests/",
+  "provider/host/",
+  "provider/resources/",
+  "provider/",
+  "sdk/",
+  "sandbox/",
+  "cli/",
+];
+const layerOf = (file: string) => LAYERS.findIndex((layer) => file.startsWith(layer));
+const sources = ["provider", "sdk", "sandbox", "cli"].flatMap(filesIn);
+const imports = sources.flatMap((file) =>
+  Array.from(readSource(file).matchAll(/(?:from |require\()"(\.[^"]+)"/g), ([, target]) => [
+    file,
+    `${path.posix.join(path.posix.dirname(file), target)}/`,
+  ]),
+);
+const assertNone = (isWrong: (file: string, target: string) => boolean) =>
+  assert.deepEqual(
+    imports.filter(([file, target]) => isWrong(file, target)),
+    [],
   );
 
+describe("imports", () => {
   it("point one way", () => {
     assert.ok(imports.length > 100);
-    assert.deepEqual(
-      imports.filter(([file, target]) => layerOf(target) > layerOf(file)),
-      [],
-    );
+    assertNone((file, target) => layerOf(target) > layerOf(file));
   });
 
   it("never leave the sandbox", () => {
-    assert.deepEqual(
-      imports.filter(
-        ([file, target]) => file.startsWith("sdk/sandbox/") && !target.startsWith("sdk/sandbox/"),
-      ),
-      [],
-    );
+    assertNone((file, target) => file.startsWith("sandbox/") && !target.startsWith("sandbox/"));
+  });
+
+  it("never lead from the command to the SDK", () => {
+    assertNone((file, target) => file.startsWith("cli/") && target.startsWith("sdk/"));
   });
 });
 
-describe("the examples' workflows", () => {
-  const workflows = filesIn("examples").filter((file) => file.includes("/.github/workflows/"));
-
-  it("put no expression into a shell line", () => {
-    const scripts = workflows
-      .flatMap((file) => Object.values(parse(readSource(file)).jobs))
-      .flatMap(({ steps }) => steps.map(({ run = "" }) => run));
-    assert.ok(scripts.some((script) => script.includes("pulumi")));
+describe("the source", () => {
+  it("has no file over 200 lines", () => {
     assert.deepEqual(
-      scripts.filter((script) => script.includes("${{")),
+      sources.filter((file) => readSource(file).split("\n").length > 201),
+      [],
+    );
+  });
+
+  it("has no folder with more than 14 files side by side", () => {
+    const folders = sources.map((file) => path.posix.dirname(file));
+    assert.deepEqual(
+      [...new Set(folders)].filter((folder) => folders.filter((other) => other === folder).length > 14),
       [],
     );
   });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { type Sandbox, startSandbox } from "../../sandbox";
 import * as pentest from "../../sdk";
-import { type Sandbox, startSandbox } from "../../sdk/sandbox";
 import { uuid } from "../support/declarations";
 
 describe("a look-up", () => {

@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, connect } from "node:net";
-import { countPentests } from "../../provider/api/pentests";
+import { countPentests } from "../../provider/api/operations/pentests";
 import { processRuntime } from "../../provider/api/runtime";
 import { Services } from "../../provider/api/service";
-import { type Sandbox, startSandbox } from "../../sdk/sandbox";
+import { type Sandbox, startSandbox } from "../../sandbox";
 
 describe("over a socket", () => {
   let sandbox: Sandbox;

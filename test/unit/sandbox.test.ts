@@ -1,6 +1,6 @@
 // The sandbox against the specification, with plain requests: none of our client is involved.
 import assert from "node:assert/strict";
-import { type Sandbox, startSandbox } from "../../sdk/sandbox";
+import { type Sandbox, startSandbox } from "../../sandbox";
 
 describe("the sandbox", () => {
   let sandbox: Sandbox;

@@ -2,6 +2,9 @@ import assert from "node:assert/strict";
 import { isIP } from "node:net";
 import { excludeCidr, mergeCidr, parseCidr } from "cidr-tools";
 import fc from "fast-check";
+import { describeProblem } from "../../provider/common/problem";
+import { same } from "../../provider/model/form/fields";
+import { parseForm } from "../../provider/model/form/parse";
 import {
   formatAddress,
   formatSpan,
@@ -10,11 +13,8 @@ import {
   sizeOf,
   subtract,
   toSubnets,
-} from "../../provider/form/addresses";
-import { same } from "../../provider/form/fields";
-import { parseForm } from "../../provider/form/parse";
-import { describeProblem } from "../../provider/form/problem";
-import { parseScope, readHeldScope, scopeOf } from "../../provider/form/scope";
+} from "../../provider/model/scope/addresses";
+import { parseScope, readRemoteScope, scopeOf } from "../../provider/model/scope/scope";
 import cases from "../fixtures/scope.json";
 
 const SEED = { seed: 20261225, numRuns: 500 };
@@ -91,7 +91,7 @@ describe("a scope", () => {
   });
 
   it("carries an entry of the service's that it cannot parse", () => {
-    assert.deepEqual(readHeldScope("db01.corp, 10.0.0.1/32,10.0.0.5/24"), [
+    assert.deepEqual(readRemoteScope("db01.corp, 10.0.0.1/32,10.0.0.5/24"), [
       "10.0.0.1",
       "10.0.0.5/24",
       "db01.corp",
@@ -162,7 +162,7 @@ describe("the scope parser, fuzzed", () => {
       fc.property(fc.oneof(noise, fc.string({ unit: "binary" })), (text) => {
         const { entries } = parseScope("scope", text);
         assert.deepEqual(parseScope("scope", entries.join(",")), { entries, problems: [] });
-        assert.deepEqual(readHeldScope(readHeldScope(text).join(",")), readHeldScope(text));
+        assert.deepEqual(readRemoteScope(readRemoteScope(text).join(",")), readRemoteScope(text));
       }),
       { ...SEED, numRuns: 20_000 },
     );

@@ -1,20 +1,24 @@
-import { getCatalogue } from "../../api/catalogue";
+import { getCatalogue } from "../../api/operations/catalogue";
 import type { Service, Services } from "../../api/service";
-import { INPUT_FIELDS } from "../../form/fields";
-import { breaches } from "../../form/guardrails";
-import * as kinds from "../../form/kinds";
-import { formProblems } from "../../form/rules";
-import { type Bag, hasUnknown, UNKNOWN } from "../../form/values";
+import { hasUnknown, type JsonObject, UNKNOWN } from "../../common/values";
+import type { Lifecycle } from "../../host/lifecycle";
+import { INPUT_FIELDS } from "../../model/form/fields";
+import { formProblems } from "../../model/form/rules";
+import * as valueTypes from "../../model/form/valueTypes";
+import { breaches } from "../../model/guardrails/breaches";
 import { Check, NO_CATALOGUE_WARNING } from "../check";
-import type { Lifecycle } from "../lifecycle";
 import { type LaunchSources, planLaunch, unenforceable } from "./plan";
 
-const TEMPLATE = { ...kinds.id, expected: "an OpTemplate or a template's UUID" };
+const TEMPLATE = { ...valueTypes.id, expected: "an OpTemplate or a template's UUID" };
 
-export async function checkOp(services: Services, olds: Bag, news: Bag): ReturnType<Lifecycle["check"]> {
+export async function checkOp(
+  services: Services,
+  olds: JsonObject,
+  news: JsonObject,
+): ReturnType<Lifecycle["check"]> {
   const check = new Check(services, "Op", olds, news);
   const template = check.input("template", TEMPLATE, news.template);
-  const launchTag = check.input("launchTag", kinds.toggle, news.launchTag);
+  const launchTag = check.input("launchTag", valueTypes.toggle, news.launchTag);
   const unset = template === undefined ? [] : INPUT_FIELDS.filter((name) => news[name] === null);
   if (unset.includes("opParamBlacklist")) {
     const fix = "Leave it out, or change the template.";
@@ -34,7 +38,7 @@ export async function checkOp(services: Services, olds: Bag, news: Bag): ReturnT
     // The template's own check has vetted these.
     templatePasswords: hasUnknown(news.templatePasswords)
       ? undefined
-      : kinds.passwords.input.safeParse(news.templatePasswords).data,
+      : valueTypes.passwords.input.safeParse(news.templatePasswords).data,
     guardrails: Object.keys(rules).length > 0 ? rules : undefined,
   };
 

@@ -1,9 +1,9 @@
-import { INPUT_FIELDS, omit } from "../../form/fields";
-import { id } from "../../form/kinds";
-import { launchIdentity } from "../../form/launchForm";
-import { canonicalJson, hasUnknown, UNKNOWN } from "../../form/values";
-import { makeTag, type Tag } from "../../ops/tag";
-import { secretFieldsOf } from "../secrets";
+import { canonicalJson, hasUnknown, UNKNOWN } from "../../common/values";
+import { secretFieldsOf } from "../../host/secrets";
+import { INPUT_FIELDS, omit } from "../../model/form/fields";
+import { launchIdentity } from "../../model/form/launchForm";
+import { id } from "../../model/form/valueTypes";
+import { makeTag, type Tag } from "../../pentests/tag";
 import { sameConnection } from "../state";
 import { type Declaration, type OpState, ownFormOf } from "./state";
 

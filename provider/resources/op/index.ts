@@ -1,27 +1,27 @@
-import { sessionUser } from "../../api/account";
-import { readScriptUrl } from "../../api/opCalls";
-import { findPentest } from "../../api/pentests";
+import { sessionUser } from "../../api/operations/account";
+import { readScriptUrl } from "../../api/operations/ops";
+import { findPentest } from "../../api/operations/pentests";
 import type { Services } from "../../api/service";
-import { omit, pickForm } from "../../form/fields";
-import { scansRanges } from "../../form/opTypes";
-import { refuse } from "../../form/problem";
-import { printable } from "../../form/text";
-import type { Bag } from "../../form/values";
-import { requirePentest, resume, stop } from "../../ops/control";
-import { launch } from "../../ops/launch";
-import { isLive } from "../../ops/states";
-import { tagName } from "../../ops/tag";
+import { refuse } from "../../common/problem";
+import { printable } from "../../common/text";
+import type { JsonObject } from "../../common/values";
+import { parseUrn } from "../../host/contract";
+import type { Lifecycle } from "../../host/lifecycle";
+import { sealsForm, secretTexts } from "../../host/secrets";
+import { omit, pickForm } from "../../model/form/fields";
+import { scansRanges } from "../../model/form/opTypes";
+import { requirePentest, resume, stop } from "../../pentests/control";
+import { launch } from "../../pentests/launch";
+import { isLive } from "../../pentests/states";
+import { tagName } from "../../pentests/tag";
 import { confirmGone } from "../account";
-import { parseUrn } from "../contract";
-import type { Lifecycle } from "../lifecycle";
-import { sealsForm, secretTexts } from "../secrets";
 import { FORMAT_VERSION, withoutForm } from "../state";
 import { checkOp } from "./check";
 import { callsForResume, needsUpdate, relaunchReasons, tagOf } from "./diff";
 import { planLaunch, secretFieldsAtLaunch, unenforceable } from "./plan";
 import { declarationOf, type OpInputs, type OpState, openOpState, progressOf, toOutputs } from "./state";
 
-const asInputs = (checked: Bag): OpInputs => checked as unknown as OpInputs;
+const asInputs = (checked: JsonObject): OpInputs => checked as unknown as OpInputs;
 
 export function opLifecycle(services: Services): Lifecycle {
   const { warn } = services.runtime;

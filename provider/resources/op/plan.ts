@@ -1,18 +1,18 @@
-import { getCatalogue } from "../../api/catalogue";
+import { getCatalogue } from "../../api/operations/catalogue";
+import { findTemplate } from "../../api/operations/templates";
 import type { Service } from "../../api/service";
-import { findTemplate } from "../../api/templates";
-import { INPUT_FIELDS, pickForm } from "../../form/fields";
-import { type Catalogue, mergeCatalogues } from "../../form/flags";
-import type { Guardrails } from "../../form/guardrailConfig";
-import { breaches, withRiskyFlagsOff } from "../../form/guardrails";
-import { id } from "../../form/kinds";
-import { launchProblems, mergeLaunchForm } from "../../form/launchForm";
-import { without } from "../../form/parse";
-import type { Problem } from "../../form/problem";
-import type { Draft, Form } from "../../form/types";
-import type { HeldForm } from "../../form/wire";
-import { unpackHeldForm } from "../heldForm";
-import { secretFieldsOf } from "../secrets";
+import type { Problem } from "../../common/problem";
+import { secretFieldsOf } from "../../host/secrets";
+import { INPUT_FIELDS, pickForm } from "../../model/form/fields";
+import type { RemoteForm } from "../../model/form/flags";
+import { type Catalogue, mergeCatalogues } from "../../model/form/flags";
+import { launchProblems, mergeLaunchForm } from "../../model/form/launchForm";
+import { without } from "../../model/form/parse";
+import type { Form, PartialForm } from "../../model/form/types";
+import { id } from "../../model/form/valueTypes";
+import { breaches, withRiskyFlagsOff } from "../../model/guardrails/breaches";
+import type { Guardrails } from "../../model/guardrails/config";
+import { unpackRemoteForm } from "../template/packedForm";
 import { notFound } from "../template/problems";
 import type { OpInputs, TemplateHandover } from "./state";
 
@@ -32,7 +32,7 @@ export interface LaunchPlan {
 /** Works out the form to launch, with the template as it is at this moment, and judges it. */
 export async function planLaunch(
   service: Service | undefined,
-  own: Draft,
+  own: PartialForm,
   sources: LaunchSources,
 ): Promise<LaunchPlan> {
   const template =
@@ -91,7 +91,7 @@ async function readTemplate(
   service: Service,
   uuid: string,
   sources: LaunchSources,
-): Promise<HeldForm | Problem> {
+): Promise<RemoteForm | Problem> {
   const handover: TemplateHandover | undefined =
     sources.__templateState && JSON.parse(sources.__templateState);
   if (handover && id.key(handover.uuid) !== id.key(uuid)) {
@@ -101,20 +101,20 @@ async function readTemplate(
       fix: "Remove it from ignoreChanges.",
     };
   }
-  const held = service.dialect.can("readTemplates")
+  const remote = service.dialect.can("readTemplates")
     ? ((await findTemplate(service, uuid)) ?? notFound("template", uuid, service))
     : fromHandover(handover);
-  if ("cause" in held) return held;
+  if ("cause" in remote) return remote;
   const declared = {
     intelligentScope: handover?.intelligentScope,
     passwordsToSpray: sources.templatePasswords,
   };
-  return { form: pickForm({ ...held.form, ...declared }), catalogue: held.catalogue };
+  return { form: pickForm({ ...remote.form, ...declared }), catalogue: remote.catalogue };
 }
 
-function fromHandover(handover: TemplateHandover | undefined): HeldForm | Problem {
-  const held = unpackHeldForm(handover?.heldForm);
-  if (held) return held;
+function fromHandover(handover: TemplateHandover | undefined): RemoteForm | Problem {
+  const remote = unpackRemoteForm(handover?.heldForm);
+  if (remote) return remote;
   return {
     field: "template",
     cause: "cannot be read from this service, which shows a template only in reply to a write",

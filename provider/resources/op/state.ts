@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Connection } from "../../api/connection";
 import type { Pentest } from "../../api/types";
-import { pickForm } from "../../form/fields";
-import type { Guardrails } from "../../form/guardrailConfig";
-import type { OwnForm } from "../../form/launchForm";
-import type { FieldName, Form } from "../../form/types";
-import type { Bag } from "../../form/values";
-import { type Revisions, seal, secretFieldsOf } from "../secrets";
+import type { JsonObject } from "../../common/values";
+import { type Revisions, seal, secretFieldsOf } from "../../host/secrets";
+import { pickForm } from "../../model/form/fields";
+import type { OwnForm } from "../../model/form/launchForm";
+import type { FieldName, Form } from "../../model/form/types";
+import type { Guardrails } from "../../model/guardrails/config";
 import { commonState, openState, storedForm } from "../state";
 
 /** What an `Op` declares. Its state keeps these under the same keys. */
@@ -54,7 +54,7 @@ const schema = commonState.extend({
 
 export type OpState = z.infer<typeof schema> & Declaration;
 
-export function openOpState(stored: Bag): OpState {
+export function openOpState(stored: JsonObject): OpState {
   return openState(schema, stored) as OpState;
 }
 
@@ -91,12 +91,12 @@ const PROGRESS = [
 ] as const;
 
 /** The outputs that follow the pentest. An absent output is unknown in every preview, so these are null. */
-export function progressOf(pentest: Partial<Pentest>): Bag {
+export function progressOf(pentest: Partial<Pentest>): JsonObject {
   const progress = PROGRESS.map((key) => [key, pentest[key] ?? null]);
   return { opState: pentest.state ?? null, ...Object.fromEntries(progress) };
 }
 
-export function toOutputs(state: OpState): Bag {
+export function toOutputs(state: OpState): JsonObject {
   const copies = state.sealed ? ["launchedForm", "name"] : [];
   return seal(state, ["agentScriptUrl", ...secretFieldsOf(state.secrets), ...copies]);
 }

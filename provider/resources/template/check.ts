@@ -1,32 +1,32 @@
 import { z } from "zod";
-import { getCatalogue } from "../../api/catalogue";
-import { glanceAtTemplate } from "../../api/overview";
-import { need, type Service, type Services } from "../../api/service";
-import { isSet, pickForm } from "../../form/fields";
-import type { Catalogue } from "../../form/flags";
-import { breaches } from "../../form/guardrails";
-import * as kinds from "../../form/kinds";
-import { sameDeclaration } from "../../form/patch";
-import { formProblems, unlimitedByAccident } from "../../form/rules";
-import { type Bag, canonicalJson, UNKNOWN } from "../../form/values";
+import { getCatalogue } from "../../api/operations/catalogue";
+import { findCachedTemplate } from "../../api/operations/templateCache";
+import { requireAbility, type Service, type Services } from "../../api/service";
+import { canonicalJson, type JsonObject, UNKNOWN } from "../../common/values";
+import { parseUrn } from "../../host/contract";
+import type { Lifecycle } from "../../host/lifecycle";
+import { isSet, pickForm } from "../../model/form/fields";
+import type { Catalogue } from "../../model/form/flags";
+import { sameDeclaration } from "../../model/form/patch";
+import { formProblems, unlimitedByAccident } from "../../model/form/rules";
+import * as valueTypes from "../../model/form/valueTypes";
+import { breaches } from "../../model/guardrails/breaches";
 import { Check, NO_CATALOGUE_WARNING } from "../check";
-import { parseUrn } from "../contract";
-import type { Lifecycle } from "../lifecycle";
 import type { Claims } from "./claims";
 import { LAST_SCOPE, NEEDS_UUID, notFound, wrongName } from "./problems";
 
 /** Not trimmed: an adopted template's name is whatever the portal allowed. */
-const NAME = { input: z.string().regex(/\S/), expected: kinds.text.expected };
+const NAME = { input: z.string().regex(/\S/), expected: valueTypes.text.expected };
 
 export async function checkTemplate(
   services: Services,
   claims: Claims,
-  olds: Bag,
-  news: Bag,
+  olds: JsonObject,
+  news: JsonObject,
 ): ReturnType<Lifecycle["check"]> {
   const check = new Check(services, "OpTemplate", olds, news);
   const { draft, declaredAs, isNew } = check;
-  const uuid = check.input("uuid", kinds.id, news.uuid);
+  const uuid = check.input("uuid", valueTypes.id, news.uuid);
   const isSameTemplate = !isNew && (uuid === undefined || uuid === olds.uuid);
   const before = isSameTemplate ? pickForm(olds) : {};
 
@@ -77,10 +77,10 @@ async function checkNew(
   uuid: string | undefined,
   name: string | undefined,
 ): Promise<void> {
-  if (uuid === undefined) return need(service, "createTemplates", "create a template", NEEDS_UUID);
+  if (uuid === undefined) return requireAbility(service, "createTemplates", "create a template", NEEDS_UUID);
   // At apply, `create` is about to read it anyway.
   if (uuid === UNKNOWN || !check.context.preview || !service.dialect.can("readTemplates")) return;
-  const { template } = await glanceAtTemplate(service, uuid);
+  const { template } = await findCachedTemplate(service, uuid);
   if (template === undefined) check.add([notFound("uuid", uuid, service)]);
   else if (name !== undefined && name !== UNKNOWN && template.name !== undefined && name !== template.name) {
     check.add([wrongName(template.name)]);

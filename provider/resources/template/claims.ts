@@ -1,5 +1,5 @@
-import type { Problem } from "../../form/problem";
-import { printable } from "../../form/text";
+import type { Problem } from "../../common/problem";
+import { printable } from "../../common/text";
 
 /** Which resource of this run manages which template. Two on one would undo each other's writes. */
 export class Claims {

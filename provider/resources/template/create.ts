@@ -1,20 +1,25 @@
-import { sessionUser } from "../../api/account";
-import { poll, SEARCH } from "../../api/retry";
-import { need, type Service } from "../../api/service";
-import { isUnclear } from "../../api/serviceError";
-import { findTemplate, listTemplateNames, saveTemplate, type TemplateName } from "../../api/templates";
-import { PentestError } from "../../form/error";
-import { pickForm } from "../../form/fields";
-import { drifted } from "../../form/ownership";
-import { planPatch } from "../../form/patch";
-import { refuse } from "../../form/problem";
-import { listSome, printable } from "../../form/text";
-import { toWire } from "../../form/wire";
-import { secretFieldsOf, secretTexts } from "../secrets";
+import { sessionUser } from "../../api/operations/account";
+import {
+  findTemplate,
+  listTemplateNames,
+  saveTemplate,
+  type TemplateName,
+} from "../../api/operations/templates";
+import { requireAbility, type Service } from "../../api/service";
+import { poll, SEARCH } from "../../api/transport/retry";
+import { isUnclear } from "../../api/transport/serviceError";
+import { toWire } from "../../api/wire/form";
+import { PentestError } from "../../common/error";
+import { refuse } from "../../common/problem";
+import { listSome, printable } from "../../common/text";
+import { secretFieldsOf, secretTexts } from "../../host/secrets";
+import { pickForm } from "../../model/form/fields";
+import { drifted } from "../../model/form/ownership";
+import { planPatch } from "../../model/form/patch";
 import type { Claims } from "./claims";
-import { NEEDS_UUID } from "./problems";
+import { NEEDS_UUID, NOT_WRITTEN } from "./problems";
 import type { TemplateInputs, TemplateState } from "./state";
-import { catalogueFor, NOT_WRITTEN, reconcile, record } from "./write";
+import { catalogueFor, reconcile, record } from "./write";
 
 /** Makes a new template, or adopts the one that an interrupted run made. It never overwrites. */
 export async function createTemplate(
@@ -22,16 +27,16 @@ export async function createTemplate(
   claims: Claims,
   inputs: TemplateInputs,
 ): Promise<TemplateState> {
-  need(service, "createTemplates", "create a template", NEEDS_UUID);
+  requireAbility(service, "createTemplates", "create a template", NEEDS_UUID);
   const name = inputs.templateName ?? "";
   const namesakes = await findNamesakes(service, name);
   if (namesakes) return adoptNamesake(service, claims, inputs, namesakes);
 
   const { companyName } = await sessionUser(service);
   const declared = pickForm(inputs);
-  const patch = planPatch({ declared, owned: {}, held: {}, stale: true });
+  const patch = planPatch({ desired: declared, prior: {}, remote: {}, stale: true });
   refuse(NOT_WRITTEN, service.dialect.unsupported(patch));
-  const wire = toWire(patch, service.dialect.agentType, await catalogueFor(service, patch));
+  const wire = toWire(patch, service.dialect, await catalogueFor(service, patch));
   try {
     const reply = await saveTemplate(
       service,

@@ -1,24 +1,25 @@
-import { glanceAtTemplate } from "../../api/overview";
+import { findCachedTemplate } from "../../api/operations/templateCache";
 import type { Services } from "../../api/service";
-import { pickForm } from "../../form/fields";
-import { id as idKind } from "../../form/kinds";
-import { observe } from "../../form/ownership";
-import { sameDeclaration } from "../../form/patch";
-import { refuse } from "../../form/problem";
-import { printable, quote } from "../../form/text";
-import { type Bag, canonicalJson, hasUnknown } from "../../form/values";
+import { refuse } from "../../common/problem";
+import { printable, quote } from "../../common/text";
+import { canonicalJson, hasUnknown, type JsonObject } from "../../common/values";
+import { parseUrn } from "../../host/contract";
+import type { Lifecycle } from "../../host/lifecycle";
+import { pickForm } from "../../model/form/fields";
+import { observe } from "../../model/form/ownership";
+import { sameDeclaration } from "../../model/form/patch";
+import { id as idKind } from "../../model/form/valueTypes";
 import { confirmGone } from "../account";
-import { parseUrn } from "../contract";
-import { packHeldForm } from "../heldForm";
-import type { Lifecycle } from "../lifecycle";
 import { sameConnection, withoutForm } from "../state";
 import { checkTemplate } from "./check";
 import { Claims } from "./claims";
 import { createTemplate } from "./create";
+import { packRemoteForm } from "./packedForm";
+import { NOT_WRITTEN } from "./problems";
 import { givenIn, openTemplateState, type TemplateInputs, toInputs, toOutputs } from "./state";
-import { NOT_WRITTEN, reconcile } from "./write";
+import { reconcile } from "./write";
 
-const asInputs = (checked: Bag): TemplateInputs => checked as unknown as TemplateInputs;
+const asInputs = (checked: JsonObject): TemplateInputs => checked as unknown as TemplateInputs;
 
 export function templateLifecycle(services: Services): Lifecycle {
   const claims = new Claims();
@@ -65,7 +66,7 @@ export function templateLifecycle(services: Services): Lifecycle {
         warn("This service cannot read templates, so refresh keeps their state and finds no drift.");
         return { id, props: toOutputs(old) };
       }
-      const { template, companyName } = await glanceAtTemplate(service, id);
+      const { template, companyName } = await findCachedTemplate(service, id);
       if (template === undefined) {
         await confirmGone(service, "template", id, old.companyName);
         return {};
@@ -75,7 +76,7 @@ export function templateLifecycle(services: Services): Lifecycle {
         ...observe(pickForm(old), template.form),
         templateName: template.name ?? old.templateName,
         companyName,
-        __heldForm: packHeldForm(template),
+        __heldForm: packRemoteForm(template),
       };
       return { id, props: toOutputs(state), inputs: toInputs(state) };
     },

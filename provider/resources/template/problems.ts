@@ -1,6 +1,8 @@
 import type { Service } from "../../api/service";
-import type { Problem } from "../../form/problem";
-import { quote } from "../../form/text";
+import type { Problem } from "../../common/problem";
+import { quote } from "../../common/text";
+
+export const NOT_WRITTEN = "The template was not written.";
 
 export const NEEDS_UUID = "Make the template in the portal, and give its uuid.";
 

@@ -1,27 +1,25 @@
-import { sessionUser } from "../../api/account";
-import { getCatalogue } from "../../api/catalogue";
+import { sessionUser } from "../../api/operations/account";
+import { getCatalogue } from "../../api/operations/catalogue";
+import { findTemplate, type Template, updateTemplate } from "../../api/operations/templates";
 import type { Service } from "../../api/service";
-import { findTemplate, type Template, updateTemplate } from "../../api/templates";
-import { PentestError } from "../../form/error";
-import { pickForm } from "../../form/fields";
-import { type Catalogue, mergeCatalogues } from "../../form/flags";
-import { lacksScope, opTypeOf } from "../../form/opTypes";
-import { drifted, lastSeen, settle } from "../../form/ownership";
-import { applyPatch, differences, flagOf, type Patch, planPatch, removedFlags } from "../../form/patch";
-import { describeProblem, type Problem, refuse } from "../../form/problem";
-import { contradictions, misplacedFields, missingFields, unlimitedByAccident } from "../../form/rules";
-import { listSome, printable, quote } from "../../form/text";
-import type { Form } from "../../form/types";
-import { toWire } from "../../form/wire";
-import { parseUrn } from "../contract";
-import { packHeldForm, unpackHeldForm } from "../heldForm";
-import { PartialFailure } from "../lifecycle";
-import { secretFieldsOf, secretTexts } from "../secrets";
+import { toWire } from "../../api/wire/form";
+import { PentestError } from "../../common/error";
+import { describeProblem, type Problem, refuse } from "../../common/problem";
+import { listSome, printable, quote } from "../../common/text";
+import { parseUrn } from "../../host/contract";
+import { PartialFailure } from "../../host/lifecycle";
+import { secretFieldsOf, secretTexts } from "../../host/secrets";
+import { pickForm } from "../../model/form/fields";
+import { type Catalogue, mergeCatalogues } from "../../model/form/flags";
+import { lacksScope, opTypeOf } from "../../model/form/opTypes";
+import { drifted, lastSeen, settle } from "../../model/form/ownership";
+import { applyPatch, differences, flagOf, type Patch, planPatch, removedFlags } from "../../model/form/patch";
+import { contradictions, misplacedFields, missingFields, unlimitedByAccident } from "../../model/form/rules";
+import type { Form } from "../../model/form/types";
 import { FORMAT_VERSION } from "../state";
-import { LAST_SCOPE, notFound, wrongName } from "./problems";
+import { packRemoteForm, unpackRemoteForm } from "./packedForm";
+import { LAST_SCOPE, NOT_WRITTEN, notFound, wrongName } from "./problems";
 import { givenIn, type TemplateInputs, type TemplateState, toOutputs } from "./state";
-
-export const NOT_WRITTEN = "The template was not written.";
 
 /** Brings an existing template in line with the code, in at most one call. Without `old`, it is an adoption. */
 export async function reconcile(
@@ -36,7 +34,12 @@ export async function reconcile(
   const secretFields = secretFieldsOf(inputs.secrets);
   const current = await readFirst(service, uuid, inputs);
   const known = current ?? (old && lastReply(old));
-  const patch = planPatch({ declared, owned, held: known?.form, stale: current === undefined });
+  const patch = planPatch({
+    desired: declared,
+    prior: owned,
+    remote: known?.form,
+    stale: current === undefined,
+  });
   const isEmpty = Object.keys(patch).length === 0;
 
   if (old && current) refuseUnseenEdits(patch, lastSeen(owned, lastReply(old)?.form ?? {}), current.form);
@@ -54,11 +57,7 @@ export async function reconcile(
 
   let reply = known;
   if (!isEmpty) {
-    const wire = toWire(
-      patch,
-      service.dialect.agentType,
-      await catalogueFor(service, patch, known?.catalogue),
-    );
+    const wire = toWire(patch, service.dialect, await catalogueFor(service, patch, known?.catalogue));
     reply = await updateTemplate(service, uuid, wire, secretTexts(declared, secretFields));
   }
   const state = record({ uuid, companyName, inputs, old, patch, reply });
@@ -85,12 +84,12 @@ async function readFirst(
 }
 
 function lastReply({ uuid, templateName, __heldForm }: TemplateState): Template | undefined {
-  const held = unpackHeldForm(__heldForm);
-  return held && { uuid, name: templateName ?? undefined, ...held };
+  const remote = unpackRemoteForm(__heldForm);
+  return remote && { uuid, name: templateName ?? undefined, ...remote };
 }
 
-function refuseUnseenEdits(patch: Patch, seen: Form, held: Form): void {
-  const edited = differences(seen, held, patch);
+function refuseUnseenEdits(patch: Patch, seen: Form, remote: Form): void {
+  const edited = differences(seen, remote, patch);
   const cause = "was changed in the portal since state last saw it, and this update would overwrite that";
   refuse(
     NOT_WRITTEN,
@@ -103,10 +102,10 @@ function refuseUnseenEdits(patch: Patch, seen: Form, held: Form): void {
 }
 
 /** The rules that the patch would break. What was already wrong in the portal is not ours to refuse. */
-function newProblems(patch: Patch, declared: Form, held: Form | undefined): Problem[] {
-  if (held === undefined) return [];
+function newProblems(patch: Patch, declared: Form, remote: Form | undefined): Problem[] {
+  if (remote === undefined) return [];
   const after = {
-    form: { ...applyPatch(held, patch), intelligentScope: declared.intelligentScope },
+    form: { ...applyPatch(remote, patch), intelligentScope: declared.intelligentScope },
     unknown: [],
   };
   // Undeclared leftovers of another op type are the portal's, and the service ignores them.
@@ -115,7 +114,7 @@ function newProblems(patch: Patch, declared: Form, held: Form | undefined): Prob
     ...missingFields({ form, unknown: [] }),
     ...misplacedFields(ours, opTypeOf(form)),
   ];
-  const existing = judge(held, held).map((problem) => describeProblem(problem));
+  const existing = judge(remote, remote).map((problem) => describeProblem(problem));
   const broken = judge(after.form, declared).filter(
     (problem) => !existing.includes(describeProblem(problem)),
   );
@@ -123,7 +122,7 @@ function newProblems(patch: Patch, declared: Form, held: Form | undefined): Prob
     patch.opType === undefined
       ? LAST_SCOPE
       : "is not set, so with this op type a pentest would spread without limit";
-  return lacksScope(held) ? broken : [...broken, ...unlimitedByAccident(after, cause)];
+  return lacksScope(remote) ? broken : [...broken, ...unlimitedByAccident(after, cause)];
 }
 
 /** A whole number goes as `float_value` if the flag is a float, which only the service can say. */
@@ -150,7 +149,7 @@ export interface Write {
 
 /** The state after a write. Throws, with that state, if the reply lacks something that was sent. */
 export function record({ uuid, companyName, inputs, old, patch, reply }: Write): TemplateState {
-  const { owned, notTaken } = settle(pickForm(inputs), patch, reply?.form ?? {});
+  const { prior: owned, notTaken } = settle(pickForm(inputs), patch, reply?.form ?? {});
   const state: TemplateState = {
     formatVersion: FORMAT_VERSION,
     uuid,
@@ -161,7 +160,7 @@ export function record({ uuid, companyName, inputs, old, patch, reply }: Write):
     companyName,
     secrets: inputs.secrets,
     ...owned,
-    __heldForm: reply ? packHeldForm(reply) : null,
+    __heldForm: reply ? packRemoteForm(reply) : null,
   };
   if (notTaken.length === 0) return state;
   const lines = notTaken.map(
@@ -177,7 +176,12 @@ export function record({ uuid, companyName, inputs, old, patch, reply }: Write):
   );
 }
 
-function warnOfLeftovers(service: Service, state: TemplateState, before: Form, held: Form | undefined): void {
+function warnOfLeftovers(
+  service: Service,
+  state: TemplateState,
+  before: Form,
+  remote: Form | undefined,
+): void {
   const name = quote(parseUrn(state.declaredAs).name);
   const list = (items: string[]): string => listSome(items.map((item) => printable(item)));
   const owned = pickForm(state);
@@ -187,7 +191,7 @@ function warnOfLeftovers(service: Service, state: TemplateState, before: Form, h
       `${name}: ${list(left)} is no longer declared, and keeps its value in the portal, as only a switch can be turned off.`,
     );
   }
-  const edited = held ? drifted(owned, held) : [];
+  const edited = remote ? drifted(owned, remote) : [];
   if (edited.length > 0) {
     const advice = service.dialect.can("readTemplates")
       ? "Run `pulumi refresh` to review that."

@@ -1,0 +1,44 @@
+import { PentestError } from "../../provider/common/error";
+import { printable, quote } from "../../provider/common/text";
+import { type Fault, type SandboxDialect, startSandbox } from "../../sandbox";
+import { FAULT_REPLIES } from "../../sandbox/options";
+import { EXIT, type ExitCode, type Io, printLines } from "../io";
+
+interface Options {
+  dialect: SandboxDialect;
+  port?: number;
+  latency?: number;
+  fault?: string[];
+}
+
+/** Returns once it listens. The open socket keeps the process alive. */
+export async function run(io: Io, { dialect, port, latency, fault = [] }: Options): Promise<ExitCode> {
+  const sandbox = await startSandbox({
+    dialect,
+    port,
+    latencyMs: latency,
+    faults: fault.map(parseFault),
+    // Variables may hold passwords, so only the operation is shown.
+    onRequest: ({ operation, isMutation }) =>
+      isMutation && printLines(io.stderr, `received ${printable(operation)}`),
+  }).catch((error: NodeJS.ErrnoException) => {
+    throw error.syscall === "listen"
+      ? new PentestError(`--port: ${port} cannot be used (${error.code}). Choose another.`)
+      : error;
+  });
+  printLines(
+    io.stderr,
+    "The sandbox is running. It scans nothing, and forgets everything at Ctrl-C. In another shell, set:",
+  );
+  printLines(io.stdout, ...Object.entries(sandbox.env).map(([name, value]) => `export ${name}=${value}`));
+  return EXIT.fine;
+}
+
+function parseFault(text: string): Fault {
+  const [, operation, name, after] = /^(\w+):([\w-]+)(:after)?$/.exec(text) ?? [];
+  const reply = FAULT_REPLIES.find((known) => known === name);
+  if (reply) return { operation, reply, takesEffect: after !== undefined };
+  throw new PentestError(
+    `--fault: ${quote(text)} is not a fault. Write an operation and a reply, as in create_op:reset. The replies are ${FAULT_REPLIES.join(", ")}.`,
+  );
+}

@@ -1,0 +1,100 @@
+import { compare, escapeUnprintable } from "../../provider/common/text";
+import { isObject } from "../../provider/common/values";
+import { flagOf } from "../../provider/model/form/patch";
+import type { FlagValue } from "../../provider/model/form/types";
+import type { Adoption } from "./adoption";
+
+const WIDTH = 100;
+const HEADER = `// Written by \`pulumi-pentest export\`. The first \`pulumi up\` adopts these templates and changes none.
+// The code owns what it declares. To leave a value to the portal, delete its line before that first run:
+// afterwards, deleting a line clears the value. Passwords stay with the portal.
+import * as pentest from "pulumi-pentest";`;
+
+type Flags = Map<string, FlagValue>;
+
+/** The TypeScript program that declares these templates. */
+export function writeProgram(adoptions: Adoption[]): string {
+  const sorted = adoptions.toSorted(
+    (a, b) => compare(slug(a.label), slug(b.label)) || compare(a.uuid, b.uuid),
+  );
+  const uses = new Map<string, number>();
+  for (const { label } of sorted) uses.set(slug(label), (uses.get(slug(label)) ?? 0) + 1);
+  const common = commonFlags(sorted);
+  const shared = `// The most usual value of each flag. A template's own lines win.\nconst commonFlags = ${block(members([...common], "  "), "")};`;
+  const resources = sorted.map((adoption) => {
+    const name = slug(adoption.label);
+    // A slug has no double dash, so these cannot clash with another template's plain name.
+    return declare(uses.get(name) === 1 ? name : `${name}--${slug(adoption.uuid)}`, adoption, common);
+  });
+  return [HEADER, ...(common.size > 0 ? [shared] : []), ...resources].join("\n\n");
+}
+
+function declare(
+  name: string,
+  { uuid, templateName, form, leftOut, hasNoScope }: Adoption,
+  common: Flags,
+): string {
+  const { featureFlags = {}, ...fields } = form;
+  const lines = members(Object.entries({ uuid, templateName, ...fields }), "  ");
+  const flags = Object.entries(featureFlags).sort(([a], [b]) => compare(a, b));
+  const own = members(
+    flags.filter(([flag, value]) => common.get(flag) !== value),
+    "    ",
+  );
+  if (own.length > 0)
+    lines.push(`featureFlags: ${block(common.size > 0 ? ["...commonFlags,", ...own] : own, "  ")},`);
+  else if (common.size > 0) lines.push("featureFlags: commonFlags,");
+  lines.push(...leftOut.map((cause) => `// Left to the portal: ${cause}.`));
+  if (hasNoScope)
+    lines.push("// No scope, so no limit. To launch it, add opParamMaxScope or intelligentScope: true.");
+  return `new pentest.OpTemplate(${literal(name, "")}, ${block(lines, "")});`;
+}
+
+/** The flags that every template has, each with its most usual value. */
+function commonFlags(adoptions: Adoption[]): Flags {
+  const common: Flags = new Map();
+  if (adoptions.length < 2) return common;
+  for (const name of Object.keys(adoptions[0]?.form.featureFlags ?? {}).sort(compare)) {
+    const votes = new Map<FlagValue | undefined, number>();
+    for (const { form } of adoptions) votes.set(flagOf(form, name), (votes.get(flagOf(form, name)) ?? 0) + 1);
+    const [winner] = [...votes].sort(([, a], [, b]) => b - a)[0] ?? [];
+    if (winner !== undefined && !votes.has(undefined)) common.set(name, winner);
+  }
+  return common;
+}
+
+function members(entries: [string, unknown][], indent: string): string[] {
+  return entries
+    .filter(([, value]) => value !== undefined)
+    .map(
+      ([key, value]) => `${/^[A-Za-z_]\w*$/.test(key) ? key : literal(key, "")}: ${literal(value, indent)},`,
+    );
+}
+
+function block(lines: string[], indent: string, [open, close] = ["{", "}"]): string {
+  return `${open}\n${lines.map((line) => `${indent}  ${line}\n`).join("")}${indent}${close}`;
+}
+
+function literal(value: unknown, indent: string): string {
+  if (isObject(value)) return `{ ${members(Object.entries(value), indent).join(" ").slice(0, -1)} }`;
+  if (!Array.isArray(value)) return escapeUnprintable(JSON.stringify(value));
+  const items = value.map((item) => literal(item, indent));
+  const line = `[${items.join(", ")}]`;
+  // The rest of the width is for the indent and the field's name.
+  return line.length <= WIDTH - 32
+    ? line
+    : block(
+        items.map((item) => `${item},`),
+        indent,
+        ["[", "]"],
+      );
+}
+
+function slug(text: string): string {
+  const words = text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z\d]+/g);
+  return words?.join("-").slice(0, 60).replace(/-$/, "") ?? "template";
+}

@@ -1,0 +1,32 @@
+import type { Env, Runtime } from "../provider/api/runtime";
+
+interface Sink {
+  write(text: string): unknown;
+  isTTY?: boolean;
+}
+
+/** The outside world of one command. Results go to `stdout`, progress and errors to `stderr`. */
+export interface Io {
+  env: Env;
+  stdin(): AsyncIterable<Buffer> & { isTTY?: boolean };
+  stdout: Sink;
+  stderr: Sink;
+  /** In place of the real network and clock. */
+  runtime?: Runtime;
+}
+
+export const EXIT = { fine: 0, failed: 1, thresholdReached: 2 } as const;
+
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+export const FORMATS = ["markdown", "text", "json"] as const;
+
+export type Format = (typeof FORMATS)[number];
+
+export interface ServiceOptions {
+  baseUrl?: string;
+}
+
+export function printLines(sink: Sink, ...lines: string[]): void {
+  sink.write(`${lines.join("\n")}\n`);
+}

@@ -1,0 +1,145 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { describeError } from "../provider/common/error";
+import { escapeUnprintable } from "../provider/common/text";
+import { EXIT, type ExitCode, FORMATS, type Io, printLines } from "./io";
+
+/** Runs the command line. Each command's module is loaded only when it runs, which keeps `--help` quick. */
+export async function run(argv: string[], io: Io): Promise<number> {
+  let code: ExitCode = EXIT.fine;
+  const program = defineProgram(io, async (name, args, options) => {
+    code = await require(`./commands/${name}`).run(io, options, ...args);
+  });
+  try {
+    await program.parseAsync(argv, { from: "user" });
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode;
+    printLines(io.stderr, `error: ${describeError(error)}`);
+    return EXIT.failed;
+  }
+}
+
+type Dispatch = (name: string, args: unknown[], options: object) => Promise<void>;
+
+export function defineProgram(io: Io, dispatch: Dispatch): Command {
+  const program = new Command("pulumi-pentest")
+    .description("Review, watch and stop the pentests that Pulumi manages.")
+    .version(require("pulumi-pentest/package.json").version)
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => io.stdout.write(text),
+      writeErr: (text) => io.stderr.write(text),
+      outputError: (text, write) => write(text.split("\n").map(escapeUnprintable).join("\n")),
+    })
+    .addHelpText(
+      "after",
+      "\nThe service is named by PENTEST_BASE_URL (or --base-url) and PENTEST_API_KEY.\n" +
+        "Exit codes: 0 fine, 1 the job could not be done, 2 the --fail-on threshold was reached.",
+    );
+  const define = (usage: string, description: string, example: string): Command => {
+    const command = program
+      .command(usage)
+      .description(description)
+      .addHelpText("after", `\nExample:\n  ${example}`);
+    if (command.name() !== "sandbox")
+      command.option("--base-url <url>", "the service, in place of PENTEST_BASE_URL");
+    return command.action(() => dispatch(command.name(), command.processedArgs, command.opts()));
+  };
+  const graded = (command: Command): Command =>
+    command
+      .addOption(choice("--format <format>", "text on a terminal, otherwise markdown", FORMATS))
+      .addOption(choice("--fail-on <level>", "exit with 2 at this level or worse", ["caution", "danger"]));
+
+  graded(
+    define(
+      "review [file]",
+      "Explain what a preview would attack, launch and cancel",
+      "pulumi preview --json | pulumi-pentest review --fail-on danger",
+    ),
+  );
+  graded(
+    define(
+      "drift [file]",
+      "Grade what the portal has changed since the stack last saw it",
+      "pulumi stack export | pulumi-pentest drift --fail-on caution",
+    ),
+  );
+  define(
+    "wait <op-id>",
+    "Wait for a pentest's results, and summarise them",
+    'pulumi-pentest wait "$(pulumi stack output opId)" --fail-on high --reports reports',
+  )
+    .addOption(choice("--format <format>", "of the summary", FORMATS).default("text"))
+    .addOption(
+      choice("--fail-on <severity>", "exit with 2 at this severity or worse", [
+        "low",
+        "medium",
+        "high",
+        "critical",
+      ]),
+    )
+    .option("--ignore <vuln-id>", "accept this vulnerability (repeatable)", collect)
+    .option(
+      "--min-hosts <count>",
+      "fail if fewer hosts were reached",
+      wholeNumber(Number.MAX_SAFE_INTEGER),
+      1,
+    )
+    .option("--timeout <minutes>", "fail if the results take longer", positiveNumber, 1440)
+    .option("--reports <dir>", "save the report archive in this folder");
+  define(
+    "stop [op-id]",
+    "Cancel one live pentest, or all, and wait until they stop",
+    "pulumi-pentest stop --all --yes",
+  )
+    .option("--all", "every live pentest of the account, whoever launched it")
+    .option("--yes", "confirm --all");
+  define("resume <op-id>", "Resume a paused pentest", 'pulumi-pentest resume "$(pulumi stack output opId)"');
+  define(
+    "export",
+    "Print a TypeScript program that adopts the account's templates",
+    "pulumi-pentest export > index.ts",
+  );
+  define(
+    "flags",
+    "List the feature flags, with type, risk and description",
+    "pulumi-pentest flags | grep -w high",
+  );
+  define("doctor", "Check the URL, the key and what the service offers", "pulumi-pentest doctor");
+  define(
+    "sandbox",
+    "Serve a stand-in for the service on loopback",
+    "pulumi-pentest sandbox --dialect spec --fault create_op:reset:after",
+  )
+    .addOption(choice("--dialect <dialect>", "what it offers", ["spec", "full", "product"]).default("full"))
+    .option("--port <port>", "on 127.0.0.1 (default: a free one)", wholeNumber(65_535))
+    .option("--latency <ms>", "added to every request", wholeNumber(3_600_000))
+    .option(
+      "--fault <operation:reply[:after]>",
+      "spoil one reply, after carrying it out if :after (repeatable)",
+      collect,
+    );
+  return program;
+}
+
+function choice(flags: string, description: string, values: readonly string[]): Option {
+  return new Option(flags, description).choices(values);
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function wholeNumber(most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(
+      `Give a whole number${most < Number.MAX_SAFE_INTEGER ? `, at most ${most}` : ""}.`,
+    );
+  };
+}
+
+function positiveNumber(text: string): number {
+  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError("Give a number above 0.");
+}

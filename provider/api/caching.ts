@@ -1,0 +1,65 @@
+/** Ways for many resources to share one request. Which one a question uses decides how old its answer can be. */
+import type { Service } from "./service";
+
+type Question<T> = (service: Service) => Promise<T>;
+
+/** Shares one result between all callers. A failure is not kept, so the next caller tries again. */
+export function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let shared: Promise<T> | undefined;
+  return () => {
+    shared ??= load().catch((error: unknown) => {
+      shared = undefined;
+      throw error;
+    });
+    return shared;
+  };
+}
+
+/** A question that each service is asked only once. */
+export function cached<T>(question: Question<T>): Question<T> {
+  return perService((service) => once(() => question(service)));
+}
+
+/** A question whose answer is reused for a while. Never for one that decides a write. */
+export function cachedFor<T>(milliseconds: number, question: Question<T>): Question<T> {
+  return perService((service) => {
+    let ask = once(() => question(service));
+    let expires = service.runtime.now() + milliseconds;
+    return () => {
+      if (service.runtime.now() >= expires) {
+        ask = once(() => question(service));
+        expires = service.runtime.now() + milliseconds;
+      }
+      return ask();
+    };
+  });
+}
+
+/**
+ * A question whose answer is always fresh: each caller gets the reply to a request that was sent after it
+ * asked. Those who ask while one is under way share the next.
+ */
+export function coalesced<T>(question: Question<T>): Question<T> {
+  return perService((service) => {
+    let running: Promise<unknown> = Promise.resolve();
+    let next: Promise<T> | undefined;
+    return () => {
+      if (next !== undefined) return next;
+      next = running.then(() => {
+        next = undefined;
+        return question(service);
+      });
+      running = next.catch(() => undefined);
+      return next;
+    };
+  });
+}
+
+function perService<T>(prepare: (service: Service) => () => Promise<T>): Question<T> {
+  const prepared = new WeakMap<Service, () => Promise<T>>();
+  return (service) => {
+    const ask = prepared.get(service) ?? prepare(service);
+    prepared.set(service, ask);
+    return ask();
+  };
+}

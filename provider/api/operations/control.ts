@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { optional, type Service } from "../service";
+
+/** Cancels or resumes, and gives the state in the reply. Both are safe to repeat. */
+export async function controlOp(
+  service: Service,
+  what: "cancel_op" | "resume_op",
+  opId: string,
+): Promise<string | undefined> {
+  const data = await service.client.request({
+    what,
+    query: `mutation ($op_id: String!) { ${what}(op_id: $op_id) { op_id op_state } }`,
+    variables: { op_id: opId },
+    reply: z.record(z.string(), optional(z.object({ op_state: z.string().optional().catch(undefined) }))),
+  });
+  return data[what]?.op_state;
+}

@@ -1,0 +1,62 @@
+import { PentestError } from "../../common/error";
+import { defined, type JsonObject } from "../../common/values";
+import type { Dialect } from "../discovery/dialect";
+import type { Filter, FilterValue, ListQuery } from "../types";
+import { wireName } from "../wire/names";
+
+export const PAGE_SIZE = 100;
+const MAX_PAGES = 10_000;
+
+/** A query as a `PageInput`, without the page. */
+export function toPageInput({ filters, filterMode, sort, search }: ListQuery, dialect: Dialect): JsonObject {
+  return defined({
+    filter_by_inputs: filters?.map((filter) => toFilterInput(filter, dialect)),
+    filter_by_input_mode: filterMode,
+    sort_inputs: sort?.map(({ field, order, nullsFirst }) =>
+      defined({ order_by: wireName(field), sort_order: order, nulls_first: nullsFirst }),
+    ),
+    text_search: search,
+  });
+}
+
+function toFilterInput(filter: Filter, dialect: Dialect): JsonObject {
+  const field = wireName(filter.field);
+  const write = (value: FilterValue | undefined): string | undefined => {
+    if (value === undefined) return undefined;
+    if (field === "op_type") return dialect.toServiceType(String(value));
+    return field.endsWith("_at") ? String(value).replace(/Z$/, "") : String(value);
+  };
+  return defined({
+    field_name: field,
+    values: filter.values?.map(write),
+    not_values: filter.notValues?.map(write),
+    greater_than: write(filter.greaterThan),
+    greater_than_or_equal: write(filter.greaterThanOrEqual),
+    less_than: write(filter.lessThan),
+    less_than_or_equal: write(filter.lessThanOrEqual),
+    is_null: filter.isNull,
+    filter_by_input_mode: filter.mode,
+  });
+}
+
+/** Every row of a list, once. A failure on any page fails the whole: a part must never pass for all. */
+export async function readPages<Row>(
+  dialect: Dialect,
+  list: { what: string; query: ListQuery; idOf(row: Row): string },
+  readPage: (pageInput: JsonObject) => Promise<Row[]>,
+): Promise<Row[]> {
+  const input = toPageInput(list.query, dialect);
+  const rows = new Map<string, Row>();
+  const { limit = Number.POSITIVE_INFINITY } = list.query;
+  let repeats = 0;
+  for (let page = 1; page <= MAX_PAGES && repeats < 3; page++) {
+    const before = rows.size;
+    const batch = await readPage({ ...input, page_num: page, page_size: PAGE_SIZE });
+    for (const row of batch) rows.set(list.idOf(row), row);
+    if (batch.length < PAGE_SIZE || rows.size >= limit) return [...rows.values()].slice(0, limit);
+    repeats = rows.size === before ? repeats + 1 : 0;
+  }
+  throw new PentestError(
+    `${list.what} failed: the service's pages never end. Narrow the list with a filter.`,
+  );
+}

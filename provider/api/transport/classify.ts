@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { isObject } from "../../common/values";
+import { type HttpReply, statusError } from "./http";
+import { ServiceError } from "./serviceError";
+
+const errorList = z
+  .array(z.object({ message: z.string().catch(""), path: z.array(z.unknown()).catch([]) }))
+  .min(1);
+
+const TOKEN_REFUSALS = /token has expired|^unauthorized$|^access denied$/i;
+
+function tokenError(what: string, hadNoEffect: boolean): ServiceError {
+  return new ServiceError(
+    `${what} failed: the service refused the token that it issued. Check that the key's role allows this, and any proxy.`,
+    { category: "token", hadNoEffect },
+  );
+}
+
+/** Throws unless the reply is a GraphQL result. */
+export function requireResult(what: string, reply: HttpReply, now: number): void {
+  const body = isObject(reply.json) ? reply.json : {};
+  const hasErrors = errorList.safeParse(body.errors).success;
+  const message = body.message ?? body.Message;
+  if (!hasErrors && (reply.status === 401 || (typeof message === "string" && TOKEN_REFUSALS.test(message)))) {
+    throw tokenError(what, reply.status < 500);
+  }
+  const isResult = hasErrors
+    ? reply.status < 500 && reply.status !== 429
+    : reply.status < 300 && isObject(body.data);
+  if (!isResult) throw statusError(what, reply, now);
+}
+
+/** Classifies a result's `errors` by the code embedded in each message, or else by the HTTP status. */
+export function resultError(
+  what: string,
+  status: number,
+  errors: unknown,
+  clean: (text: string) => string,
+): ServiceError {
+  const parsed = (errorList.safeParse(errors).data ?? []).map(({ message, path }) => {
+    const [prefix = "", code] = /^\[(\d{3})\]\s*/.exec(message) ?? [];
+    return { text: message.slice(prefix.length), code: Number(code ?? status), depth: path.length };
+  });
+  // An error below the root field means that the operation ran and only its result failed.
+  const hadNoEffect =
+    parsed.length > 0 &&
+    parsed.every(({ code, depth }) => code >= 400 && code < 500 && code !== 408 && depth <= 1);
+  if (parsed.some(({ code }) => code === 401)) return tokenError(what, hadNoEffect);
+
+  const transient = parsed.find(({ code }) => code === 408 || code === 429 || code >= 500);
+  const code = (transient ?? parsed[0])?.code ?? status;
+  const reasons = [...new Set(parsed.slice(0, 3).map(({ text }) => clean(text).replace(/\.$/, "")))].join(
+    "; ",
+  );
+  const advice = transient ? "Try again later." : adviceFor(code);
+  const message = `${what} failed: the service answered${code >= 400 ? ` [${code}]` : ":"} ${reasons}. ${advice}`;
+  return new ServiceError(message, { category: transient ? "transient" : "rejected", hadNoEffect });
+}
+
+function adviceFor(code: number): string {
+  return code === 403
+    ? "Check that the key is of the right account and that its role allows this: a Read-only key cannot write."
+    : "Correct what it names; `pulumi-pentest doctor` shows what this service offers.";
+}

@@ -1,0 +1,125 @@
+import pLimit from "p-limit";
+import type { z } from "zod";
+import { PentestError } from "../../common/error";
+import { printable } from "../../common/text";
+import type { JsonObject } from "../../common/values";
+import type { Credentials } from "../connection";
+import type { Runtime } from "../runtime";
+import { requireResult, resultError } from "./classify";
+import { post } from "./http";
+import { redact } from "./redact";
+import { withRetries } from "./retry";
+import { failedWith, ServiceError } from "./serviceError";
+import { Session } from "./session";
+
+const MAX_IN_FLIGHT = 16;
+
+export interface Call<T> {
+  /** The operation's name, for messages. */
+  what: string;
+  /** Built from fixed text alone: users' text goes in `variables`. */
+  query: string;
+  variables?: JsonObject;
+  /** The shape of `data`. */
+  reply: z.ZodType<T>;
+  /** The secret values among the variables. */
+  secrets?: readonly string[];
+  /**
+   * It makes something, so it is never sent again unless it certainly had no effect. If it returns a
+   * usable result beside errors, the result counts.
+   */
+  creates?: boolean;
+  /** It needs no token, so it does not wait for one. */
+  isPublic?: boolean;
+}
+
+/** GraphQL calls to one service with one key. */
+export class Client {
+  readonly #runtime: Runtime;
+  readonly #credentials: Credentials;
+  readonly #session: Session;
+  readonly #limit = pLimit(MAX_IN_FLIGHT);
+
+  constructor(runtime: Runtime, credentials: Credentials) {
+    this.#runtime = runtime;
+    this.#credentials = credentials;
+    this.#session = new Session(runtime, credentials);
+  }
+
+  async signIn(): Promise<void> {
+    await this.#session.token();
+  }
+
+  request<T>(call: Call<T>): Promise<T> {
+    const attempt = (): Promise<T> =>
+      this.#limit(() => (call.isPublic ? this.#openly(call) : this.#signedIn(call)));
+    return call.creates ? attempt() : withRetries(this.#runtime, attempt);
+  }
+
+  async #openly<T>(call: Call<T>): Promise<T> {
+    try {
+      return await this.#send(call, undefined);
+    } catch (error) {
+      // A gateway may want a token even so.
+      if (failedWith(error, "token", "rejected", "malformed")) return this.#signedIn(call);
+      throw error;
+    }
+  }
+
+  async #signedIn<T>(call: Call<T>): Promise<T> {
+    const token = await this.#session.token();
+    try {
+      return await this.#send(call, token);
+    } catch (error) {
+      if (!failedWith(error, "token")) throw error;
+      this.#session.discard(token);
+      if (call.creates && !error.failure.hadNoEffect) throw error;
+      return this.#send(call, await this.#session.token());
+    }
+  }
+
+  async #send<T>(call: Call<T>, token: string | undefined): Promise<T> {
+    // Slow to load, and a preview in which nothing has changed makes no call.
+    const { ClientError, GraphQLClient }: typeof import("graphql-request") = require("graphql-request");
+    const graphql = new GraphQLClient(`${this.#credentials.baseUrl}/graphql`, {
+      headers: token === undefined ? {} : { authorization: `Bearer ${token}` },
+      excludeOperationName: true,
+      fetch: async (url, init) => {
+        const reply = await post(this.#runtime, call.what, String(url), {
+          headers: init?.headers,
+          body: init?.body,
+        });
+        requireResult(call.what, reply, this.#runtime.now());
+        return new Response(reply.text, {
+          status: reply.status,
+          headers: { "content-type": "application/json" },
+        });
+      },
+    });
+    try {
+      return validate(call, await graphql.request(call.query, call.variables));
+    } catch (error) {
+      if (error instanceof PentestError) throw error;
+      // The library's errors quote the request, passwords included, so none of them leaves this method.
+      if (!(error instanceof ClientError)) throw unexpected(call.what, "the whole");
+      const { data, errors, status } = error.response;
+      const salvaged = call.creates ? call.reply.safeParse(data) : undefined;
+      if (salvaged?.success) return salvaged.data;
+      const credentials = [this.#credentials.apiKey, ...(token === undefined ? [] : [token])];
+      throw resultError(call.what, status, errors, (text) => redact(text, credentials, call.secrets ?? []));
+    }
+  }
+}
+
+function validate<T>(call: Call<T>, data: unknown): T {
+  const result = call.reply.safeParse(data);
+  if (result.success) return result.data;
+  throw unexpected(call.what, printable(result.error.issues[0]?.path.join(".") || "the whole"));
+}
+
+function unexpected(what: string, where: string): ServiceError {
+  return new ServiceError(
+    `${what} failed: the reply has an unexpected shape (${where}). Run \`pulumi-pentest doctor\` to check this service.`,
+    { category: "malformed" },
+  );
+}

@@ -1,0 +1,67 @@
+import { z } from "zod";
+import type { Credentials } from "../connection";
+import type { Runtime } from "../runtime";
+import { post, statusError } from "./http";
+import { withRetries } from "./retry";
+import { ServiceError } from "./serviceError";
+
+/** A token lives for an hour. */
+const RENEW_AFTER_MS = 55 * 60_000;
+
+const tokenReply = z.object({ token: z.string().regex(/^[!-~]+$/) });
+
+/** The sign-in of one key, shared by all calls. */
+export class Session {
+  readonly #runtime: Runtime;
+  readonly #credentials: Credentials;
+  #pending?: Promise<string>;
+  #current?: { token: string; renewAt: number };
+
+  constructor(runtime: Runtime, credentials: Credentials) {
+    this.#runtime = runtime;
+    this.#credentials = credentials;
+  }
+
+  token(): Promise<string> {
+    if (this.#current && this.#runtime.now() >= this.#current.renewAt) this.discard(this.#current.token);
+    this.#pending ??= this.#signIn();
+    return this.#pending;
+  }
+
+  /** Forgets a token. All the calls that it failed report it, and only the first causes a sign-in. */
+  discard(token: string): void {
+    if (this.#current?.token === token) this.#current = this.#pending = undefined;
+  }
+
+  async #signIn(): Promise<string> {
+    try {
+      const renewAt = this.#runtime.now() + RENEW_AFTER_MS;
+      const token = await withRetries(this.#runtime, () => this.#requestToken());
+      this.#current = { token, renewAt };
+      return token;
+    } catch (error) {
+      if (!(error instanceof ServiceError)) throw error;
+      // A refused key stays refused: asking again for every resource could lock the account.
+      if (error.failure.category !== "key") this.#pending = undefined;
+      throw new ServiceError(error.message, { ...error.failure, hadNoEffect: true });
+    }
+  }
+
+  async #requestToken(): Promise<string> {
+    const { baseUrl, apiKey } = this.#credentials;
+    const reply = await post(this.#runtime, "Sign-in", `${baseUrl}/auth`, {
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ key: apiKey }),
+    });
+    if (reply.status === 401) {
+      throw new ServiceError(
+        `Sign-in failed: ${baseUrl} refused the API key. It is wrong, revoked, or belongs to another region. ` +
+          "Check the key, and that the base URL is your account's region.",
+        { category: "key" },
+      );
+    }
+    const parsed = tokenReply.safeParse(reply.json);
+    if (reply.status === 200 && parsed.success) return parsed.data.token;
+    throw statusError("Sign-in", reply, this.#runtime.now());
+  }
+}

@@ -1,0 +1,31 @@
+import { count } from "./text";
+
+/** A sentence in which our words and other people's text stay apart, so that each format can keep theirs inert. */
+export type Phrase = readonly (string | { theirs: string })[];
+
+const MAX_LISTED = 8;
+
+/** Builds a phrase. An interpolated string is other people's text; a number or a phrase is ours. */
+export function say(words: TemplateStringsArray, ...values: (string | number | Phrase)[]): Phrase {
+  return words.flatMap((word, at): Phrase => {
+    const value = values[at] ?? [];
+    if (typeof value === "number") return [word, String(value)];
+    return typeof value === "string" ? [word, { theirs: value }] : [word, ...value];
+  });
+}
+
+/** Our own words, for use within `say`. */
+export function ours(words: string): Phrase {
+  return [words];
+}
+
+/** The first few items as other people's text, and how many more there are. */
+export function listed<T>(items: readonly T[], show: (item: T) => string = String): Phrase {
+  const shown = items.slice(0, MAX_LISTED).flatMap((item) => [", ", { theirs: show(item) }]);
+  const rest = items.length - MAX_LISTED;
+  return [...shown.slice(1), ...(rest > 0 ? [` and ${count(rest, "more", "more")}`] : [])];
+}
+
+export function renderPhrase(phrase: Phrase, theirs: (text: string) => string): string {
+  return phrase.map((part) => (typeof part === "string" ? part : theirs(part.theirs))).join("");
+}

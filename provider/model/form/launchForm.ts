@@ -1,0 +1,60 @@
+import type { Problem } from "../../common/problem";
+import { readRemoteScope } from "../scope/scope";
+import { INPUT_FIELDS, keyOf, omit, pickForm } from "./fields";
+import { lacksScope, opTypeOf } from "./opTypes";
+import { applyPatch } from "./patch";
+import { contradictions, misplacedFields, missingFields, unlimitedByAccident } from "./rules";
+import type { FieldName, Form, PartialForm } from "./types";
+
+/** What an `Op` itself says about the form to launch. */
+export interface OwnForm {
+  form: Form;
+  /** The inherited fields that it sets to `null`. */
+  unset: readonly FieldName[];
+}
+
+/**
+ * The template's form with the Op's own fields on top: flags merge by name, blacklists add up, and an own
+ * scope displaces the template's.
+ */
+export function mergeLaunchForm(template: Form, own: OwnForm): Form {
+  const merged = applyPatch(omit(template, own.unset), own.form);
+  const excluded = [...(template.opParamBlacklist ?? []), ...(own.form.opParamBlacklist ?? [])];
+  return pickForm({
+    ...merged,
+    opType: opTypeOf(merged),
+    runnerName: merged.runnerUuid ? undefined : merged.runnerName,
+    opParamBlacklist: excluded.length > 0 ? readRemoteScope(excluded.join(",")) : undefined,
+    // The template's consent to Intelligent Scope is moot if the portal has given it a scope since.
+    intelligentScope: merged.intelligentScope && lacksScope(merged) ? true : undefined,
+  });
+}
+
+/** The specification's rules for a merged form. */
+export function launchProblems(merged: PartialForm, own: Form, template: Form): Problem[] {
+  const { form, unknown } = merged;
+  // The portal may leave fields of other types in a template; they matter only if the Op changes the type.
+  const judged =
+    opTypeOf(form) === opTypeOf(template) ? own : { ...omit(form, ["opParamBlacklist"]), ...own };
+  return [
+    ...contradictions(form),
+    ...(unknown.includes("opType") ? [] : misplacedFields(judged, opTypeOf(form))),
+    ...missingFields(merged),
+    ...unlimitedByAccident(merged, "is not set, so the pentest would spread without limit"),
+  ];
+}
+
+/**
+ * An Op's own form, reduced to what it means: two that would launch the same pentest give the same result.
+ * Launch tags hash this, so it must not change between releases.
+ */
+export function launchIdentity({ form, unset }: OwnForm, hasTemplate: boolean): Record<string, string> {
+  const identity: Record<string, string> = {};
+  for (const name of INPUT_FIELDS) {
+    const key = keyOf(name, form[name]);
+    const mergesWithTemplate = name === "featureFlags" || name === "opParamBlacklist";
+    const overrides = unset.includes(name) || (form[name] !== undefined && !mergesWithTemplate);
+    if (key !== "" || (hasTemplate && overrides)) identity[name] = key;
+  }
+  return identity;
+}

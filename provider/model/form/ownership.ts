@@ -1,0 +1,86 @@
+import type { JsonObject } from "../../common/values";
+import { conflictsOf, FIELDS, INPUT_FIELDS, isSet, pickForm, REMOTE_FIELDS, same } from "./fields";
+import { applyPatch, flagOf, holds, type Patch } from "./patch";
+import type { FieldName, FlagValue, Form } from "./types";
+
+/**
+ * The owned fields with the service's values. One that means the same keeps its spelling. One that the
+ * service no longer has is dropped, so that declaring it counts as a change.
+ */
+export function observe(prior: Form, remote: Form): Form {
+  const observed: JsonObject = {};
+  for (const name of INPUT_FIELDS.filter((field) => prior[field] !== undefined)) {
+    if (name === "featureFlags") observed[name] = pickFlags(Object.keys(prior.featureFlags ?? {}), remote);
+    else if (FIELDS[name].only === "write" || holds(remote, prior, name)) observed[name] = prior[name];
+    else if (!same(name, remote[name], prior[name])) observed[name] = remote[name];
+  }
+  return pickForm(observed);
+}
+
+/** The fields and flags in which `remote` departs from what is owned. */
+export function drifted(prior: Form, remote: Form): string[] {
+  const fields = INPUT_FIELDS.filter(
+    (name) =>
+      prior[name] !== undefined &&
+      name !== "featureFlags" &&
+      FIELDS[name].only !== "write" &&
+      !holds(remote, prior, name),
+  );
+  const flags = Object.entries(prior.featureFlags ?? {}).filter(
+    ([name, value]) => flagOf(remote, name) !== value,
+  );
+  return [...fields, ...flags.map(([name]) => `featureFlags.${name}`)];
+}
+
+/**
+ * The whole form as it was last seen by someone. A write's reply may show a portal edit to an owned value,
+ * but only a refresh shows that to a person, so the owned value counts.
+ */
+export function lastSeen(prior: Form, lastReply: Form): Form {
+  return pickForm(applyPatch(lastReply, prior), REMOTE_FIELDS);
+}
+
+/**
+ * Checks a write against its reply.
+ * @returns what the service did not take, and the values for state: as declared where all went well, and
+ *   as the reply showed where not, so that the next update tries again.
+ */
+export function settle(desired: Form, patch: Patch, reply: Form): { prior: Form; notTaken: string[] } {
+  const prior: JsonObject = { ...desired };
+  const notTaken: string[] = [];
+  const observed = observe(desired, reply);
+  for (const name of INPUT_FIELDS.filter(
+    (field) => field !== "featureFlags" && FIELDS[field].only !== "write",
+  )) {
+    const isDeclared = desired[name] !== undefined;
+    if (!touches(patch, name) || (isDeclared ? holds(reply, desired, name) : isCleared(name, patch, reply)))
+      continue;
+    notTaken.push(name);
+    prior[name] = isDeclared ? observed[name] : reply[name];
+  }
+  const flags = new Map(Object.entries(desired.featureFlags ?? {}));
+  for (const [name, value] of Object.entries(patch.featureFlags ?? {})) {
+    const remote = flagOf(reply, name);
+    if (flags.has(name) ? remote === value : remote !== true) continue;
+    notTaken.push(`featureFlags.${name}`);
+    if (remote === undefined) flags.delete(name);
+    else flags.set(name, remote);
+  }
+  if (flags.size > 0 || desired.featureFlags) prior.featureFlags = Object.fromEntries(flags);
+  return { prior: pickForm(prior), notTaken };
+}
+
+function touches(patch: Patch, name: FieldName): boolean {
+  const members = FIELDS[name].only === "local" ? conflictsOf(name) : [name];
+  return members.some((member) => patch[member] !== undefined);
+}
+
+function isCleared(name: FieldName, patch: Patch, reply: Form): boolean {
+  return patch[name] !== null || !isSet(reply, name);
+}
+
+function pickFlags(names: string[], remote: Form): Record<string, FlagValue> {
+  return Object.fromEntries(
+    Object.entries(remote.featureFlags ?? {}).filter(([name]) => names.includes(name)),
+  );
+}

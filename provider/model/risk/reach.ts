@@ -1,0 +1,119 @@
+import { listed, ours, type Phrase, say } from "../../common/phrase";
+import type { JsonObject } from "../../common/values";
+import { same } from "../form/fields";
+import { hidesReach, REACH_FIELDS, reachOf } from "../form/reach";
+import type { Form } from "../form/types";
+import { type AddressSet, describeSize, formatSpan, intersect, sizeOf, subtract } from "../scope/addresses";
+import { scopeOf } from "../scope/scope";
+import type { Change, Level, Remark } from "./remark";
+
+/** What a change does to the addresses that can be attacked. */
+export function reachRemarks({ before, after, unseen, isExistingTemplate }: Change): Remark[] {
+  const fields = REACH_FIELDS.filter(
+    (name) => unseen.includes(name) || !same(name, before?.form[name], after.form[name]),
+  );
+  if (before && fields.length === 0) return [];
+  const found = (level: Level, kind: string, message: Phrase, details?: JsonObject): Remark[] => [
+    { level, kind, fields, message, details },
+  ];
+  if (hidesReach(after))
+    return found(
+      "danger",
+      "scope-unseen",
+      say`The scope or its exclusions cannot be seen, so neither can what is attacked.`,
+    );
+  if (before && hidesReach(before)) {
+    const message = say`The scope changes from one that cannot be seen, and now ${describeReach(after.form)}.`;
+    return found("danger", "scope-unseen", message);
+  }
+
+  const now = reachOf(after.form);
+  if (before === undefined) {
+    if (!now.limited) return found("danger", "scope-unlimited", say`The scope ${describeReach(after.form)}.`);
+    if (now.opaque.length > 0) return found("danger", "scope-unseen", unreadable(now.opaque));
+    return now.addresses.length === 0
+      ? []
+      : found("info", "reach", say`It ${describeReach(after.form)}.`, detailsOf(now.addresses));
+  }
+
+  const was = reachOf(before.form);
+  const widening = isExistingTemplate ? "danger" : "caution";
+  const gained = subtract(now.addresses, was.addresses);
+  const lost = subtract(was.addresses, now.addresses);
+  const [excluded, wasExcluded] = [
+    scopeOf(after.form.opParamBlacklist),
+    scopeOf(before.form.opParamBlacklist),
+  ];
+  const exposed = intersect(gained, wasExcluded.addresses);
+  const unexcluded = subtract(subtract(wasExcluded.addresses, excluded.addresses), exposed);
+  const isNewlyUnlimited =
+    !now.limited &&
+    (was.limited || !same("opParamMinScope", before.form.opParamMinScope, after.form.opParamMinScope));
+  const newOpaque = now.opaque.filter((entry) => !was.opaque.includes(entry));
+  const lostOpaque = wasExcluded.opaque.filter((entry) => !excluded.opaque.includes(entry));
+
+  const findings: Remark[] = [];
+  const add = (set: AddressSet, level: Level, kind: string, lead: string, note = ""): void => {
+    if (set.length === 0) return;
+    findings.push(
+      ...found(level, kind, say`${ours(lead)}: ${listed(set, formatSpan)}${ours(note)}.`, detailsOf(set)),
+    );
+  };
+  if (isNewlyUnlimited)
+    findings.push(...found("danger", "scope-unlimited", say`The scope now ${describeReach(after.form)}.`));
+  if (now.limited) add(gained, widening, "reach-widened", `Reaches ${describeSize(gained, "more ")}`);
+  add(
+    exposed,
+    now.limited ? widening : "danger",
+    "exclusion-removed",
+    "An exclusion is gone",
+    ` (${describeSize(exposed)}) can now be attacked`,
+  );
+  if (newOpaque.length > 0) findings.push(...found("danger", "scope-unseen", unreadable(newOpaque)));
+  if (lostOpaque.length > 0)
+    findings.push(
+      ...found(
+        "danger",
+        "scope-unseen",
+        say`An exclusion that cannot be read as addresses is gone: ${listed(lostOpaque)}.`,
+      ),
+    );
+  if (!was.limited && now.limited)
+    findings.push(
+      ...found("info", "reach-narrowed", say`It had no limit, and now ${describeReach(after.form)}.`),
+    );
+  else add(lost, "info", "reach-narrowed", `Reaches ${describeSize(lost, "fewer ")}`);
+  add(unexcluded, "info", "exclusion-unneeded", "No longer excluded, and still out of reach");
+  if (findings.length > 0 || fields.every((name) => name === "opType")) return findings;
+  return found(
+    "info",
+    "reach-same",
+    was.opaque.length > now.opaque.length
+      ? say`The scope loses an entry that cannot be read as addresses.`
+      : say`The scope or its exclusions change, but the same addresses can be reached.`,
+  );
+}
+
+/** Completes "It …". */
+export function describeReach(form: Form): Phrase {
+  const { addresses, limited, opaque } = reachOf(form);
+  if (limited) {
+    const ranges = addresses.length === 0 ? [] : say`: ${listed(addresses, formatSpan)}`;
+    const others = opaque.length === 0 ? [] : say`, and whatever the service makes of ${listed(opaque)}`;
+    return say`reaches ${ours(describeSize(addresses))}${ranges}${others}`;
+  }
+  const { opParamMinScope: start, opParamBlacklist: excluded } = form;
+  const from = start?.length ? listed(start) : ours("the agent's own network (Intelligent Scope)");
+  const except = excluded?.length ? say`, except ${listed(excluded)}` : [];
+  return say`has no limit: it spreads from ${from} to whatever it finds${except}`;
+}
+
+/** Counts are strings, as those of IPv6 pass what a JSON number can hold. */
+export function detailsOf(set: AddressSet): JsonObject {
+  const { ipv4, ipv6 } = sizeOf(set);
+  return { ranges: set.map(formatSpan), ipv4: String(ipv4), ipv6: String(ipv6) };
+}
+
+function unreadable(entries: string[]): Phrase {
+  return say`The scope gains ${listed(entries)}, which cannot be read as addresses.`;
+}

@@ -1,0 +1,91 @@
+import type { Quirks, SandboxOptions } from "../options";
+import { view } from "../portal/forms";
+import { FINDINGS } from "../portal/invented";
+import type { SandboxOp } from "../portal/op";
+import type { Portal, SandboxTemplate } from "../portal/portal";
+import { type PageInput, page, select } from "./page";
+
+/** One sandbox, as its resolvers see it. */
+export interface World {
+  portal: Portal;
+  options: SandboxOptions;
+  quirks: Quirks;
+  origin: string;
+  now(): number;
+}
+
+type Row = Record<string, unknown> & { name: string };
+
+const WEAKNESS_COLUMNS = ["uuid", "name", "vuln_name", "severity", "score"];
+export const PENTEST_COLUMNS = [
+  ...["op_id", "op_type", "name", "state", "hosts_count", "weaknesses_count"],
+  ...["scheduled_at", "launched_at", "completed_at", "etl_completed_at"],
+];
+
+/** UTC without a zone, and on a whole second without a fraction. */
+export function timestamp(at: number | undefined): string | null {
+  return at === undefined ? null : new Date(at).toISOString().replace(".000Z", "").replace("Z", "000");
+}
+
+export function templateView({ quirks }: World, { uuid, name, form }: SandboxTemplate): object {
+  return { uuid, op_template_name: name, op_type: form.op_type, schedule_op_form: () => view(form, quirks) };
+}
+
+function scriptField({ portal, origin }: World, op: SandboxOp): object {
+  return {
+    [`${portal.agentType.toLowerCase()}_script_url`]: op.scriptToken && `${origin}/script/${op.scriptToken}`,
+  };
+}
+
+export function opView(world: World, op: SandboxOp): object {
+  return {
+    ...view(op.form, world.quirks),
+    op_id: op.id,
+    op_name: op.name,
+    op_state: op.state,
+    ...scriptField(world, op),
+  };
+}
+
+function entriesOf(scope: unknown): string[] | null {
+  return typeof scope === "string" && scope !== "" ? scope.split(",") : null;
+}
+
+export function pentestView(world: World, op: SandboxOp): Row {
+  const { state } = op;
+  const hasResults = op.etlCompletedAt !== undefined;
+  return {
+    op_id: op.id,
+    op_type: op.form.op_type,
+    name: op.name,
+    state,
+    scheduled_at: timestamp(op.scheduledAt),
+    launched_at: timestamp(op.launchedAt),
+    completed_at: timestamp(op.completedAt),
+    etl_completed_at: timestamp(op.etlCompletedAt),
+    canceled_at: timestamp(op.canceledAt),
+    max_scope: entriesOf(op.form.op_param_max_scope),
+    min_scope: entriesOf(op.form.op_param_min_scope),
+    exclude_scope: entriesOf(op.form.op_param_blacklist),
+    hosts_count: hasResults ? (world.options.hostsCount ?? 12) : null,
+    weaknesses_count: hasResults ? (world.options.findings ?? FINDINGS).length : null,
+    weaknesses_page: ({ page_input }: { page_input?: PageInput }) =>
+      weaknessesPage(world, op, page_input ?? {}),
+    ...scriptField(world, op),
+  };
+}
+
+export function weaknessesPage({ options, quirks }: World, op: SandboxOp, input: PageInput): object {
+  const findings = op.isLive || op.etlCompletedAt === undefined ? [] : (options.findings ?? FINDINGS);
+  const rows = findings.map(({ vulnId, name, severity, score, ip }, at) => ({
+    uuid: `${op.id.slice(0, 24)}${String(at).padStart(12, "0")}`,
+    op_id: op.id,
+    name,
+    vuln_name: name,
+    severity,
+    score,
+    vuln: { id: vulnId, name, description: "Invented for the sandbox. Nothing was scanned." },
+    affected_host: { ip, host_names: [`host-${ip.split(".").at(-1)}.example`], os_names: ["Sandbox OS"] },
+  }));
+  return { weaknesses: page(select(rows, WEAKNESS_COLUMNS, input, !quirks.searchFindsNothing), input) };
+}

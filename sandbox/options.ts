@@ -1,0 +1,137 @@
+import type { StoredForm } from "./portal/forms";
+
+/**
+ * - `spec`: only the operations of the specification.
+ * - `full`: also those that real deployments have.
+ * - `product`: `full`, with an invented product name (`Scout`) where the specification says `Agent`.
+ */
+export type SandboxDialect = "spec" | "full" | "product";
+
+export type Role = "User" | "Read-only" | "Runner";
+
+/** What a faulty request gets in place of its reply. */
+export const FAULT_REPLIES = [
+  "reset", // The connection is dropped.
+  "hang", // Nothing comes.
+  "endless", // The reply begins and never ends.
+  "huge", // Over 64 MiB.
+  "html-200",
+  "html-502",
+  "html-504",
+  "redirect", // A 307 back to the same URL.
+  "rate-limit", // A 429.
+  "error-500", // [500] in `errors`.
+  "forbidden", // [403] in `errors`.
+  "echo", // [400] in `errors`, quoting the request.
+  "data-with-errors", // The real data, and a [500] beside it.
+  "garbled", // JSON of the wrong shape.
+] as const;
+
+export interface Fault {
+  reply: (typeof FAULT_REPLIES)[number];
+  /** The root field, such as `create_op`, or `auth` or `reports`. Any request without it. */
+  operation?: string;
+  /** The operation is carried out first, and only its reply is lost. */
+  takesEffect?: boolean;
+  /** Let this many matching requests through first. */
+  skip?: number;
+  /**
+   * How many requests it hits. `Infinity` is for good.
+   * @default 1
+   */
+  times?: number;
+  /** The `Retry-After` of a `rate-limit`, in seconds. */
+  retryAfter?: number;
+}
+
+/** Other answers to what is not known of the real service. */
+export interface Quirks {
+  /** `null` does not clear a field. */
+  ignoresNull?: boolean;
+  /** These flags are accepted and never changed. */
+  ignoredFlags?: string[];
+  /** An unknown flag name is dropped, where it would be refused. */
+  ignoresUnknownFlags?: boolean;
+  /** A form lists only the flags that were ever set on it. */
+  listsOnlySetFlags?: boolean;
+  /** Lists and scopes come back reordered and spelt differently. */
+  respells?: boolean;
+  /** The reply for a template that does not exist. The default is `403`. */
+  missingTemplate?: "403" | "404" | "null";
+  /** Saving under a name that exists makes a second template, where it would overwrite the first. */
+  duplicatesNames?: boolean;
+  /** `text_search` matches nothing. */
+  searchFindsNothing?: boolean;
+  /** A new op is missing from lists for this many milliseconds. */
+  listLagMs?: number;
+  /** `create_op` answers with the id alone. */
+  bareOpReply?: boolean;
+  /** Fields and flags, by their wire names, that the service lays over every launch. */
+  altersLaunches?: StoredForm;
+  /** `graphql_def` refuses every id, or these. */
+  refusesDefs?: boolean | string[];
+  /** The service lacks these form fields. */
+  withoutFields?: string[];
+  /** The service has these further form fields, as strings. */
+  extraFields?: string[];
+  /** The reply to an expired token. The default is `expired`. */
+  expiry?: "expired" | "unauthorized" | "access-denied" | "graphql";
+  /** Its HTTP status. The default is 401, and 200 for `graphql`. */
+  expiryStatus?: number;
+}
+
+/** A weakness that every finished op reports. */
+export interface Finding {
+  vulnId: string;
+  name: string;
+  severity: string | null;
+  score: number;
+  ip: string;
+}
+
+export interface RecordedRequest {
+  /** The first root field, or `auth`, `script`, `agent` or `reports`. */
+  operation: string;
+  isMutation: boolean;
+  query?: string;
+  variables: Record<string, unknown>;
+  /** Whether it had an `Authorization` header. */
+  hasToken: boolean;
+}
+
+export interface SandboxOptions {
+  /** @default "full" */
+  dialect?: SandboxDialect;
+  /** On 127.0.0.1. A free one without it. */
+  port?: number;
+  /** Added to every request. */
+  latencyMs?: number;
+  faults?: Fault[];
+  quirks?: Quirks;
+  /**
+   * How long an op runs once its agent has started. `Infinity` is until it is cancelled.
+   * @default 3000
+   */
+  runMs?: number;
+  /**
+   * How long results take after a run.
+   * @default 1000
+   */
+  processingMs?: number;
+  /**
+   * How long an op stays live after `cancel_op`.
+   * @default 0
+   */
+  cancelMs?: number;
+  /** In place of the four invented ones. */
+  findings?: Finding[];
+  /**
+   * How many hosts every finished op has reached.
+   * @default 12
+   */
+  hostsCount?: number;
+  /** The clock, in milliseconds, for tests that move time. */
+  now?: () => number;
+  /** Called before each request is served. */
+  onRequest?: (request: RecordedRequest) => void;
+}

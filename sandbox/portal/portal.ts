@@ -1,0 +1,107 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { agentTypeOf } from "../graphql/schema";
+import type { Role, SandboxOptions } from "../options";
+import type { StoredForm } from "./forms";
+import { SandboxOp } from "./op";
+
+const COMPANY = "Sandbox Inc.";
+
+export interface SandboxTemplate {
+  readonly uuid: string;
+  name: string;
+  readonly companyName: string;
+  form: StoredForm;
+}
+
+export interface Key {
+  role: Role;
+  companyName: string;
+}
+
+export interface Named {
+  uuid: string;
+  name: string;
+}
+
+/** What the service holds, and what a person could do to it in the web portal. */
+export class Portal {
+  /** Oldest first. The first is the account's default template, which has no scope. */
+  templates: SandboxTemplate[] = [];
+  /** Oldest first. */
+  ops: SandboxOp[] = [];
+  readonly runners: Named[] = [];
+  readonly assetGroups: Named[] = [];
+  /** By API key. Delete one to revoke it. */
+  readonly keys = new Map<string, Key>();
+  /** What this dialect calls `Agent`. */
+  readonly agentType: string;
+  readonly #options: SandboxOptions;
+
+  constructor(options: SandboxOptions) {
+    this.#options = options;
+    this.agentType = agentTypeOf(options.dialect ?? "full");
+    this.addTemplate("Default");
+    this.addRunner("sandbox-runner");
+    this.addAssetGroup("Public websites");
+  }
+
+  /** Makes an API key. One of another company sees none of this company's templates and ops. */
+  addKey(role: Role = "User", companyName = COMPANY): string {
+    const key = `sandbox-${randomBytes(18).toString("hex")}`;
+    this.keys.set(key, { role, companyName });
+    return key;
+  }
+
+  addTemplate(name: string, form: StoredForm = {}, companyName = COMPANY): SandboxTemplate {
+    const template = { uuid: randomUUID(), name, companyName, form: { op_type: this.agentType, ...form } };
+    this.templates.push(template);
+    return template;
+  }
+
+  /** Sets fields and single flags. `null` clears a field. */
+  editTemplate(uuid: string, changes: StoredForm): void {
+    const template = this.template(uuid);
+    const feature_flags = { ...template.form.feature_flags, ...changes.feature_flags };
+    const fields = Object.entries({ ...template.form, ...changes, feature_flags });
+    template.form = Object.fromEntries(fields.filter(([, value]) => value !== null));
+  }
+
+  deleteTemplate(uuid: string): void {
+    this.templates = this.templates.filter((template) => template.uuid !== uuid);
+  }
+
+  template(uuid: string): SandboxTemplate {
+    const template = this.templates.find((candidate) => candidate.uuid === uuid);
+    if (template === undefined) throw new Error(`The sandbox has no template ${uuid}.`);
+    return template;
+  }
+
+  addOp(form: StoredForm = {}, companyName = COMPANY): SandboxOp {
+    const op = new SandboxOp({ op_type: this.agentType, ...form }, companyName, this.#options);
+    this.ops.push(op);
+    return op;
+  }
+
+  /** Makes the service forget an op. */
+  deleteOp(id: string): void {
+    this.ops = this.ops.filter((op) => op.id !== id);
+  }
+
+  get liveOps(): SandboxOp[] {
+    return this.ops.filter((op) => op.isLive);
+  }
+
+  addRunner(name: string): Named {
+    return addNamed(this.runners, name);
+  }
+
+  addAssetGroup(name: string): Named {
+    return addNamed(this.assetGroups, name);
+  }
+}
+
+function addNamed(list: Named[], name: string): Named {
+  const item = { uuid: randomUUID(), name };
+  list.push(item);
+  return item;
+}
