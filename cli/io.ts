@@ -25,6 +25,8 @@ export type Format = (typeof FORMATS)[number];
 
 export interface ServiceOptions {
   baseUrl?: string;
+  /** Each is `URL=KEY_VARIABLE`. */
+  connection?: string[];
 }
 
 export function printLines(sink: Sink, ...lines: string[]): void {

@@ -34,6 +34,7 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
     .addHelpText(
       "after",
       "\nThe service is named by PENTEST_BASE_URL (or --base-url) and PENTEST_API_KEY.\n" +
+        "For several, set PENTEST_CONNECTIONS to URL=KEY_VARIABLE pairs with commas, or repeat --connection.\n" +
         "Exit codes: 0 fine, 1 the job could not be done, 2 the --fail-on threshold was reached.",
     );
   const define = (usage: string, description: string, example: string): Command => {
@@ -42,21 +43,28 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
       .description(description)
       .addHelpText("after", `\nExample:\n  ${example}`);
     if (command.name() !== "sandbox")
-      command.option("--base-url <url>", "the service, in place of PENTEST_BASE_URL");
+      command
+        .option("--base-url <url>", "the service, in place of PENTEST_BASE_URL")
+        .option(
+          "--connection <url=variable>",
+          "a service, and the variable that holds its key (repeatable)",
+          collect,
+        );
     return command.action(() => dispatch(command.name(), command.processedArgs, command.opts()));
   };
   const graded = (command: Command): Command =>
     command
       .addOption(choice("--format <format>", "text on a terminal, otherwise markdown", FORMATS))
-      .addOption(choice("--fail-on <level>", "exit with 2 at this level or worse", ["caution", "danger"]));
+      .addOption(choice("--fail-on <level>", "exit with 2 at this level or worse", ["caution", "danger"]))
+      .option("--strict", "exit with 1 if anything could not be seen");
 
   graded(
     define(
       "review [file]",
       "Explain what a preview would attack, launch and cancel",
-      "pulumi preview --json | pulumi-pentest review --fail-on danger",
+      "pulumi preview --json --show-sames --show-replacement-steps | pulumi-pentest review --fail-on danger",
     ),
-  );
+  ).option("--base-config <file>", "the stack's config file from the base branch, to compare guardrails");
   graded(
     define(
       "drift [file]",

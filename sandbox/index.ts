@@ -17,6 +17,7 @@ export type {
   Fault,
   Finding,
   Quirks,
+  RateLimit,
   RecordedRequest,
   Role,
   SandboxDialect,

@@ -44,6 +44,15 @@ export interface Fault {
   retryAfter?: number;
 }
 
+/** A steady limit on the requests to the API. One that is over it gets an HTTP 429, and has no effect. */
+export interface RateLimit {
+  perSecond: number;
+  /** How many requests pass at once after a quiet time. The default is one second's worth. */
+  burst?: number;
+  /** The `Retry-After` of each refusal, in seconds. There is none without it. */
+  retryAfter?: number;
+}
+
 /** Other answers to what is not known of the real service. */
 export interface Quirks {
   /** `null` does not clear a field. */
@@ -74,6 +83,18 @@ export interface Quirks {
   withoutFields?: string[];
   /** The service has these further form fields, as strings. */
   extraFields?: string[];
+  /** A steady rate limit, on the sandbox's clock. */
+  rateLimit?: RateLimit;
+  /** `op_templates` refuses these op types, by this dialect's names. */
+  unlistedTypes?: string[];
+  /** `cancel_op` is refused while an op is `scheduled` or `preparing`. */
+  refusesEarlyCancel?: boolean;
+  /** The state in which a cancelled op ends. The default is `ended`. */
+  cancelledState?: "ended" | "canceled";
+  /** Rows that the sort does not tell apart come in another order for each page. */
+  unstablePages?: boolean;
+  /** The link to a report leads through this many redirects. */
+  reportRedirects?: number;
   /** The reply to an expired token. The default is `expired`. */
   expiry?: "expired" | "unauthorized" | "access-denied" | "graphql";
   /** Its HTTP status. The default is 401, and 200 for `graphql`. */
@@ -86,7 +107,12 @@ export interface Finding {
   name: string;
   severity: string | null;
   score: number;
-  ip: string;
+  /** `null` for a web finding, which has no host. */
+  ip: string | null;
+  /** The name of the affected asset, such as a site's URL. */
+  asset?: string;
+  /** `affected_host` is null, although there is an `ip`. */
+  withoutHost?: boolean;
 }
 
 export interface RecordedRequest {
@@ -97,6 +123,8 @@ export interface RecordedRequest {
   variables: Record<string, unknown>;
   /** Whether it had an `Authorization` header. */
   hasToken: boolean;
+  /** It was refused by the `rateLimit` quirk. */
+  rateLimited?: boolean;
 }
 
 export interface SandboxOptions {
@@ -108,6 +136,11 @@ export interface SandboxOptions {
   latencyMs?: number;
   faults?: Fault[];
   quirks?: Quirks;
+  /**
+   * How long a new op is `preparing`.
+   * @default 0
+   */
+  preparingMs?: number;
   /**
    * How long an op runs once its agent has started. `Infinity` is until it is cancelled.
    * @default 3000

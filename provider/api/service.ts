@@ -6,12 +6,14 @@ import type { Ability, Dialect } from "./discovery/dialect";
 import { discover } from "./discovery/discover";
 import type { Runtime } from "./runtime";
 import { Client } from "./transport/client";
+import { Pace } from "./transport/pace";
 
 /** One service, signed in to with one key. */
 export interface Service {
   baseUrl: string;
   client: Client;
   dialect: Dialect;
+  pace: Pace;
   runtime: Runtime;
 }
 
@@ -19,6 +21,8 @@ export interface Service {
 export class Services {
   readonly runtime: Runtime;
   readonly #opened = new Map<string, () => Promise<Service>>();
+  /** By URL: a rate limit may count all the keys of a host together. */
+  readonly #paces = new Map<string, Pace>();
 
   constructor(runtime: Runtime) {
     this.runtime = runtime;
@@ -30,13 +34,15 @@ export class Services {
     const key = JSON.stringify([credentials.baseUrl, credentials.apiKey]);
     let open = this.#opened.get(key);
     if (open === undefined) {
-      const client = new Client(runtime, credentials);
+      const pace = this.#paces.get(credentials.baseUrl) ?? new Pace(runtime);
+      this.#paces.set(credentials.baseUrl, pace);
+      const client = new Client(runtime, credentials, pace);
       open = once(async () => {
         // Side by side. If both fail, the sign-in has the more useful message.
         const [signIn, dialect] = await Promise.allSettled([client.signIn(), discover(client, runtime.warn)]);
         if (signIn.status === "rejected") throw signIn.reason;
         if (dialect.status === "rejected") throw dialect.reason;
-        return { baseUrl: credentials.baseUrl, client, runtime, dialect: dialect.value };
+        return { baseUrl: credentials.baseUrl, client, pace, runtime, dialect: dialect.value };
       });
       this.#opened.set(key, open);
     }
@@ -58,6 +64,15 @@ export function requireAbility(
 ): void {
   if (!service.dialect.can(ability))
     throw new PentestError(`This service has no operation to ${cause}. ${fix}`);
+}
+
+/**
+ * Runs `attempt` again, at the service's shared pace, while it fails with an HTTP 429 and other requests get
+ * through. It is for a call that creates, which is never repeated otherwise: `attempt` looks first, sends once,
+ * and lets the call's error out as it is.
+ */
+export function whileRateLimited<T>(service: Service, attempt: () => Promise<T>): Promise<T> {
+  return service.pace.whileRateLimited(attempt);
 }
 
 /** A field that a reply may leave out or set to null. */

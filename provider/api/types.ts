@@ -16,6 +16,12 @@ export interface Pentest {
   canceledAt?: string;
   hostsCount?: number;
   weaknessesCount?: number;
+  /** As the service spells it. Absent if there is none, or if the service does not show it. */
+  maxScope?: string[];
+  /** As `maxScope`. */
+  minScope?: string[];
+  /** The blacklist, as `maxScope`. */
+  excludeScope?: string[];
 }
 
 /** One finding on one host. */

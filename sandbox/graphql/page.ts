@@ -1,3 +1,5 @@
+import type { Quirks } from "../options";
+
 type Cell = string | number | null | undefined;
 
 interface FilterBy {
@@ -31,7 +33,7 @@ export function select<Row extends { name: string }>(
   rows: Row[],
   columns: readonly string[],
   input: PageInput,
-  searchWorks: boolean,
+  { searchFindsNothing, unstablePages }: Quirks,
 ): Row[] {
   const filters = input.filter_by_inputs ?? [];
   const sorts = input.sort_inputs ?? (input.order_by ? [{ ...input, order_by: input.order_by }] : []);
@@ -43,9 +45,10 @@ export function select<Row extends { name: string }>(
   const cell = (row: Row, column: string): Cell => Reflect.get(row, column) as Cell;
   const combine = input.filter_by_input_mode === "OR" && filters.length > 0 ? "some" : "every";
   const search = input.text_search?.toLowerCase();
-  return rows
+  const isReversed = unstablePages && (input.page_num ?? 1) % 2 === 0;
+  return (isReversed ? rows.toReversed() : rows)
     .filter((row) => filters[combine]((filter) => matches(cell(row, filter.field_name), filter)))
-    .filter((row) => !search || (searchWorks && row.name.toLowerCase().includes(search)))
+    .filter((row) => !search || (!searchFindsNothing && row.name.toLowerCase().includes(search)))
     .sort((a, b) =>
       sorts.reduce(
         (order, sort) => order || compare(cell(a, sort.order_by), cell(b, sort.order_by), sort),

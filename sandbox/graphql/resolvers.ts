@@ -52,7 +52,7 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
       listed.reverse().map((op) => pentestView(world, op)),
       PENTEST_COLUMNS,
       page_input ?? {},
-      !quirks.searchFindsNothing,
+      quirks,
     );
   };
   const runners = (): { name: string }[] =>
@@ -76,7 +76,7 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
     agent: ({ name }: { name: string }) => runners().find((runner) => runner.name === name),
     asset_groups_page: ({ page_input }: Paged) => ({
       asset_groups: page(
-        select(portal.assetGroups, ["uuid", "name"], page_input ?? {}, !quirks.searchFindsNothing),
+        select(portal.assetGroups, ["uuid", "name"], page_input ?? {}, quirks),
         page_input ?? {},
       ),
     }),
@@ -89,9 +89,11 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
           : noTemplate();
     },
     op_templates: ({ op_type }: { op_type: string }) =>
-      ours(portal.templates)
-        .filter(({ form }) => form.op_type === op_type)
-        .map((template) => templateView(world, template)),
+      quirks.unlistedTypes?.includes(op_type)
+        ? fail(`[400] Templates of type ${op_type} cannot be listed`)
+        : ours(portal.templates)
+            .filter(({ form }) => form.op_type === op_type)
+            .map((template) => templateView(world, template)),
 
     save_op_template({
       op_template_name: name,
@@ -129,7 +131,15 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
     cancel_op({ op_id }: ById): object {
       const op = findOp(op_id);
       if (!op.isLive) fail("[400] The op is not live");
+      if (quirks.refusesEarlyCancel && ["scheduled", "preparing"].includes(op.state))
+        fail("[400] The op cannot be canceled yet");
       op.cancel();
+      return { op_id, op_state: op.state };
+    },
+    pause_op({ op_id }: ById): object {
+      const op = findOp(op_id);
+      if (op.state !== "running") fail("[400] The op is not running");
+      op.pause();
       return { op_id, op_state: op.state };
     },
     resume_op({ op_id }: ById): object {

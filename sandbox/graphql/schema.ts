@@ -100,6 +100,7 @@ const beyondSpecification = (agent: string): string => `
     canceled_at: Datetime, ${agent.toLowerCase()}_script_url: String, max_scope: [String], min_scope: [String],
     exclude_scope: [String]
   }
+  extend type Weakness { ip: String, affected_asset_display_name: String }
   type OpTab { op_id: String, op_state: String }
   type Runner { uuid: String!, name: String, last_heartbeat_at: Datetime }
   type AssetGroup { uuid: String!, name: String }
@@ -116,6 +117,7 @@ const beyondSpecification = (agent: string): string => `
   extend type Mutation {
     save_op_template(op_template_name: String!, schedule_op_form: ScheduleOpFormInput!): OpTemplateOutput
     cancel_op(op_id: String!): OpTab
+    pause_op(op_id: String!): OpTab
     resume_op(op_id: String!): OpTab
   }`;
 

@@ -77,7 +77,7 @@ export function pentestView(world: World, op: SandboxOp): Row {
 
 export function weaknessesPage({ options, quirks }: World, op: SandboxOp, input: PageInput): object {
   const findings = op.isLive || op.etlCompletedAt === undefined ? [] : (options.findings ?? FINDINGS);
-  const rows = findings.map(({ vulnId, name, severity, score, ip }, at) => ({
+  const rows = findings.map(({ vulnId, name, severity, score, ip, asset, withoutHost }, at) => ({
     uuid: `${op.id.slice(0, 24)}${String(at).padStart(12, "0")}`,
     op_id: op.id,
     name,
@@ -85,7 +85,12 @@ export function weaknessesPage({ options, quirks }: World, op: SandboxOp, input:
     severity,
     score,
     vuln: { id: vulnId, name, description: "Invented for the sandbox. Nothing was scanned." },
-    affected_host: { ip, host_names: [`host-${ip.split(".").at(-1)}.example`], os_names: ["Sandbox OS"] },
+    ip,
+    affected_asset_display_name: asset ?? ip,
+    affected_host:
+      ip === null || withoutHost
+        ? null
+        : { ip, host_names: [`host-${ip.split(".").at(-1)}.example`], os_names: ["Sandbox OS"] },
   }));
-  return { weaknesses: page(select(rows, WEAKNESS_COLUMNS, input, !quirks.searchFindsNothing), input) };
+  return { weaknesses: page(select(rows, WEAKNESS_COLUMNS, input, quirks), input) };
 }

@@ -7,6 +7,7 @@ import type { Quirks, RecordedRequest, SandboxOptions } from "../options";
 import { Portal } from "../portal/portal";
 import { launchScript, reportArchive } from "./downloads";
 import { Faults } from "./faults";
+import { RateLimiter } from "./rateLimit";
 import { errorReply, json, type Reply, text } from "./reply";
 import { Tokens } from "./tokens";
 
@@ -34,13 +35,15 @@ export class Backend implements World {
   readonly faults = new Faults();
   readonly requests: RecordedRequest[] = [];
   readonly #schema: GraphQLSchema;
+  readonly #limiter: RateLimiter;
 
   constructor(options: SandboxOptions, origin: string) {
     this.options = options;
     this.origin = origin;
     this.now = options.now ?? Date.now;
     this.quirks = { ...options.quirks };
-    this.portal = new Portal(options);
+    this.portal = new Portal(options, this.quirks);
+    this.#limiter = new RateLimiter(this.now);
     this.tokens = new Tokens(this.now);
     this.#schema = schemaFor(options.dialect ?? "full", this.quirks);
     for (const fault of options.faults ?? []) this.faults.add(fault);
@@ -48,18 +51,20 @@ export class Backend implements World {
 
   handle({ method, path, authorization, body }: Request): Reply {
     const run = (request: Partial<RecordedRequest> & { operation: string }, serve: () => Reply): Reply => {
+      const refusal = path.startsWith("/v1/") ? this.#limiter.refusal(this.quirks.rateLimit) : undefined;
       const recorded = {
         isMutation: false,
         variables: {},
         hasToken: authorization !== undefined,
         ...request,
+        ...(refusal && { rateLimited: true }),
       };
       this.requests.push(recorded);
       this.options.onRequest?.(recorded);
-      return this.faults.apply(recorded, this.origin + path, serve);
+      return refusal ?? this.faults.apply(recorded, this.origin + path, serve);
     };
     const { key, query, variables } = parseBody(body);
-    const [, area = "", id = ""] = path.split("/");
+    const [, area = "", id = "", hops = "0"] = path.split("/");
     if (method === "POST" && path === "/v1/auth") return run({ operation: "auth" }, () => this.#signIn(key));
     if (method === "POST" && path === "/v1/graphql") {
       if (typeof query !== "string")
@@ -74,7 +79,7 @@ export class Backend implements World {
       return run(request, () => this.#execute(prepared, request, authorization));
     }
     if (["GET script", "POST agent", "GET reports"].includes(`${method} ${area}`))
-      return run({ operation: area }, () => this.#link(area, id));
+      return run({ operation: area }, () => this.#link(area, id, Number(hops)));
     return text(404, "Not Found");
   }
 
@@ -117,11 +122,13 @@ export class Backend implements World {
       : json(expiryStatus ?? 401, EXPIRY_BODIES[expiry]);
   }
 
-  #link(area: string, id: string): Reply {
+  #link(area: string, id: string, hops: number): Reply {
     const op = this.portal.ops.find(
       (candidate) => (area === "reports" ? candidate.id : candidate.scriptToken) === id,
     );
     if (op === undefined) return text(404, "Not Found");
+    if (area === "reports" && hops < (this.quirks.reportRedirects ?? 0))
+      return { status: 302, headers: { location: `/reports/${id}/${hops + 1}` }, body: "" };
     if (area === "reports") return text(200, reportArchive(op.id), "application/zip");
     if (area === "script") return text(200, launchScript(`${this.origin}/agent/${id}`));
     op.startAgent();

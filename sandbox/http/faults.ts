@@ -1,4 +1,5 @@
 import { FAULT_REPLIES, type Fault, type RecordedRequest } from "../options";
+import { tooManyRequests } from "./rateLimit";
 import { errorReply, json, type Reply, text } from "./reply";
 
 /** The faults that are still to happen. */
@@ -50,11 +51,7 @@ function spoil(
     case "redirect":
       return { status: 307, headers: { location: url }, body: "" };
     case "rate-limit":
-      return {
-        status: 429,
-        headers: retryAfter === undefined ? {} : { "retry-after": String(retryAfter) },
-        body: "Too Many Requests",
-      };
+      return tooManyRequests(retryAfter);
     case "error-500":
       return errorReply("[500] Internal Server Error", operation);
     case "forbidden":

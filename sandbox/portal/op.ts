@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import type { SandboxOptions } from "../options";
+import type { Quirks, SandboxOptions } from "../options";
 import type { StoredForm } from "./forms";
 
 const EXTERNAL_TYPES = ["ExternalAttack", "AWSPentest", "ExternalAssetDiscovery"];
@@ -18,19 +18,22 @@ export class SandboxOp {
   etlCompletedAt?: number;
   canceledAt?: number;
   readonly #options: SandboxOptions;
+  readonly #quirks: Quirks;
   readonly #now: () => number;
-  #state = "installation_needed";
+  #state = "preparing";
   /** When the current state ends by itself. */
   #until = Number.POSITIVE_INFINITY;
 
-  constructor(form: StoredForm, companyName: string, options: SandboxOptions) {
+  constructor(form: StoredForm, companyName: string, options: SandboxOptions, quirks: Quirks) {
+    this.#quirks = quirks;
     this.form = form;
     this.companyName = companyName;
     this.#options = options;
     this.#now = options.now ?? Date.now;
     this.scheduledAt = this.#now();
     if (!EXTERNAL_TYPES.includes(String(form.op_type))) this.scriptToken = randomBytes(18).toString("hex");
-    if (this.scriptToken === undefined || form.runner_uuid || form.runner_name) this.startAgent();
+    this.#enter("preparing", this.scheduledAt + (options.preparingMs ?? 0));
+    this.#advance();
   }
 
   get name(): string {
@@ -38,16 +41,7 @@ export class SandboxOp {
   }
 
   get state(): string {
-    while (this.#until <= this.#now()) {
-      const at = this.#until;
-      if (this.#state === "processing") {
-        this.etlCompletedAt = at;
-        this.#enter(this.canceledAt === undefined ? "done" : "ended");
-      } else {
-        this.completedAt = at;
-        this.#enter("processing", at + (this.#options.processingMs ?? 1000));
-      }
-    }
+    this.#advance();
     return this.#state;
   }
 
@@ -57,19 +51,20 @@ export class SandboxOp {
   }
 
   get isLive(): boolean {
-    return !["processing", "done", "ended", "error"].includes(this.state);
+    return !["processing", "done", "ended", "canceled", "error"].includes(this.state);
   }
 
   /** What the launch script does. */
   startAgent(): void {
-    if (this.state !== "installation_needed") return;
-    this.launchedAt = this.#now();
-    if (this.form.start_paused) this.#enter("paused");
-    else this.resume();
+    if (this.state === "installation_needed") this.#launch(this.#now());
+  }
+
+  pause(): void {
+    this.#enter("user_paused");
   }
 
   resume(): void {
-    this.#enter("running", this.#now() + (this.#options.runMs ?? 3000));
+    this.#run(this.#now());
   }
 
   cancel(): void {
@@ -83,6 +78,33 @@ export class SandboxOp {
     this.launchedAt ??= this.#now();
     this.completedAt = this.etlCompletedAt = this.#now();
     this.#enter("done");
+  }
+
+  #advance(): void {
+    while (this.#until <= this.#now()) {
+      const at = this.#until;
+      if (this.#state === "preparing") {
+        const needsScript = this.scriptToken && !this.form.runner_uuid && !this.form.runner_name;
+        if (needsScript) this.#enter("installation_needed");
+        else this.#launch(at);
+      } else if (this.#state === "processing") {
+        this.etlCompletedAt = at;
+        this.#enter(this.canceledAt === undefined ? "done" : (this.#quirks.cancelledState ?? "ended"));
+      } else {
+        this.completedAt = at;
+        this.#enter("processing", at + (this.#options.processingMs ?? 1000));
+      }
+    }
+  }
+
+  #launch(at: number): void {
+    this.launchedAt = at;
+    if (this.form.start_paused) this.#enter("paused");
+    else this.#run(at);
+  }
+
+  #run(at: number): void {
+    this.#enter("running", at + (this.#options.runMs ?? 3000));
   }
 
   #enter(state: string, until = Number.POSITIVE_INFINITY): void {

@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { agentTypeOf } from "../graphql/schema";
-import type { Role, SandboxOptions } from "../options";
+import type { Quirks, Role, SandboxOptions } from "../options";
 import type { StoredForm } from "./forms";
 import { SandboxOp } from "./op";
 
@@ -36,8 +36,10 @@ export class Portal {
   /** What this dialect calls `Agent`. */
   readonly agentType: string;
   readonly #options: SandboxOptions;
+  readonly #quirks: Quirks;
 
-  constructor(options: SandboxOptions) {
+  constructor(options: SandboxOptions, quirks: Quirks) {
+    this.#quirks = quirks;
     this.#options = options;
     this.agentType = agentTypeOf(options.dialect ?? "full");
     this.addTemplate("Default");
@@ -77,7 +79,7 @@ export class Portal {
   }
 
   addOp(form: StoredForm = {}, companyName = COMPANY): SandboxOp {
-    const op = new SandboxOp({ op_type: this.agentType, ...form }, companyName, this.#options);
+    const op = new SandboxOp({ op_type: this.agentType, ...form }, companyName, this.#options, this.#quirks);
     this.ops.push(op);
     return op;
   }

@@ -1,4 +1,3 @@
-import { setImmediate as tick } from "node:timers/promises";
 import { run } from "../../cli/program";
 import type { Runtime } from "../../provider/api/runtime";
 import { Services } from "../../provider/api/service";
@@ -14,6 +13,7 @@ export class World {
   readonly sleeps: number[] = [];
   /** Called after every sleep. */
   onTime?: () => void;
+  readonly #sleepers: { wakeAt: number; wake(): void }[] = [];
   readonly #backends = new Map<string, Backend>();
 
   constructor(options: SandboxOptions = {}) {
@@ -37,16 +37,24 @@ export class World {
     return this.sandbox.requests.filter((request) => request.operation === operation).length;
   }
 
+  /** Sleepers wake in the order of their times, each once all other work has come to rest. */
+  #wakeEarliest() {
+    const { wakeAt, wake } = this.#sleepers.sort((a, b) => a.wakeAt - b.wakeAt).shift();
+    this.now = Math.max(this.now, wakeAt);
+    wake();
+  }
+
   runtime(): Runtime {
     return {
       env: this.env,
       now: () => this.now,
       warn: (message) => this.warnings.includes(message) || this.warnings.push(message),
       sleep: async (milliseconds) => {
-        const wakeAt = this.now + milliseconds;
         this.sleeps.push(milliseconds);
-        await tick();
-        this.now = Math.max(this.now, wakeAt);
+        await new Promise<void>((wake) => {
+          this.#sleepers.push({ wakeAt: this.now + milliseconds, wake });
+          setImmediate(() => this.#wakeEarliest());
+        });
         this.onTime?.();
       },
       fetch: async (url, { method = "GET", headers, body = "" }) => {

@@ -11,6 +11,7 @@ const ABILITIES = {
   readTemplates: { Query: ["op_template", "op_templates"] },
   createTemplates: { Query: ["op_template", "op_templates"], Mutation: ["save_op_template"] },
   cancel: { Mutation: ["cancel_op"] },
+  pause: { Mutation: ["pause_op"] },
   resume: { Mutation: ["resume_op"] },
   reports: { Query: ["pentest_reports_zip_url"] },
   runners: { Query: ["agents"] },

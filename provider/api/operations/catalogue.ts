@@ -7,7 +7,7 @@ import { optional, type Service } from "../service";
 import type { FeatureFlag } from "../types";
 import { flagReply, readFlag } from "../wire/flags";
 import { flagSelection } from "../wire/form";
-import { selectAllTemplates } from "./templates";
+import { readListing } from "./templateLists";
 
 const describedFlag = flagReply.extend({
   property_name: optional(z.string()),
@@ -18,15 +18,17 @@ const describedFlag = flagReply.extend({
 type DescribedFlag = z.infer<typeof describedFlag>;
 
 async function readAllFlags(service: Service, ...more: string[]): Promise<DescribedFlag[]> {
-  const rows = await selectAllTemplates(
-    service,
-    `uuid schedule_op_form { feature_flags ${flagSelection(service.dialect, ...more)} }`,
-    z.object({
+  // Every type's templates are likely to show the same flags, so a type that is not listed costs little.
+  const { templates } = await readListing(service, {
+    fields: `uuid schedule_op_form { feature_flags ${flagSelection(service.dialect, ...more)} }`,
+    row: z.object({
       uuid: z.string(),
       schedule_op_form: optional(z.object({ feature_flags: optional(z.array(describedFlag.nullable())) })),
     }),
-  );
-  return rows.flatMap((row) => row.schedule_op_form?.feature_flags ?? []).filter((flag) => flag !== null);
+  });
+  return templates
+    .flatMap((row) => row.schedule_op_form?.feature_flags ?? [])
+    .filter((flag) => flag !== null);
 }
 
 function catalogueOf(flags: DescribedFlag[]): Catalogue | undefined {

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { optional, type Service } from "../service";
 
-/** Cancels or resumes, and gives the state in the reply. Both are safe to repeat. */
+/** Cancels, pauses or resumes, and gives the state in the reply. Each is safe to repeat. */
 export async function controlOp(
   service: Service,
-  what: "cancel_op" | "resume_op",
+  what: "cancel_op" | "pause_op" | "resume_op",
   opId: string,
 ): Promise<string | undefined> {
   const data = await service.client.request({

@@ -1,25 +1,43 @@
 import { z } from "zod";
 import { cachedFor } from "../caching";
-import type { Service } from "../service";
+import { requireAbility, type Service } from "../service";
 import { failedWith } from "../transport/serviceError";
+import type { SessionUser } from "../types";
 import { SESSION_USER, sessionUser, sessionUserReply } from "./account";
-import { findTemplate, type Template, wholeTemplateLists } from "./templates";
+import { type Listing, templateLists } from "./templateLists";
+import { findTemplate, type Template, templateListing, wholeTemplate } from "./templates";
 
 const MAX_AGE_MS = 60_000;
 
-/** Every template, and whose they are, in one request. */
-const overview = cachedFor(MAX_AGE_MS, async (service) => {
-  const lists = wholeTemplateLists(service);
+interface Overview extends Listing<Template> {
+  user: SessionUser;
+}
+
+/** Every template, and whose they are: in one request, unless the service refuses a part of it. */
+async function readOverview(service: Service): Promise<Overview> {
+  requireAbility(service, "readTemplates", "read templates");
+  const lists = templateLists(service.dialect.members.OpType, wholeTemplate(service));
   try {
-    const { templates, user } = await service.client.request({
+    return await service.client.request({
       what: "op_templates",
       query: `query { ${lists.selection} ${SESSION_USER} }`,
       reply: z
         .unknown()
         .transform((data) => ({ templates: data, user: data }))
-        .pipe(z.object({ templates: lists.reply, user: sessionUserReply })),
+        .pipe(z.object({ templates: lists.reply, user: sessionUserReply }))
+        .transform((overview) => ({ ...overview, unlisted: [] })),
     });
-    return { templates: new Map(templates.map((template) => [template.uuid.toLowerCase(), template])), user };
+  } catch (error) {
+    if (!failedWith(error, "rejected")) throw error;
+    return { ...(await templateListing(service)), user: await sessionUser(service) };
+  }
+}
+
+const overview = cachedFor(MAX_AGE_MS, async (service) => {
+  try {
+    const { templates, unlisted, user } = await readOverview(service);
+    const byUuid = new Map(templates.map((template) => [template.uuid.toLowerCase(), template]));
+    return { byUuid, unlisted, user };
   } catch (error) {
     // The list may be too large, or spoilt by a template that is not ours. Single reads can still work.
     if (failedWith(error, "rejected", "malformed")) return undefined;
@@ -27,17 +45,25 @@ const overview = cachedFor(MAX_AGE_MS, async (service) => {
   }
 });
 
+/** The list that `findCachedTemplate` reads from, or `undefined` if the service cannot give one. */
+export async function cachedTemplateListing(service: Service): Promise<Listing<Template> | undefined> {
+  const all = await overview(service);
+  return all && { templates: [...all.byUuid.values()], unlisted: all.unlisted };
+}
+
 /**
  * A template for a refresh, a preview or a review, from a list that they all share and that may be a minute
  * old. One that the list lacks is asked for afresh, so only fresh data says that a template is gone.
+ * @param lastOpType as for `findTemplate`
  */
 export async function findCachedTemplate(
   service: Service,
   uuid: string,
+  lastOpType?: string,
 ): Promise<{ template: Template | undefined; companyName: string | undefined }> {
   const all = await overview(service);
   return {
-    template: all?.templates.get(uuid.toLowerCase()) ?? (await findTemplate(service, uuid)),
+    template: all?.byUuid.get(uuid.toLowerCase()) ?? (await findTemplate(service, uuid, lastOpType)),
     companyName: (all?.user ?? (await sessionUser(service))).companyName,
   };
 }

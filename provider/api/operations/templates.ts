@@ -1,10 +1,14 @@
 import { z } from "zod";
+import { PentestError } from "../../common/error";
+import { printable } from "../../common/text";
 import { defined, type JsonObject } from "../../common/values";
 import type { RemoteForm } from "../../model/form/flags";
+import type { Form } from "../../model/form/types";
 import { coalesced } from "../caching";
 import { optional, requireAbility, type Service } from "../service";
 import { failedWith } from "../transport/serviceError";
-import { formReply, formSelection } from "../wire/form";
+import { catalogueIn, formReply, formSelection, fromWire } from "../wire/form";
+import { type Columns, describeUnlisted, type Listing, readListing, templatesOf } from "./templateLists";
 
 export interface TemplateName {
   uuid: string;
@@ -29,65 +33,57 @@ function selection(service: Service): string {
   ]);
 }
 
+/** The form is read on first use: a list holds many that nobody looks at, and their scopes may be huge. */
 function toTemplate({ dialect }: Service, reply: z.infer<typeof templateReply>): Template {
-  const { form, catalogue } = reply.schedule_op_form;
-  const opType = dialect.toOurType(form.opType ?? reply.op_type ?? dialect.agentType);
-  return defined({ uuid: reply.uuid, name: reply.op_template_name, form: { ...form, opType }, catalogue });
-}
-
-/** A selection on `Query`, and how to read it out of the reply. */
-interface Lists<Row> {
-  selection: string;
-  reply: z.ZodType<Row[]>;
-}
-
-/** The same fields of every template. The service lists one op type at a time, so this asks for all. */
-function templateLists<Row extends { uuid: string }>(
-  service: Service,
-  fields: string,
-  row: z.ZodType<Row>,
-): Lists<Row> {
-  requireAbility(service, "readTemplates", "read templates");
-  const types = service.dialect.members.OpType;
+  let form: Form | undefined;
   return {
-    selection: types.map((type) => `${type}: op_templates(op_type: "${type}") { ${fields} }`).join(" "),
-    reply: z.object(Object.fromEntries(types.map((type) => [type, z.array(row)]))).transform((lists) => {
-      const rows = Object.values(lists).flat();
-      return [...new Map(rows.map((template) => [template.uuid, template])).values()];
-    }),
+    ...defined({ uuid: reply.uuid, name: reply.op_template_name }),
+    catalogue: catalogueIn(reply.schedule_op_form),
+    get form(): Form {
+      if (form !== undefined) return form;
+      const read = fromWire(reply.schedule_op_form);
+      form = { ...read, opType: dialect.toOurType(read.opType ?? reply.op_type ?? dialect.agentType) };
+      return form;
+    },
   };
 }
 
-export function wholeTemplateLists(service: Service): Lists<Template> {
-  return templateLists(
-    service,
-    selection(service),
-    templateReply.transform((row) => toTemplate(service, row)),
-  );
+export function wholeTemplate(service: Service): Columns<Template> {
+  return { fields: selection(service), row: templateReply.transform((row) => toTemplate(service, row)) };
 }
 
-function readLists<Row>(service: Service, { selection, reply }: Lists<Row>): Promise<Row[]> {
-  return service.client.request({ what: "op_templates", query: `query { ${selection} }`, reply });
+/** Every template that the service will list, and the op types that it will not. */
+export const templateListing = coalesced((service) => readListing(service, wholeTemplate(service)));
+
+/** As `templateListing`, without the forms. */
+export const templateNameListing = coalesced(
+  (service): Promise<Listing<TemplateName>> =>
+    readListing(service, {
+      fields: service.dialect.select("OpTemplate", ["uuid", "op_template_name"]),
+      row: nameReply.transform((row) => ({ uuid: row.uuid, name: row.op_template_name })),
+    }),
+);
+
+/** It only warns of a type that was not listed, so it cannot show that a template is gone. */
+export async function listTemplates(service: Service): Promise<Template[]> {
+  return templatesOf(service, await templateListing(service));
 }
 
-export async function selectAllTemplates<Row extends { uuid: string }>(
+/** As `listTemplates`, without the forms. */
+export async function listTemplateNames(service: Service): Promise<TemplateName[]> {
+  return templatesOf(service, await templateNameListing(service));
+}
+
+/**
+ * The template, or `undefined` once the lists confirm that this account has none with that uuid. It throws if
+ * the template could be of a type that the service refuses to list.
+ * @param lastOpType the type that it had when last seen. Without it, every type must be listed.
+ */
+export async function findTemplate(
   service: Service,
-  fields: string,
-  row: z.ZodType<Row>,
-): Promise<Row[]> {
-  return readLists(service, templateLists(service, fields, row));
-}
-
-export const listTemplates = coalesced(async (service) => readLists(service, wholeTemplateLists(service)));
-
-export const listTemplateNames = coalesced(async (service): Promise<TemplateName[]> => {
-  const fields = service.dialect.select("OpTemplate", ["uuid", "op_template_name"]);
-  const rows = await selectAllTemplates(service, fields, nameReply);
-  return rows.map((row) => ({ uuid: row.uuid, name: row.op_template_name }));
-});
-
-/** The template, or `undefined` once the lists confirm that this account has none with that uuid. */
-export async function findTemplate(service: Service, uuid: string): Promise<Template | undefined> {
+  uuid: string,
+  lastOpType?: string,
+): Promise<Template | undefined> {
   requireAbility(service, "readTemplates", "read templates");
   let refusal: unknown;
   try {
@@ -103,11 +99,21 @@ export async function findTemplate(service: Service, uuid: string): Promise<Temp
     if (!failedWith(error, "rejected")) throw error;
     refusal = error;
   }
-  const listed = (await listTemplates(service)).find(
-    (template) => template.uuid.toLowerCase() === uuid.toLowerCase(),
+  const isWanted = (template: TemplateName): boolean => template.uuid.toLowerCase() === uuid.toLowerCase();
+  const { templates, unlisted } = await templateNameListing(service);
+  if (templates.some(isWanted)) {
+    if (refusal) throw refusal;
+    const listed = (await templateListing(service)).templates.find(isWanted);
+    if (listed) return listed;
+    throw new PentestError(
+      `The service lists the template ${printable(uuid)} but did not give its form. Try again.`,
+    );
+  }
+  if (!unlisted.some((type) => type === (lastOpType ?? type))) return undefined;
+  throw new PentestError(
+    `The template ${printable(uuid)} could not be read, and may still exist. ${describeUnlisted(unlisted)}. ` +
+      "Check the uuid in the portal. If a managed template is gone from there, run `pulumi state delete` for it.",
   );
-  if (listed && refusal) throw refusal;
-  return listed;
 }
 
 /** A partial update. It sets values, so it is safe to repeat. */

@@ -7,6 +7,7 @@ import type { Credentials } from "../connection";
 import type { Runtime } from "../runtime";
 import { requireResult, resultError } from "./classify";
 import { post } from "./http";
+import type { Pace } from "./pace";
 import { redact } from "./redact";
 import { withRetries } from "./retry";
 import { failedWith, ServiceError } from "./serviceError";
@@ -37,13 +38,15 @@ export interface Call<T> {
 export class Client {
   readonly #runtime: Runtime;
   readonly #credentials: Credentials;
+  readonly #pace: Pace;
   readonly #session: Session;
   readonly #limit = pLimit(MAX_IN_FLIGHT);
 
-  constructor(runtime: Runtime, credentials: Credentials) {
+  constructor(runtime: Runtime, credentials: Credentials, pace: Pace) {
+    this.#pace = pace;
     this.#runtime = runtime;
     this.#credentials = credentials;
-    this.#session = new Session(runtime, credentials);
+    this.#session = new Session(runtime, credentials, pace);
   }
 
   async signIn(): Promise<void> {
@@ -51,9 +54,10 @@ export class Client {
   }
 
   request<T>(call: Call<T>): Promise<T> {
-    const attempt = (): Promise<T> =>
-      this.#limit(() => (call.isPublic ? this.#openly(call) : this.#signedIn(call)));
-    return call.creates ? attempt() : withRetries(this.#runtime, attempt);
+    const startedAt = this.#runtime.now();
+    const send = (): Promise<T> => (call.isPublic ? this.#openly(call) : this.#signedIn(call));
+    const attempt = (): Promise<T> => this.#limit(() => this.#pace.send(call.what, startedAt, send));
+    return call.creates ? attempt() : withRetries(this.#runtime, () => this.#pace.whileRateLimited(attempt));
   }
 
   async #openly<T>(call: Call<T>): Promise<T> {

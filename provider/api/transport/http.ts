@@ -87,6 +87,7 @@ export function statusError(what: string, reply: HttpReply, now: number): Servic
       {
         category: "transient",
         hadNoEffect,
+        rateLimited: status === 429,
         retryAfterMs: retryAfter(reply.headers, now),
       },
     );

@@ -12,6 +12,8 @@ export interface Failure {
   category: FailureCategory;
   /** The request certainly had no effect. */
   hadNoEffect?: boolean;
+  /** The reply was an HTTP 429. */
+  rateLimited?: boolean;
   retryAfterMs?: number;
   /** It has been retried enough. */
   exhausted?: boolean;
@@ -35,4 +37,9 @@ export function failedWith(error: unknown, ...categories: FailureCategory[]): er
 /** Whether a mutation that threw this may have taken effect all the same. */
 export function isUnclear(error: unknown): error is ServiceError {
   return error instanceof ServiceError && !error.failure.hadNoEffect;
+}
+
+/** Whether the reply was an HTTP 429, after which the request has had no effect. */
+export function isRateLimited(error: unknown): error is ServiceError {
+  return error instanceof ServiceError && error.failure.rateLimited === true;
 }

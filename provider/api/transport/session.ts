@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Credentials } from "../connection";
 import type { Runtime } from "../runtime";
 import { post, statusError } from "./http";
+import type { Pace } from "./pace";
 import { withRetries } from "./retry";
 import { ServiceError } from "./serviceError";
 
@@ -14,10 +15,12 @@ const tokenReply = z.object({ token: z.string().regex(/^[!-~]+$/) });
 export class Session {
   readonly #runtime: Runtime;
   readonly #credentials: Credentials;
+  readonly #pace: Pace;
   #pending?: Promise<string>;
   #current?: { token: string; renewAt: number };
 
-  constructor(runtime: Runtime, credentials: Credentials) {
+  constructor(runtime: Runtime, credentials: Credentials, pace: Pace) {
+    this.#pace = pace;
     this.#runtime = runtime;
     this.#credentials = credentials;
   }
@@ -35,9 +38,11 @@ export class Session {
 
   async #signIn(): Promise<string> {
     try {
-      const renewAt = this.#runtime.now() + RENEW_AFTER_MS;
-      const token = await withRetries(this.#runtime, () => this.#requestToken());
-      this.#current = { token, renewAt };
+      const startedAt = this.#runtime.now();
+      const attempt = (): Promise<string> =>
+        this.#pace.send("Sign-in", startedAt, () => this.#requestToken());
+      const token = await withRetries(this.#runtime, () => this.#pace.whileRateLimited(attempt));
+      this.#current = { token, renewAt: startedAt + RENEW_AFTER_MS };
       return token;
     } catch (error) {
       if (!(error instanceof ServiceError)) throw error;

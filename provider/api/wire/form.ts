@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { JsonObject } from "../../common/values";
 import { FIELDS, pickForm, REMOTE_FIELDS, SENT_FIELDS } from "../../model/form/fields";
-import type { Catalogue, FlagFacts, RemoteForm } from "../../model/form/flags";
+import type { Catalogue } from "../../model/form/flags";
 import { DEFAULT_OP_TYPE } from "../../model/form/opTypes";
 import type { Patch } from "../../model/form/patch";
-import type { FieldName, FlagValue } from "../../model/form/types";
+import type { FieldName, FlagValue, Form } from "../../model/form/types";
 import * as valueTypes from "../../model/form/valueTypes";
 import { readRemoteScope } from "../../model/scope/scope";
 import type { Dialect } from "../discovery/dialect";
@@ -46,34 +46,32 @@ export function formSelection(dialect: Dialect): string {
 
 const PLAIN_FIELDS = REMOTE_FIELDS.filter((name) => name !== "featureFlags").map((name) => {
   const { type } = FIELDS[name];
-  const schema = type === valueTypes.scope ? z.string().transform(readRemoteScope) : type.stored;
-  return { name, key: wireName(name), schema };
+  const isScope = type === valueTypes.scope;
+  return { name, key: wireName(name), isScope, schema: isScope ? z.string() : type.stored };
 });
 
-/** A `ScheduleOpForm` in a reply. Its op type still has the service's name. */
-export const formReply: z.ZodType<RemoteForm> = z
-  .object({
-    ...Object.fromEntries(PLAIN_FIELDS.map(({ key, schema }) => [key, schema.nullish()])),
-    feature_flags: z.array(flagReply.nullable()).nullish(),
-  })
-  .transform((reply) => {
-    const values = PLAIN_FIELDS.map(({ name, key }): [string, unknown] => [
-      name,
-      Reflect.get(reply, key),
-    ]).filter(([, value]) => value !== "" && !(Array.isArray(value) && value.length === 0));
-    const flags: [string, FlagValue][] = [];
-    const catalogue: [string, FlagFacts][] = [];
-    for (const flag of reply.feature_flags ?? []) {
-      if (flag === null) continue;
-      const { value, facts } = readFlag(flag);
-      catalogue.push([flag.name, facts]);
-      if (value !== undefined) flags.push([flag.name, value]);
-    }
-    return {
-      form: pickForm(
-        { ...Object.fromEntries(values), featureFlags: Object.fromEntries(flags) },
-        REMOTE_FIELDS,
-      ),
-      catalogue: Object.fromEntries(catalogue),
-    };
-  });
+/** A `ScheduleOpForm` in a reply, checked for its shape only. */
+export const formReply = z.object({
+  ...Object.fromEntries(PLAIN_FIELDS.map(({ key, schema }) => [key, schema.nullish()])),
+  feature_flags: z.array(flagReply.nullable()).nullish(),
+});
+
+/** Reads a form, which is slow if its scopes are large. Its op type still has the service's name. */
+export function fromWire(reply: z.infer<typeof formReply>): Form {
+  const values = PLAIN_FIELDS.map(({ name, key, isScope }): [string, unknown] => {
+    const value: unknown = Reflect.get(reply, key);
+    return [name, isScope && typeof value === "string" ? readRemoteScope(value) : value];
+  }).filter(([, value]) => value !== "" && !(Array.isArray(value) && value.length === 0));
+  const flags: [string, FlagValue][] = [];
+  for (const flag of reply.feature_flags ?? []) {
+    const value = flag && readFlag(flag).value;
+    if (flag !== null && value !== null && value !== undefined) flags.push([flag.name, value]);
+  }
+  return pickForm({ ...Object.fromEntries(values), featureFlags: Object.fromEntries(flags) }, REMOTE_FIELDS);
+}
+
+/** What a form says of its flags, apart from their values. */
+export function catalogueIn({ feature_flags: flags }: z.infer<typeof formReply>): Catalogue {
+  const listed = (flags ?? []).filter((flag) => flag !== null);
+  return Object.fromEntries(listed.map((flag) => [flag.name, readFlag(flag).facts]));
+}
