@@ -1,33 +1,36 @@
 import type { Problem } from "../../common/problem";
-import { listSome, quote } from "../../common/text";
+import { quote, suggest } from "../../common/text";
 import { own } from "../../common/values";
-import { isSet, SCOPE_CHOICES } from "../form/fields";
 import { type Catalogue, exceeds } from "../form/flags";
-import { ASSET_TYPES, opTypeOf, scansRanges } from "../form/opTypes";
+import { ASSET_TYPES, opTypeOf } from "../form/opTypes";
 import { flagOf } from "../form/patch";
-import { hidesReach, reachOf } from "../form/reach";
-import type { Form, PartialForm } from "../form/types";
+import type { Form } from "../form/types";
 import { id } from "../form/valueTypes";
-import { type AddressSet, describeSize, formatSpan, intersect, subtract } from "../scope/addresses";
-import { scopeOf } from "../scope/scope";
-import type { Guardrails } from "./config";
+import { allowedScope, neverScan } from "./addresses";
+import { isWithin } from "./domains";
+import type { Breach, Judged, RuleName, Rules } from "./types";
 
-export interface Judged extends PartialForm {
-  /** A launch, where a missing value fails. Otherwise what is missing is left to the portal, and skipped. */
-  whole: boolean;
-  /** Without one, `maxRisk` is skipped: the caller warns or refuses. */
-  catalogue?: Catalogue;
-}
+const JUDGES: [RuleName, (rules: Rules, judged: Judged) => Problem[]][] = [
+  ["allowedScope", allowedScope],
+  ["neverScan", neverScan],
+  ["maxRisk", maxRisk],
+  ["maxRunTime", maxRunTime],
+  ["allowedAssetGroups", allowedAssetGroups],
+  ["maxFlagValues", maxFlagValues],
+  ["allowedOpTypes", allowedOpTypes],
+  ["allowedAwsAccounts", allowedAwsAccounts],
+  ["allowedDomains", allowedDomains],
+];
 
-/** Every breach of the rules of engagement. What is unknown is skipped, and judged again at apply. */
-export function breaches(rules: Guardrails, judged: Judged): Problem[] {
-  return [allowedScope, neverScan, maxRisk, maxRunTime, allowedAssetGroups].flatMap((rule) =>
-    rule(rules, judged),
-  );
+const USE_ALLOWED = "Use an allowed one, or have the guardrail's owner add it.";
+
+/** Every breach of the rules other than those of time. What is unknown is skipped, and judged again at apply. */
+export function breaches(rules: Rules, judged: Judged): Breach[] {
+  return JUDGES.flatMap(([rule, judge]) => judge(rules, judged).map((problem) => ({ ...problem, rule })));
 }
 
 /** Under `maxRisk`, turns off each risky switch that the form leaves to the service's defaults. */
-export function withRiskyFlagsOff(form: Form, rules: Guardrails, catalogue: Catalogue | undefined): Form {
+export function withRiskyFlagsOff(form: Form, rules: Rules, catalogue: Catalogue | undefined): Form {
   const limit = rules.maxRisk;
   if (limit === undefined) return form;
   const off = Object.entries(catalogue ?? {})
@@ -41,58 +44,7 @@ export function withRiskyFlagsOff(form: Form, rules: Guardrails, catalogue: Cata
     : { ...form, featureFlags: { ...form.featureFlags, ...Object.fromEntries(off) } };
 }
 
-function hasKnownScope({ form, unknown, whole }: Judged): boolean {
-  if (!scansRanges(form) || SCOPE_CHOICES.some((name) => unknown.includes(name))) return false;
-  return SCOPE_CHOICES.some((name) => isSet(form, name)) || (whole && !unknown.includes("opType"));
-}
-
-function ranges(set: AddressSet): string {
-  return `${listSome(set.map(formatSpan))} (${describeSize(set)})`;
-}
-
-function unreadable(rule: string, opaque: string[]): Problem[] {
-  if (opaque.length === 0) return [];
-  const cause = `cannot be read as addresses, so the guardrail ${rule} cannot be checked`;
-  return [
-    { field: "opParamMaxScope", value: listSome(opaque.map(quote)), cause, fix: "Write addresses instead." },
-  ];
-}
-
-function allowedScope(rules: Guardrails, judged: Judged): Problem[] {
-  if (rules.allowedScope === undefined || !hasKnownScope(judged)) return [];
-  const field = "opParamMaxScope";
-  const { limited, opaque } = reachOf(judged.form);
-  if (!limited) {
-    const fix = "Set it, within the allowed ranges, in place of a min scope or Intelligent Scope.";
-    return [
-      { field, cause: "is needed by the guardrail allowedScope, as any other scope has no limit", fix },
-    ];
-  }
-  const outside = subtract(
-    scopeOf(judged.form.opParamMaxScope).addresses,
-    scopeOf(rules.allowedScope).addresses,
-  );
-  if (outside.length === 0) return unreadable("allowedScope", opaque);
-  const fix = "Narrow the scope, or have the guardrail's owner allow those addresses.";
-  return [{ field, value: ranges(outside), cause: "is outside the guardrail allowedScope", fix }];
-}
-
-function neverScan(rules: Guardrails, judged: Judged): Problem[] {
-  if (!rules.neverScan?.length || !hasKnownScope(judged)) return [];
-  if (hidesReach(judged)) return [];
-  const forbidden = scopeOf(rules.neverScan).addresses;
-  const { addresses, opaque } = reachOf(judged.form);
-  const reached = intersect(addresses, forbidden);
-  if (reached.length === 0) {
-    const isExcluded = subtract(forbidden, scopeOf(judged.form.opParamBlacklist).addresses).length === 0;
-    return isExcluded ? [] : unreadable("neverScan", opaque);
-  }
-  const cause = "is within reach, against the guardrail neverScan";
-  const fix = "Add it to opParamBlacklist, or leave it out of the max scope.";
-  return [{ field: "opParamMaxScope", value: ranges(reached), cause, fix }];
-}
-
-function maxRisk({ maxRisk: limit }: Guardrails, { form, catalogue }: Judged): Problem[] {
+function maxRisk({ maxRisk: limit }: Rules, { form, catalogue }: Judged): Problem[] {
   if (limit === undefined || catalogue === undefined) return [];
   return Object.entries(form.featureFlags ?? {}).flatMap(([name, value]): Problem[] => {
     const risk = own(catalogue, name)?.risk;
@@ -102,7 +54,7 @@ function maxRisk({ maxRisk: limit }: Guardrails, { form, catalogue }: Judged): P
   });
 }
 
-function maxRunTime({ maxRunTime: limit }: Guardrails, { form, unknown, whole }: Judged): Problem[] {
+function maxRunTime({ maxRunTime: limit }: Rules, { form, unknown, whole }: Judged): Problem[] {
   const field = "maximumRunTime";
   const minutes = form.maximumRunTime;
   if (limit === undefined || unknown.includes(field) || (minutes === undefined && !whole)) return [];
@@ -114,30 +66,77 @@ function maxRunTime({ maxRunTime: limit }: Guardrails, { form, unknown, whole }:
     : [];
 }
 
-function allowedAssetGroups(rules: Guardrails, { form, unknown, whole }: Judged): Problem[] {
+function allowedAssetGroups(rules: Rules, { form, unknown, whole }: Judged): Problem[] {
   if (rules.allowedAssetGroups === undefined) return [];
   const allowed = new Set(rules.allowedAssetGroups.map(id.key));
   const named = {
     assetGroupUuid: form.assetGroupUuid ? [form.assetGroupUuid] : [],
     inventoryOpScopeUuids: form.inventoryOpScopeUuids ?? [],
   };
-  const fix = "Use an allowed one, or have the guardrail's owner add it.";
   const namesNone = Object.entries(named).every(
     ([field, uuids]) => uuids.length === 0 && !unknown.includes(field),
   );
-  if (whole && namesNone && ASSET_TYPES.includes(opTypeOf(form))) {
-    return [
-      { field: "assetGroupUuid", cause: "is missing, and the guardrail allowedAssetGroups needs one", fix },
-    ];
-  }
+  if (whole && namesNone && ASSET_TYPES.includes(opTypeOf(form)))
+    return [missing("allowedAssetGroups", "assetGroupUuid")];
   return Object.entries(named).flatMap(([field, uuids]) =>
     uuids
       .filter((uuid) => !allowed.has(id.key(uuid)))
-      .map((uuid) => ({
-        field,
-        value: quote(uuid),
-        cause: "is not in the guardrail allowedAssetGroups",
-        fix,
-      })),
+      .map((uuid) => unlisted("allowedAssetGroups", field, uuid)),
   );
+}
+
+function maxFlagValues(rules: Rules, { form, unknown, whole, catalogue }: Judged): Problem[] {
+  return Object.entries(rules.maxFlagValues ?? {}).flatMap(([name, limit]): Problem[] => {
+    const field = `featureFlags.${name}`;
+    const value = flagOf(form, name);
+    const fix = `Set it to ${limit} or less.`;
+    if (unknown.includes(field) || unknown.includes("featureFlags")) return [];
+    if (typeof value === "number") {
+      const cause = "is above the guardrail maxFlagValues";
+      return value > limit ? [{ field, value: String(value), cause, fix }] : [];
+    }
+    if (value !== undefined)
+      return [{ field, cause: "is not a number, and the guardrail maxFlagValues needs one", fix }];
+    if (!whole) return [];
+    if (catalogue === undefined || own(catalogue, name)) {
+      const cause = "is left to the service's default, which the guardrail maxFlagValues cannot check";
+      return [{ field, cause, fix }];
+    }
+    const cause = "is in the guardrail maxFlagValues, but is not a flag that the service lists";
+    return [{ field, cause, fix: suggest(name, Object.keys(catalogue), "Correct the guardrail.") }];
+  });
+}
+
+function allowedOpTypes({ allowedOpTypes: allowed }: Rules, { form, unknown, whole }: Judged): Problem[] {
+  if (allowed === undefined || unknown.includes("opType") || (form.opType === undefined && !whole)) return [];
+  const type = opTypeOf(form);
+  return allowed.includes(type) ? [] : [unlisted("allowedOpTypes", "opType", type)];
+}
+
+function allowedAwsAccounts(
+  { allowedAwsAccounts: allowed }: Rules,
+  { form, unknown, whole }: Judged,
+): Problem[] {
+  const field = "awsAccountIds";
+  const accounts = form.awsAccountIds ?? [];
+  if (allowed === undefined || unknown.includes(field)) return [];
+  if (whole && accounts.length === 0 && form.opType === "AWSPentest")
+    return [missing("allowedAwsAccounts", field)];
+  return accounts
+    .filter((account) => !allowed.includes(account))
+    .map((account) => unlisted("allowedAwsAccounts", field, account));
+}
+
+function allowedDomains({ allowedDomains: allowed }: Rules, { form }: Judged): Problem[] {
+  return (form.osintDomains ?? [])
+    .filter((domain) => allowed !== undefined && !isWithin(domain, allowed))
+    .map((domain) => unlisted("allowedDomains", "osintDomains", domain));
+}
+
+function unlisted(rule: RuleName, field: string, value: string): Problem {
+  return { field, value: quote(value), cause: `is not in the guardrail ${rule}`, fix: USE_ALLOWED };
+}
+
+function missing(rule: RuleName, field: string): Problem {
+  return { field, cause: `is missing, and the guardrail ${rule} needs one`, fix: USE_ALLOWED };
 }

@@ -1,31 +1,60 @@
 import { z } from "zod";
 import { type Problem, unknownKeys } from "../../common/problem";
 import { isObject, type JsonObject, tryJson } from "../../common/values";
+import { date, parseDateRange, parseWindow } from "../calendar";
 import { RISKS } from "../form/flags";
 import { parseValue } from "../form/parse";
-import type { Risk } from "../form/types";
 import * as valueTypes from "../form/valueTypes";
+import { type Member, type Parsed, parseList, parseRecord, readBy } from "../record";
 import { parseScope } from "../scope/scope";
+import { domainOf } from "./domains";
+import { isResource } from "./exemptions";
+import { CONFIG_KEY, EXEMPTIBLE, type Exemption, type Guardrails, type ScopedWindow } from "./types";
 
-/** The rules of engagement in `pentest:guardrails`. */
-export interface Guardrails {
-  allowedScope?: string[];
-  neverScan?: string[];
-  maxRisk?: Risk;
-  maxRunTime?: number;
-  allowedAssetGroups?: string[];
-  exempt?: string[];
+export type { Guardrails };
+
+type Reader<T> = (field: string, given: unknown) => Parsed<T>;
+
+function plain<T>(input: z.ZodType<T>, expected: string): Reader<T> {
+  return (field, given) => parseValue(field, { input, expected }, given);
 }
 
-const PREFIX = "pentest:guardrails";
+/** A ticket's number needs no quotes. */
+const remark: Member<string> = {
+  input: z.union([valueTypes.text.input, z.number().transform(String)]),
+  expected: "some text, such as a ticket's number",
+};
 
-const RULES: Record<keyof Guardrails, { input: z.ZodType; expected: string }> = {
-  allowedScope: valueTypes.scope,
-  neverScan: valueTypes.scope,
-  maxRisk: { input: z.enum(RISKS), expected: `one of ${RISKS.join(", ")}` },
-  maxRunTime: { input: z.int().min(1), expected: "a whole number of minutes, 1 or more" },
-  allowedAssetGroups: valueTypes.ids,
-  exempt: { input: z.array(z.string().min(1)), expected: "a list of resource names" },
+/** YAML drops a leading zero, or takes it for octal. Either way fewer than 12 digits are left. */
+const awsAccount = z.union([z.string(), z.int().transform(String)]).pipe(z.string().regex(/^\d{12}$/));
+
+const RULES: { [Name in keyof Guardrails]-?: Reader<Guardrails[Name]> } = {
+  allowedScope: readScope,
+  neverScan: readScope,
+  maxRisk: plain(z.enum(RISKS), `one of ${RISKS.join(", ")}`),
+  maxRunTime: plain(z.int().min(1), "a whole number of minutes, 1 or more"),
+  allowedAssetGroups: plain(valueTypes.ids.input, valueTypes.ids.expected),
+  maxFlagValues: plain(z.record(z.string().min(1), z.number()), "a map from each flag's name to a number"),
+  allowedOpTypes: plain(
+    z.array(valueTypes.opType.input),
+    "a list of op types, such as [Agent, ExternalAttack]",
+  ),
+  allowedAwsAccounts: plain(z.array(awsAccount), 'a list of 12-digit ids, each in quotes: ["012345678901"]'),
+  allowedDomains: plain(
+    z.array(readBy(z.string(), domainOf)),
+    "a list of plain domains, such as [example.com]. Their subdomains are included",
+  ),
+  windows: readWindows,
+  freezes: (field, given) =>
+    parseList(field, given, "a list of { from, to, timeZone, reason }", (path, item) =>
+      parseDateRange<{ reason: string }>(path, item, { reason: remark }),
+    ),
+  hold: plain(
+    z.union([remark.input, z.literal(true).transform(String)]),
+    "the reason for the hold, or delete the line to lift it",
+  ),
+  exempt: (field, given) =>
+    parseList(field, given, "a list of { resource, rules, until, reason }", readExemption),
 };
 
 /** Reads the config value. A rule that is misspelt, malformed or left blank is a problem, never ignored. */
@@ -33,20 +62,57 @@ export function parseGuardrails(json: string | undefined): { guardrails: Guardra
   const config = json === undefined ? {} : tryJson(json);
   if (!isObject(config)) {
     const fix = `Write a map with any of: ${Object.keys(RULES).join(", ")}.`;
-    return { guardrails: {}, problems: [{ field: PREFIX, cause: "is not a map of rules", fix }] };
+    return { guardrails: {}, problems: [{ field: CONFIG_KEY, cause: "is not a map of rules", fix }] };
   }
   const guardrails: JsonObject = {};
-  const problems = unknownKeys(Object.keys(config), Object.keys(RULES), `${PREFIX}.`);
-  for (const [name, rule] of Object.entries(RULES).filter(([key]) => key in config)) {
-    const field = `${PREFIX}.${name}`;
-    const parsed = parseValue(field, rule, config[name]);
-    problems.push(...parsed.problems);
-    if (parsed.value === undefined) continue;
+  const problems = unknownKeys(Object.keys(config), Object.keys(RULES), `${CONFIG_KEY}.`);
+  for (const [name, read] of Object.entries(RULES).filter(([key]) => key in config)) {
+    const parsed = read(`${CONFIG_KEY}.${name}`, config[name]);
     guardrails[name] = parsed.value;
-    if (rule !== valueTypes.scope) continue;
-    const scope = parseScope(field, parsed.value as string[]);
-    guardrails[name] = scope.entries;
-    problems.push(...scope.problems);
+    problems.push(...parsed.problems);
   }
   return { guardrails: problems.length === 0 ? guardrails : {}, problems };
+}
+
+function readScope(field: string, given: unknown): Parsed<string[]> {
+  const shape = parseValue(field, valueTypes.scope, given);
+  if (shape.value === undefined) return shape;
+  const { entries, problems } = parseScope(field, shape.value);
+  return problems.length > 0 ? { problems } : { value: entries, problems };
+}
+
+function readWindows(field: string, given: unknown): Parsed<ScopedWindow[]> {
+  const parsed = parseList(field, given, "a list of { days, from, to, timeZone }", readWindow);
+  if (parsed.value?.length !== 0) return parsed;
+  const fix = "Add a window, or remove the rule. To stop every launch, set hold.";
+  return { problems: [{ field, cause: "is empty, which could mean never or always", fix }] };
+}
+
+function readWindow(field: string, given: unknown): Parsed<ScopedWindow> {
+  const parsed = parseWindow<{ scope: string[] }>(field, given, { scope: valueTypes.scope });
+  if (parsed.value?.scope === undefined) return parsed;
+  const { value: scope, problems } = readScope(`${field}.scope`, parsed.value.scope);
+  if (scope === undefined) return { problems };
+  if (scope.length > 0) return { value: { ...parsed.value, scope }, problems };
+  const fix = "Give at least one address, or remove scope.";
+  return { problems: [{ field: `${field}.scope`, cause: "is empty, so the window governs nothing", fix }] };
+}
+
+const EXEMPTION = {
+  resource: {
+    input: z.string().min(1).refine(isResource),
+    expected: '"OpTemplate::name", "Op::name", "Schedule::name" or a URN',
+  },
+  rules: {
+    input: z.array(z.enum(EXEMPTIBLE)).min(1),
+    expected: `a list with any of ${EXEMPTIBLE.join(", ")}. Nothing is exempt from hold`,
+  },
+  until: date,
+  reason: remark,
+};
+
+function readExemption(field: string, given: unknown): Parsed<string | Exemption> {
+  return isObject(given)
+    ? parseRecord<Exemption>(field, given, EXEMPTION, ["resource"])
+    : plain(z.string().min(1), "a resource's name, or { resource, rules, until, reason }")(field, given);
 }

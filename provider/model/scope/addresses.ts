@@ -65,6 +65,17 @@ export function intersect(a: AddressSet, b: AddressSet): AddressSet {
   return subtract(a, subtract(a, b));
 }
 
+/** `::ffff:0:0/96`, where each IPv4 address has an IPv6 spelling. */
+const MAPPED: Span = { first: IPV6.base + (0xffffn << 32n), last: IPV6.base + (1n << 48n) - 1n };
+
+/** The IPv4 addresses that a set holds in their IPv6 spelling, as `::/0` holds them all. */
+export function mappedIpv4(set: AddressSet): AddressSet {
+  return intersect([MAPPED], set).map(({ first, last }) => ({
+    first: first - MAPPED.first,
+    last: last - MAPPED.first,
+  }));
+}
+
 export function sizeOf(set: AddressSet): { ipv4: bigint; ipv6: bigint } {
   const size = { ipv4: 0n, ipv6: 0n };
   for (const { first, last } of set) size[familyOf(first) === IPV4 ? "ipv4" : "ipv6"] += last - first + 1n;

@@ -1,0 +1,109 @@
+import { count, listSome, printable, quote } from "../../common/text";
+import {
+  comingYear,
+  except,
+  formatInstant,
+  formatWindow,
+  type Interval,
+  lengthOf,
+  MINUTE,
+  overlap,
+  wholeDays,
+} from "../calendar";
+import { scansRanges } from "../form/opTypes";
+import { hidesReach } from "../form/reach";
+import type { PartialForm } from "../form/types";
+import { type Breach, CONFIG_KEY, type Freeze, type Rules } from "./types";
+import { allowedTimes, anyOpen, frozenTimes, windowsOf } from "./windows";
+
+export function holdBreaches({ hold }: Rules): Breach[] {
+  if (hold === undefined) return [];
+  const cause = `is set (${quote(hold)}), so nothing launches or resumes`;
+  const fix = "Have the guardrail's owner delete that line when the hold is over.";
+  return [{ rule: "hold", field: `${CONFIG_KEY}.hold`, cause, fix }];
+}
+
+/**
+ * What the windows and freezes have against launching or resuming a whole form now. What is unknown is
+ * skipped. A breach whose field is `maximumRunTime` holds at any hour.
+ */
+export function timeBreaches(rules: Rules, launch: PartialForm, now: number): Breach[] {
+  const { form, unknown } = launch;
+  const minutes = form.maximumRunTime ?? 0;
+  // Of a run without a limit, only the start can be judged.
+  const run = { start: now, end: now + Math.max(minutes * MINUTE, 1) };
+  const subject = minutes > 0 ? `a run of ${count(minutes, "minute")} from now` : "a launch now";
+  const causes: Pick<Breach, "rule" | "cause">[] = [];
+
+  const judged = overlap([run], [comingYear(now)])[0] ?? run;
+  const closed = (hidesReach(launch) ? [] : windowsOf(rules, form)).filter(
+    (windows) => except([judged], anyOpen(windows, judged)).length > 0,
+  );
+  if (closed.length > 0) {
+    const windows = listSome([...new Set(closed.flat().map(formatWindow))]);
+    causes.push({ rule: "windows", cause: `${subject} is not inside the guardrail windows (${windows})` });
+  }
+  const freezes = (rules.freezes ?? []).filter((freeze) => overlap([run], [wholeDays(freeze)]).length > 0);
+  for (const freeze of freezes)
+    causes.push({ rule: "freezes", cause: `${subject} falls in ${describeFreeze(freeze)}` });
+
+  const zone = (closed[0]?.[0] ?? freezes[0])?.timeZone;
+  const fix = zone === undefined ? "" : nextLaunch(rules, launch, run, zone);
+  const found = causes.map((breach) => ({ ...breach, field: `${CONFIG_KEY}.${breach.rule}`, fix }));
+  if (rules.windows === undefined || minutes > 0 || unknown.includes("maximumRunTime")) return found;
+  const cause = "sets no limit, and the guardrail windows needs one";
+  return [
+    { rule: "windows", field: "maximumRunTime", cause, fix: "Set it to a run time that fits a window." },
+    ...found,
+  ];
+}
+
+/** "the freeze from 2026-12-15 to 2027-01-05 Europe/Berlin ("year end")". */
+export function describeFreeze({ from, to, timeZone, reason }: Freeze): string {
+  return `the freeze from ${from} to ${to} ${printable(timeZone)}${reason ? ` (${quote(reason)})` : ""}`;
+}
+
+function nextLaunch(rules: Rules, launch: PartialForm, run: Interval, zone: string): string {
+  const length = run.end - run.start;
+  const frozen = frozenTimes(rules);
+  const thaw = frozen.find(({ start, end }) => start < run.end && end > run.start)?.end ?? run.start;
+  const years = [...new Set([run.start, thaw])].map(comingYear);
+  const openings = years.flatMap((year) =>
+    except(hidesReach(launch) ? [year] : allowedTimes(rules, launch.form, year), frozen),
+  );
+  const minutesOf = (opening: Interval): number => Math.floor(lengthOf([opening]) / MINUTE);
+  const next = openings.find((opening) => lengthOf([opening]) >= length);
+  if (next === undefined) {
+    return openings.length === 0
+      ? "Its targets are never allowed at the same time: launch them apart, or have the guardrail's owner change the rules."
+      : `The longest opening is ${count(Math.max(...openings.map(minutesOf)), "minute")}: set maximumRunTime below that.`;
+  }
+  const when = `The next launch could be at ${formatInstant(next.start, zone)}`;
+  if (lengthOf([next]) === length) return `${when}, with no time to spare: lower maximumRunTime.`;
+  const left = openings[0]?.start === run.start ? minutesOf(openings[0]) : 0;
+  return left > 1 ? `${when}, or now with a maximumRunTime below ${left}.` : `${when}.`;
+}
+
+/** A pentest can wait for its agent, and the service knows nothing of our rules. */
+export function lateStartWarning(rules: Rules, { form, unknown }: PartialForm): string | undefined {
+  const mayHaveRunner =
+    form.runnerUuid ||
+    form.runnerName ||
+    ["opType", "runnerUuid", "runnerName"].some((name) => unknown.includes(name));
+  if (!(rules.windows?.length || rules.freezes?.length) || !scansRanges(form) || mayHaveRunner)
+    return undefined;
+  return "Without a Runner this pentest can wait 12 hours for its agent, so it may start later than the guardrails' windows and freezes were judged for. Start the agent at once, or set runnerUuid.";
+}
+
+/** Freezes alone need no run time, so a run may go on into the next one. */
+export function openEndWarning(
+  rules: Rules,
+  { form, unknown }: PartialForm,
+  now: number,
+): string | undefined {
+  if (rules.windows || form.maximumRunTime || unknown.includes("maximumRunTime")) return undefined;
+  const [next] = (rules.freezes ?? [])
+    .filter((freeze) => wholeDays(freeze).start > now)
+    .sort((a, b) => wholeDays(a).start - wholeDays(b).start);
+  return next && `Without maximumRunTime, nothing stops this pentest before ${describeFreeze(next)}.`;
+}

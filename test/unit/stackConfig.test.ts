@@ -1,0 +1,81 @@
+import assert from "node:assert/strict";
+import { readStackGuardrails } from "../../cli/pulumi/stackConfig";
+import { readSource } from "../support/tools";
+
+const file = (value: string) => `encryptionsalt: v1:abc\nconfig:\n  pentest:guardrails: ${value}\n`;
+const LOW = { guardrails: { maxRisk: "low" } };
+
+describe("a stack's config file", () => {
+  it("gives the same rules however they are written", () => {
+    for (const text of [
+      file("\n    maxRisk: low # SEC-1"),
+      file(`'{"maxRisk":"low"}'`),
+      `\ufeff---\n${file("{ maxRisk: low }")}`.replaceAll("\n", "\r\n"),
+      "config:\n  app:base: &base { maxRisk: low }\n  pentest:guardrails: { <<: *base }",
+      "environment: []\nconfig:\n  pentest:config:guardrails: { maxRisk: low }",
+      '{"config":{"pentest:guardrails":{"maxRisk":"low"}}}',
+    ])
+      assert.deepEqual(readStackGuardrails(text), LOW, text);
+  });
+
+  it("reads values without quotes as Pulumi does", () => {
+    const rules = `
+    maxRunTime: 0600
+    hold: no
+    windows: [{ from: 22:00, to: 05:00, timeZone: UTC }]
+    freezes: [{ from: 2026-12-15, to: '2027-01-05 00:00:00 +0000 UTC', timeZone: UTC }]`;
+    assert.deepEqual(readStackGuardrails(file(rules)).guardrails, {
+      maxRunTime: 384,
+      hold: "no",
+      windows: [{ from: "22:00", to: "05:00", timeZone: "UTC" }],
+      freezes: [{ from: "2026-12-15", to: "2027-01-05", timeZone: "UTC" }],
+    });
+  });
+
+  it("reads the engagement letter of the docs", () => {
+    const [, text] = /^```yaml\n([^`]*)/m.exec(readSource("docs/guardrails.md"));
+    const { guardrails, unseen } = readStackGuardrails(text);
+    assert.equal(unseen, undefined);
+    assert.deepEqual(Object.keys(guardrails), text.match(/(?<=^ {4})\w+/gm));
+  });
+
+  it("has none if it is empty or has only other keys", () => {
+    for (const text of [
+      "",
+      "# none\n",
+      "config:\n",
+      "encryptionsalt: v1:abc",
+      "config:\n  a:b: { secure: x }",
+    ])
+      assert.deepEqual(readStackGuardrails(text), {}, text);
+  });
+
+  it("says why they could not be seen", () => {
+    for (const [text, reason] of [
+      [file("{ secure: v1:abc }"), /is encrypted/],
+      ["environment:\n  - security/rules", /from an environment/],
+      ["environment:\n  imports: [security/rules]", /from an environment/],
+      [file("[a]"), /not a map of rules/],
+      [file("{ maxRisk: low, maxRisk: high }"), /not valid YAML \(line 3\)$/],
+      ["name: estate\nruntime: nodejs\nconfig: {}", /not a stack's config/],
+      ["fatal: path does not exist", /not a stack's config/],
+      ["#".repeat(5e6), /over the limit/],
+    ] as const) {
+      const { guardrails, unseen } = readStackGuardrails(text);
+      assert.match(unseen, reason);
+      assert.equal(guardrails, undefined);
+    }
+  });
+
+  it("keeps the rules that can be seen beside those that cannot", () => {
+    const rules = "{ maxRisk: low, neverScan: [{ secure: v1:abc }], maxRunTime: soon, windows: &w [*w] }";
+    assert.deepEqual(readStackGuardrails(file(rules)), {
+      ...LOW,
+      unseen: 'there is an encrypted value in "neverScan", and there is a mistake in "maxRunTime", "windows"',
+    });
+    assert.deepEqual(readStackGuardrails(`environment: [a]\n${file("{ maxRisk: low }")}`), {
+      ...LOW,
+      unseen: "the stack takes config from an environment",
+    });
+  });
+});
