@@ -1,6 +1,6 @@
 import { findCredentials } from "../provider/api/connection";
 import { sessionUser } from "../provider/api/operations/account";
-import { processRuntime } from "../provider/api/runtime";
+import { processRuntime, type Runtime } from "../provider/api/runtime";
 import { type Service, Services } from "../provider/api/service";
 import { describeError, PentestError } from "../provider/common/error";
 import { quote } from "../provider/common/text";
@@ -11,6 +11,14 @@ import { type Io, printLines, type ServiceOptions } from "./io";
 export interface Region {
   baseUrl: string;
   open(): Promise<Service>;
+  /** Ends its requests and their retries, so that they do not keep the process alive. */
+  abandon(): void;
+}
+
+/** What an answer is true of. */
+export interface Account {
+  baseUrl: string;
+  companyName?: string;
 }
 
 /** A region that could not be signed in to, or whose job failed. */
@@ -71,10 +79,14 @@ export function printFailures(io: Io, failures: RegionFailure[]): void {
   for (const { baseUrl, message } of failures) printLines(io.stderr, `error: ${baseUrl}: ${message}`);
 }
 
+export function nameAccount({ baseUrl, companyName }: Account): string {
+  return `${baseUrl} (${companyName === undefined ? "company unknown" : quote(companyName)})`;
+}
+
 /** The URL and company that an answer is true of. A company that cannot be read does not fail the command. */
 export async function describeAccount(service: Service): Promise<string> {
   const user = await sessionUser(service).catch(() => undefined);
-  return `${service.baseUrl} (${user?.companyName === undefined ? "company unknown" : quote(user.companyName)})`;
+  return nameAccount({ baseUrl: service.baseUrl, companyName: user?.companyName });
 }
 
 /** The service of a command that works on one account only. */
@@ -91,16 +103,39 @@ export async function connectIfPossible(io: Io, options: ServiceOptions): Promis
 }
 
 function toRegions(io: Io, connections: NamedConnection[]): Region[] {
-  const services = new Services(
-    io.runtime ?? processRuntime((message) => printLines(io.stderr, `warning: ${message}`), io.env),
-  );
-  return connections.map((connection) => ({
-    baseUrl: connection.baseUrl,
-    async open() {
-      if (findCredentials(connection, io.env)) return services.open(connection);
-      throw new PentestError(describeMissingKey(connection));
+  const runtime =
+    io.runtime ?? processRuntime((message) => printLines(io.stderr, `warning: ${message}`), io.env);
+  return connections.map((connection) => {
+    const { baseUrl } = connection;
+    const abort = new AbortController();
+    const services = new Services(
+      connections.length > 1 ? oneOfSeveral(runtime, baseUrl, abort.signal) : runtime,
+    );
+    return {
+      baseUrl,
+      async open() {
+        if (findCredentials(connection, io.env)) return services.open(connection);
+        throw new PentestError(describeMissingKey(connection));
+      },
+      abandon: () => abort.abort(new PentestError(`${baseUrl} was no longer waited for.`)),
+    };
+  });
+}
+
+/** A runtime whose warnings name their region, and whose work ends when it is abandoned. */
+function oneOfSeveral(runtime: Runtime, baseUrl: string, abandoned: AbortSignal): Runtime {
+  return {
+    ...runtime,
+    warn: (message) => runtime.warn(`${baseUrl}: ${message}`),
+    async fetch(url, init) {
+      abandoned.throwIfAborted();
+      return runtime.fetch(url, {
+        ...init,
+        signal: AbortSignal.any([abandoned, ...(init.signal ? [init.signal] : [])]),
+      });
     },
-  }));
+    sleep: (milliseconds) => runtime.sleep(milliseconds, abandoned),
+  };
 }
 
 function describeMissingKey({ apiKeyEnv }: NamedConnection): string {

@@ -1,12 +1,44 @@
-import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
+import { Readable } from "node:stream";
+import { detect } from "encoding-japanese";
+import getStream, { MaxBufferError } from "get-stream";
+import { decode } from "iconv-lite";
 import { PentestError } from "../provider/common/error";
 import { quote } from "../provider/common/text";
 import { isObject, type JsonObject, tryJson } from "../provider/common/values";
 import type { Io } from "./io";
 
-const MAX_BYTES = 256 * 1024 * 1024;
+export interface InputLimit {
+  /** What a message calls the input, such as `--accept:` or `The input`. */
+  subject: string;
+  mebibytes: number;
+  /** What to do about an input that is over the limit. */
+  fix: string;
+}
+
+/** The text of a file, or of stdin for no path or `-`. It may be UTF-8, UTF-16 or Windows-1252. */
+export async function readTextInput(io: Io, file: string | undefined, limit: InputLimit): Promise<string> {
+  const { subject, mebibytes, fix } = limit;
+  const maxBuffer = mebibytes * 1024 * 1024;
+  const named = `${subject} ${quote(file ?? "-")}`;
+  let stream: Readable | undefined;
+  try {
+    if (!isStdin(file) && (await stat(file)).size > maxBuffer) throw new MaxBufferError();
+    stream = isStdin(file) ? Readable.from(io.stdin()) : createReadStream(file);
+    const bytes = await getStream.buffer(stream, { maxBuffer });
+    // This detector reads every byte. Those that sample miss a lone accent far into a large file.
+    return decode(bytes, detect(bytes, ["UTF16", "UTF8"]) || "windows-1252");
+  } catch (error) {
+    throw new PentestError(
+      error instanceof MaxBufferError
+        ? `${named} is over the limit of ${mebibytes} MiB. ${fix}`
+        : `${named} cannot be read (${Object(error).code}). Check the path.`,
+    );
+  } finally {
+    stream?.destroy();
+  }
+}
 
 /**
  * The JSON object in a file, or on stdin. No part of it is ever quoted, as it may hold secrets.
@@ -15,37 +47,27 @@ const MAX_BYTES = 256 * 1024 * 1024;
 export async function readJsonInput(io: Io, file: string | undefined, source: string): Promise<JsonObject> {
   const refusal = (cause: string, fix = `Give it the output of \`${source}\`.`): PentestError =>
     new PentestError(`The input ${cause}. ${fix}`);
-  const tooLarge = refusal("is over the limit of 256 MiB", "Split the stack.");
-  const isStdin = file === undefined || file === "-";
-  if (isStdin && io.stdin().isTTY) throw refusal("is missing", `Name a file, or pipe \`${source}\` in.`);
+  if (isStdin(file) && io.stdin().isTTY)
+    throw refusal("is missing", `Name a file, or pipe \`${source}\` in.`);
 
-  const chunks: Buffer[] = [];
-  try {
-    if (!isStdin && (await stat(file)).size > MAX_BYTES) throw tooLarge;
-    let size = 0;
-    for await (const chunk of isStdin ? io.stdin() : createReadStream(file)) {
-      size += chunk.length;
-      if (size > MAX_BYTES) throw tooLarge;
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    if (error === tooLarge) throw error;
-    throw refusal(`${quote(file ?? "-")} cannot be read (${Object(error).code})`, "Check the path.");
-  }
-
-  const text = decode(Buffer.concat(chunks)).trim();
+  const limit = { subject: "The input", mebibytes: 256, fix: "Split the stack." };
+  const text = (await readTextInput(io, file, limit)).trim();
   if (text === "") throw refusal("is empty", `Check that \`${source}\` ran, and wrote to this file or pipe.`);
   const json = tryJson(text);
   if (isObject(json)) return json;
   if (/^\{\s*"sequence"/.test(text)) throw refusal("is a stream of engine events");
+  // Pulumi indents its JSON, so the opening brace has a line to itself.
+  const start = text.search(/^\{$/m);
+  if (json === undefined && start > 0 && !text.startsWith("{")) {
+    throw refusal(
+      `has other text before its JSON, which starts on line ${text.slice(0, start).split(/\r\n?|\n/).length}`,
+      "Pulumi prints such text when it loads a policy pack. Drop those lines with `| sed -n '/^{/,$p'`, and keep stderr out of the pipe.",
+    );
+  }
   if (json !== undefined || !text.startsWith("{")) throw refusal("is not a JSON object");
   throw refusal("is cut off, or has other text mixed in", `Save the whole stdout of \`${source}\`, alone.`);
 }
 
-/** JSON begins with an ASCII character, so even without a byte-order mark UTF-16 shows in the first two bytes. */
-function decode(bytes: Buffer): string {
-  const [first, second] = bytes;
-  if (first === 0xff || second === 0) return new TextDecoder("utf-16le").decode(bytes);
-  if (first === 0xfe || first === 0) return new TextDecoder("utf-16be").decode(bytes);
-  return new TextDecoder(isUtf8(bytes) ? "utf-8" : "windows-1252").decode(bytes);
+function isStdin(file: string | undefined): file is undefined | "-" {
+  return file === undefined || file === "-";
 }

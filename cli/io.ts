@@ -11,6 +11,8 @@ export interface Io {
   stdin(): AsyncIterable<Buffer> & { isTTY?: boolean };
   stdout: Sink;
   stderr: Sink;
+  /** From here on, neither a hang-up nor an output that is closed, full or stalled holds up the command. */
+  outliveTerminal?(): void;
   /** In place of the real network and clock. */
   runtime?: Runtime;
 }

@@ -95,14 +95,33 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
     )
     .option("--timeout <minutes>", "fail if the results take longer", positiveNumber, 1440)
     .option("--reports <dir>", "save the report archive in this folder");
+  define("list", "List pentests, newest first, with state and scope", "pulumi-pentest list --live")
+    .option("--live", "only those that have not stopped")
+    .option("--since <date>", "only those created on or after this date or time, in UTC")
+    .addOption(choice("--format <format>", "of the list", ["text", "json", "csv"]).default("text"));
+  const halting = (command: Command): Command =>
+    command
+      .option("--all", "every live pentest of each account, whoever launched it")
+      .option("--yes", "confirm --all");
+  halting(
+    define(
+      "pause [op-id]",
+      "Pause one live pentest, or all, and wait until they pause",
+      "pulumi-pentest pause --all --yes",
+    ),
+  );
+  halting(
+    define(
+      "stop [op-id]",
+      "Cancel one live pentest, or all, and wait until they stop",
+      "pulumi-pentest stop --all --yes",
+    ),
+  );
   define(
-    "stop [op-id]",
-    "Cancel one live pentest, or all, and wait until they stop",
-    "pulumi-pentest stop --all --yes",
-  )
-    .option("--all", "every live pentest of the account, whoever launched it")
-    .option("--yes", "confirm --all");
-  define("resume <op-id>", "Resume a paused pentest", 'pulumi-pentest resume "$(pulumi stack output opId)"');
+    "resume <op-id>",
+    "Resume a paused pentest. It reads no stack, so no guardrail applies",
+    'pulumi-pentest resume "$(pulumi stack output opId)"',
+  );
   define(
     "export",
     "Print a TypeScript program that adopts the account's templates",

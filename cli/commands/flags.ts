@@ -1,12 +1,24 @@
 import { listFeatureFlags } from "../../provider/api/operations/catalogue";
+import type { Service } from "../../provider/api/service";
 import { PentestError } from "../../provider/common/error";
 import { printable } from "../../provider/common/text";
-import { connect } from "../connect";
+import { describeAccount, inEachRegion, printFailures, regionsOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 import { columns } from "../render/style";
 
 export async function run(io: Io, options: ServiceOptions): Promise<ExitCode> {
-  const flags = await listFeatureFlags(await connect(io, options));
+  const regions = regionsOf(io, options);
+  const { results, failures } = await inEachRegion(regions, async (service) => {
+    const heading = regions.length > 1 ? [`${await describeAccount(service)}:`] : [];
+    return [...heading, ...(await flagTable(service))].join("\n");
+  });
+  if (results.length > 0) printLines(io.stdout, results.join("\n\n"));
+  printFailures(io, failures);
+  return failures.length === 0 ? EXIT.fine : EXIT.failed;
+}
+
+async function flagTable(service: Service): Promise<string[]> {
+  const flags = await listFeatureFlags(service);
   if (flags.length === 0)
     throw new PentestError(
       "No flags can be listed, as no template of this account shows any. Save one in the portal first.",
@@ -17,6 +29,5 @@ export async function run(io: Io, options: ServiceOptions): Promise<ExitCode> {
     risk,
     printable(description.replace(/\s+/g, " "), 1000),
   ]);
-  printLines(io.stdout, ...columns([["NAME", "TYPE", "RISK", "DESCRIPTION"], ...rows]));
-  return EXIT.fine;
+  return columns([["NAME", "TYPE", "RISK", "DESCRIPTION"], ...rows]);
 }

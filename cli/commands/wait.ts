@@ -3,7 +3,8 @@ import { PentestError } from "../../provider/common/error";
 import { printable, quote } from "../../provider/common/text";
 import { isPaused } from "../../provider/pentests/states";
 import { type Watcher, waitForResults } from "../../provider/pentests/wait";
-import { connect } from "../connect";
+import { regionsOf } from "../connect";
+import { serviceWith } from "../incident/locate";
 import { EXIT, type ExitCode, type Format, type Io, printLines, type ServiceOptions } from "../io";
 import { painterFor } from "../render/style";
 import { renderSummary } from "../render/summary";
@@ -21,7 +22,7 @@ interface WaitOptions extends ServiceOptions, Gate {
 const HEARTBEAT_MS = 5 * 60_000;
 
 export async function run(io: Io, options: WaitOptions, opId: string): Promise<ExitCode> {
-  const service = await connect(io, options);
+  const service = await serviceWith(io, regionsOf(io, options), opId);
   if (options.reports !== undefined) await prepareFolder(service, options.reports);
   const { pentest, weaknesses } = await waitForResults(
     service,

@@ -1,4 +1,5 @@
 /** How text is shown in each output format. Other people's text passes through one of these, always. */
+import { styleText } from "node:util";
 import { escapeUnprintable, printable } from "../../provider/common/text";
 import type { Io } from "../io";
 
@@ -17,15 +18,13 @@ export function toJson(value: unknown): string {
   return JSON.stringify(value, null, 2).split("\n").map(escapeUnprintable).join("\n");
 }
 
-const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
-
-export type Colour = keyof typeof CODES;
+export type Colour = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 export type Paint = (colour: Colour, text: string) => string;
 
 export function painterFor({ stdout, env }: Io): Paint {
   const isColoured = stdout.isTTY && !env.NO_COLOR && env.TERM !== "dumb";
-  return (colour, text) => (isColoured ? `\u001b[${CODES[colour]}m${text}\u001b[0m` : text);
+  return (colour, text) => (isColoured ? styleText(colour, text, { validateStream: false }) : text);
 }
 
 /** Rows with their columns lined up. The cells must be printable already. */

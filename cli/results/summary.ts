@@ -81,7 +81,7 @@ function severityOf({ severity }: Weakness): Severity {
 function group(weaknesses: Weakness[]): Vulnerability[] {
   const groups = new Map<string, Vulnerability>();
   for (const weakness of weaknesses) {
-    const { vulnId, score, affectedHost: host } = weakness;
+    const { vulnId, score, ip, asset, affectedHost: host } = weakness;
     const name = weakness.vulnName ?? weakness.name ?? weakness.uuid;
     const severity = severityOf(weakness);
     const key = `${severity} ${vulnId ?? name}`;
@@ -89,7 +89,7 @@ function group(weaknesses: Weakness[]): Vulnerability[] {
     groups.set(key, found);
     if (score !== undefined) found.score = Math.max(score, found.score ?? score);
     const [hostName] = host?.hostNames ?? [];
-    const label = host?.ip && hostName ? `${host.ip} (${hostName})` : (host?.ip ?? hostName);
+    const label = ip && hostName ? `${ip} (${hostName})` : ip || asset || hostName;
     if (label) found.hosts.push(label);
   }
   return Array.from(groups.values(), (found) => ({ ...found, hosts: [...new Set(found.hosts)] })).sort(

@@ -9,7 +9,7 @@ export interface Runtime {
   env: Env;
   fetch: Fetch;
   now(): number;
-  sleep(milliseconds: number): Promise<void>;
+  sleep(milliseconds: number, signal?: AbortSignal): Promise<void>;
   warn(message: string): void;
 }
 
@@ -18,9 +18,9 @@ export function processRuntime(warn: (message: string) => void, env: Env = proce
   const said = new Set<string>();
   return {
     env,
-    fetch: createFetch(env),
+    fetch: createFetch(env, () => requestTimeout(env)),
     now: Date.now,
-    sleep,
+    sleep: (milliseconds, signal) => sleep(milliseconds, undefined, { signal }),
     warn(message) {
       if (!said.has(message)) warn(message);
       said.add(message);

@@ -24,7 +24,7 @@ export interface Pentest {
   excludeScope?: string[];
 }
 
-/** One finding on one host. */
+/** One finding on one host or asset. */
 export interface Weakness {
   uuid: string;
   name?: string;
@@ -35,6 +35,10 @@ export interface Weakness {
   vulnId?: string;
   vulnName?: string;
   vulnDescription?: string;
+  /** Absent for a web finding. */
+  ip?: string;
+  /** The name of what is affected, such as a host or a site. */
+  asset?: string;
   affectedHost?: { ip?: string; hostNames: string[]; osNames: string[] };
 }
 

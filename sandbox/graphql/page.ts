@@ -49,12 +49,9 @@ export function select<Row extends { name: string }>(
   return (isReversed ? rows.toReversed() : rows)
     .filter((row) => filters[combine]((filter) => matches(cell(row, filter.field_name), filter)))
     .filter((row) => !search || (!searchFindsNothing && row.name.toLowerCase().includes(search)))
-    .sort((a, b) =>
-      sorts.reduce(
-        (order, sort) => order || compare(cell(a, sort.order_by), cell(b, sort.order_by), sort),
-        0,
-      ),
-    );
+    .map((row) => ({ row, keys: sorts.map((sort) => cell(row, sort.order_by)) }))
+    .sort((a, b) => sorts.reduce((order, sort, at) => order || compare(a.keys[at], b.keys[at], sort), 0))
+    .map(({ row }) => row);
 }
 
 /** One page. A size over 100 is capped without notice. */

@@ -23,8 +23,10 @@ export const PENTEST_COLUMNS = [
 ];
 
 /** UTC without a zone, and on a whole second without a fraction. */
-export function timestamp(at: number | undefined): string | null {
-  return at === undefined ? null : new Date(at).toISOString().replace(".000Z", "").replace("Z", "000");
+export function timestamp(at: number | undefined, microseconds = 0): string | null {
+  if (at === undefined) return null;
+  const toMillisecond = new Date(at + Math.floor(microseconds / 1000)).toISOString().slice(0, -1);
+  return `${toMillisecond}${String(microseconds % 1000).padStart(3, "0")}`.replace(".000000", "");
 }
 
 export function templateView({ quirks }: World, { uuid, name, form }: SandboxTemplate): object {
@@ -59,7 +61,7 @@ export function pentestView(world: World, op: SandboxOp): Row {
     op_type: op.form.op_type,
     name: op.name,
     state,
-    scheduled_at: timestamp(op.scheduledAt),
+    scheduled_at: timestamp(op.scheduledAt, op.scheduledMicroseconds),
     launched_at: timestamp(op.launchedAt),
     completed_at: timestamp(op.completedAt),
     etl_completed_at: timestamp(op.etlCompletedAt),

@@ -13,6 +13,8 @@ export class SandboxOp {
   /** The secret part of the launch script's URL. External types have none. */
   readonly scriptToken?: string;
   readonly scheduledAt: number;
+  /** Tells apart the ops of one millisecond, as the service's finer clock does. */
+  scheduledMicroseconds = 0;
   launchedAt?: number;
   completedAt?: number;
   etlCompletedAt?: number;

@@ -80,6 +80,8 @@ export class Portal {
 
   addOp(form: StoredForm = {}, companyName = COMPANY): SandboxOp {
     const op = new SandboxOp({ op_type: this.agentType, ...form }, companyName, this.#options, this.#quirks);
+    const last = this.ops.at(-1);
+    if (last?.scheduledAt === op.scheduledAt) op.scheduledMicroseconds = last.scheduledMicroseconds + 1;
     this.ops.push(op);
     return op;
   }

@@ -1,9 +1,16 @@
 // `npm run bench [part…]`. It exits with 1 if a figure is over its limit. docs/performance.md has the method.
 import os from "node:os";
 import { engineFigures } from "./engine";
+import { incidentFigures } from "./incident";
 import { commandFigures, scaleFigures, scopeFigures } from "./ownWork";
 
-const PARTS = { engine: engineFigures, scale: scaleFigures, scope: scopeFigures, command: commandFigures };
+const PARTS = {
+  engine: engineFigures,
+  scale: scaleFigures,
+  scope: scopeFigures,
+  command: commandFigures,
+  incident: incidentFigures,
+};
 
 async function main(chosen: string[]) {
   if (chosen.some((name) => !(name in PARTS)))

@@ -33,7 +33,7 @@ describe("stop", () => {
     const { code, stdout } = await sim.command(["stop", "--all", "--yes"]);
     assert.deepEqual(
       [code, stdout.trimEnd().split("\n").at(-1), sim.portal.liveOps],
-      [0, "Stopped 232 pentests. None is live.", []],
+      [0, `${sim.sandbox.baseUrl} ("Sandbox Inc."): Stopped 232 pentests. None is live.`, []],
     );
     assert.deepEqual((await sim.up([op(SCOPE)])).sent, []);
     await sim.refresh();

@@ -22,6 +22,8 @@ describe("the command", () => {
       "review",
       "drift",
       "wait",
+      "list",
+      "pause",
       "stop",
       "resume",
       "export",

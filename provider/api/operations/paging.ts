@@ -39,13 +39,21 @@ function toFilterInput(filter: Filter, dialect: Dialect): JsonObject {
   });
 }
 
+/** The service promises no order among rows that a sort leaves equal, so they could slip between pages. */
+function withStableOrder(query: ListQuery, idField: string): ListQuery {
+  const sort = query.sort ?? [];
+  return sort.some(({ field }) => wireName(field) === idField)
+    ? query
+    : { ...query, sort: [...sort, { field: idField }] };
+}
+
 /** Every row of a list, once. A failure on any page fails the whole: a part must never pass for all. */
 export async function readPages<Row>(
   dialect: Dialect,
-  list: { what: string; query: ListQuery; idOf(row: Row): string },
+  list: { what: string; query: ListQuery; idField: string; idOf(row: Row): string },
   readPage: (pageInput: JsonObject) => Promise<Row[]>,
 ): Promise<Row[]> {
-  const input = toPageInput(list.query, dialect);
+  const input = toPageInput(withStableOrder(list.query, list.idField), dialect);
   const rows = new Map<string, Row>();
   const { limit = Number.POSITIVE_INFINITY } = list.query;
   let repeats = 0;

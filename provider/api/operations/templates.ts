@@ -74,6 +74,17 @@ export async function listTemplateNames(service: Service): Promise<TemplateName[
   return templatesOf(service, await templateNameListing(service));
 }
 
+/** One request. No answer, or a refusal, does not show that the template is gone: `findTemplate` settles that. */
+export async function readTemplate(service: Service, uuid: string): Promise<Template | undefined> {
+  const data = await service.client.request({
+    what: "op_template",
+    query: `query ($op_template_uuid: String!) { op_template(op_template_uuid: $op_template_uuid) { ${selection(service)} } }`,
+    variables: { op_template_uuid: uuid },
+    reply: readReply,
+  });
+  return data.op_template ? toTemplate(service, data.op_template) : undefined;
+}
+
 /**
  * The template, or `undefined` once the lists confirm that this account has none with that uuid. It throws if
  * the template could be of a type that the service refuses to list.
@@ -87,13 +98,8 @@ export async function findTemplate(
   requireAbility(service, "readTemplates", "read templates");
   let refusal: unknown;
   try {
-    const data = await service.client.request({
-      what: "op_template",
-      query: `query ($op_template_uuid: String!) { op_template(op_template_uuid: $op_template_uuid) { ${selection(service)} } }`,
-      variables: { op_template_uuid: uuid },
-      reply: readReply,
-    });
-    if (data.op_template) return toTemplate(service, data.op_template);
+    const template = await readTemplate(service, uuid);
+    if (template) return template;
   } catch (error) {
     // How a service reports a missing template is not known, so any refusal could mean that.
     if (!failedWith(error, "rejected")) throw error;

@@ -15,12 +15,24 @@ const weaknessReply = z
     name: text,
     vuln_name: text,
     severity: text,
+    ip: text,
+    affected_asset_display_name: text,
     score: optional(z.number()),
     vuln: optional(z.object({ id: text, name: text, description: text })),
     affected_host: optional(z.object({ ip: text, host_names: texts, os_names: texts })),
   })
   .transform(
-    ({ uuid, name, vuln_name, severity, score, vuln, affected_host: host }): Weakness =>
+    ({
+      uuid,
+      name,
+      vuln_name,
+      severity,
+      score,
+      vuln,
+      affected_host: host,
+      ip,
+      affected_asset_display_name: asset,
+    }): Weakness =>
       defined({
         uuid,
         name,
@@ -29,6 +41,8 @@ const weaknessReply = z
         vulnId: vuln?.id,
         vulnName: vuln?.name ?? vuln_name,
         vulnDescription: vuln?.description,
+        ip: ip || host?.ip,
+        asset,
         affectedHost: host && defined({ ip: host.ip, hostNames: host.host_names, osNames: host.os_names }),
       }),
   );
@@ -36,13 +50,13 @@ const weaknessReply = z
 export async function listWeaknesses(service: Service, opId: string, query: ListQuery): Promise<Weakness[]> {
   const what = "weaknesses_page";
   const selection = service.dialect.select("Weakness", [
-    ...["uuid", "name", "vuln_name", "severity", "score"],
+    ...["uuid", "name", "vuln_name", "severity", "score", "ip", "affected_asset_display_name"],
     "vuln { id name description }",
     "affected_host { ip host_names os_names }",
   ]);
   return readPages(
     service.dialect,
-    { what, query, idOf: (row: Weakness) => row.uuid },
+    { what, query, idField: "uuid", idOf: (row: Weakness) => row.uuid },
     async (page_input) => {
       const data = await service.client.request({
         what,

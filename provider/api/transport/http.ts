@@ -1,7 +1,9 @@
+import { Readable } from "node:stream";
+import getStream, { MaxBufferError } from "get-stream";
 import { PentestError } from "../../common/error";
-import { printable } from "../../common/text";
 import { tryJson } from "../../common/values";
 import { type Runtime, requestTimeout } from "../runtime";
+import { networkError } from "./network";
 import { ServiceError } from "./serviceError";
 
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -40,38 +42,29 @@ export async function post(
     const text = await readBody(response, what);
     return { status: response.status, headers: response.headers, text, json: tryJson(text) };
   } catch (error) {
-    const cause = abort.signal.aborted
-      ? `no whole reply came within ${timeout / 1000} s`
-      : networkCause(error);
+    const timedOut = abort.signal.aborted;
     abort.abort();
     if (error instanceof PentestError) throw error;
-    throw new ServiceError(`${what} failed: ${cause}. Check that ${new URL(url).host} can be reached.`, {
-      category: "transient",
-    });
+    if (!timedOut) throw networkError(what, url, error, runtime.env);
+    throw new ServiceError(
+      `${what} failed: no whole reply came within ${timeout / 1000} s. Check that ${new URL(url).host} can be reached. PENTEST_REQUEST_TIMEOUT_SECONDS sets how long to wait.`,
+      { category: "transient" },
+    );
   } finally {
     clearTimeout(timer);
   }
 }
 
-async function readBody(response: Response, what: string): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > MAX_REPLY_BYTES) {
-      throw new ServiceError(`${what} failed: the reply is over the limit of 64 MiB. Check the base URL.`, {
-        category: "malformed",
-      });
-    }
-    chunks.push(chunk);
+async function readBody({ body }: Response, what: string): Promise<string> {
+  try {
+    const bytes = await getStream.buffer(Readable.from(body ?? []), { maxBuffer: MAX_REPLY_BYTES });
+    return new TextDecoder().decode(bytes);
+  } catch (error) {
+    if (!(error instanceof MaxBufferError)) throw error;
+    throw new ServiceError(`${what} failed: the reply is over the limit of 64 MiB. Check the base URL.`, {
+      category: "malformed",
+    });
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-/** Only the error's code: its message may quote a header or a signed URL. */
-export function networkCause(error: unknown): string {
-  const { code } = Object(Object(error).cause ?? error);
-  return `the connection failed${typeof code === "string" ? ` (${printable(code)})` : ""}`;
 }
 
 /** A reply that has an HTTP status and nothing of this API. Its body is never shown. */

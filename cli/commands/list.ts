@@ -1,0 +1,58 @@
+import { sessionUser } from "../../provider/api/operations/account";
+import { listPentests } from "../../provider/api/operations/pentests";
+import type { Service } from "../../provider/api/service";
+import { PentestError } from "../../provider/common/error";
+import { quote } from "../../provider/common/text";
+import { listLiveOps } from "../../provider/pentests/live";
+import { readTag } from "../../provider/pentests/tag";
+import { inEachRegion, printFailures, regionsOf } from "../connect";
+import { type AccountList, type ListFormat, renderList } from "../incident/listing";
+import { EXIT, type ExitCode, type Io, type ServiceOptions } from "../io";
+
+interface ListOptions extends ServiceOptions {
+  live?: true;
+  since?: string;
+  format: ListFormat;
+}
+
+export async function run(io: Io, options: ListOptions): Promise<ExitCode> {
+  const since = options.since === undefined ? undefined : parseSince(options.since);
+  const { results, failures } = await inEachRegion(regionsOf(io, options), (service) =>
+    readAccount(service, options.live === true, since),
+  );
+  // An empty list must never stand for a question that nobody answered.
+  if (results.length > 0) io.stdout.write(renderList(options.format, results, failures));
+  printFailures(io, failures);
+  return failures.length === 0 ? EXIT.fine : EXIT.failed;
+}
+
+async function readAccount(
+  service: Service,
+  onlyLive: boolean,
+  since: Date | undefined,
+): Promise<AccountList> {
+  const filters = since && [{ field: "scheduled_at", greaterThanOrEqual: since.toISOString().slice(0, 19) }];
+  const [rows, user] = await Promise.all([
+    onlyLive ? listLiveOps(service) : listPentests(service, { filters }),
+    sessionUser(service).catch(() => undefined),
+  ]);
+  const { baseUrl } = service;
+  const companyName = user?.companyName;
+  return {
+    baseUrl,
+    companyName,
+    showsScopes: service.dialect.has("Pentest", "max_scope"),
+    pentests: rows
+      .filter(({ scheduledAt = "" }) => !(since && Date.parse(scheduledAt) < since.getTime()))
+      .map((pentest) => ({ ...pentest, baseUrl, companyName, tagged: readTag(pentest.name) !== undefined })),
+  };
+}
+
+function parseSince(text: string): Date {
+  const { DateTime }: typeof import("luxon") = require("luxon");
+  const time = DateTime.fromISO(text.trim().replace(" ", "T"), { zone: "utc" });
+  if (time.isValid && /^\d{4}-\d\d-\d\d/.test(text.trim())) return time.toJSDate();
+  throw new PentestError(
+    `--since: ${quote(text)} is not a date. Write 2026-03-31, or 2026-03-31T22:00. It is in UTC unless it ends in an offset.`,
+  );
+}

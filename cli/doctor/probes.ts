@@ -1,0 +1,125 @@
+/** What `doctor` tries, or looks for. */
+import type { Ability, Dialect } from "../../provider/api/discovery/dialect";
+import { hello, listAssetGroups, listRunners, sessionUser } from "../../provider/api/operations/account";
+import { getCatalogue } from "../../provider/api/operations/catalogue";
+import { PAGE_SIZE } from "../../provider/api/operations/paging";
+import { countPentests, listPentests, readPentest } from "../../provider/api/operations/pentests";
+import { describeUnlisted } from "../../provider/api/operations/templateLists";
+import { readTemplate, templateListing, templateNameListing } from "../../provider/api/operations/templates";
+import { listWeaknesses } from "../../provider/api/operations/weaknesses";
+import type { Service } from "../../provider/api/service";
+import { PentestError } from "../../provider/common/error";
+import { count, printable, quote } from "../../provider/common/text";
+import { listLiveOps } from "../../provider/pentests/live";
+
+/** The service offers a read, but holds nothing to try it on. */
+export interface Untried {
+  untried: string;
+}
+
+export interface Probe {
+  what: string;
+  isOffered(dialect: Dialect): boolean;
+  /** A real read. Without one, the service's word is taken, since trying would write. */
+  read?(service: Service): Promise<string | Untried>;
+  /** What the user does if it is not offered. Without this, the provider cannot work. */
+  otherwise?: string;
+}
+
+const always = (): boolean => true;
+const can = (ability: Ability) => (dialect: Dialect) => dialect.can(ability);
+
+export const PROBES: Probe[] = [
+  {
+    what: "Sign in",
+    isOffered: always,
+    read: async (service) => {
+      await hello(service);
+      const { email = "", companyName = "" } = await sessionUser(service);
+      return `${quote(email)} of ${quote(companyName)}, at ${service.baseUrl}`;
+    },
+  },
+  {
+    what: "Look for live pentests",
+    isOffered: always,
+    read: async (service) =>
+      `${(await listLiveOps(service)).length} live, of ${await countPentests(service, {})}`,
+  },
+  { what: "Read one pentest", isOffered: always, read: readOnePentest },
+  { what: "Read weaknesses", isOffered: always, read: readSomeWeaknesses },
+  {
+    what: "Show a pentest's scope",
+    isOffered: (dialect) => dialect.has("Pentest", "max_scope"),
+    otherwise: "list shows no scopes, and a launch cannot be compared with what the service runs",
+  },
+  {
+    what: "Read templates",
+    isOffered: can("readTemplates"),
+    read: readAllTemplates,
+    otherwise: "refresh finds no drift, flags are not validated, and export and drift do not work",
+  },
+  {
+    what: "Read one template",
+    isOffered: can("readTemplates"),
+    read: readOneTemplate,
+    otherwise: "an update cannot look for portal edits",
+  },
+  { what: "Create templates", isOffered: can("createTemplates"), otherwise: "each OpTemplate needs a uuid" },
+  { what: "Update templates", isOffered: (dialect) => dialect.has("Mutation", "update_op_template") },
+  { what: "Launch pentests", isOffered: (dialect) => dialect.has("Mutation", "create_op") },
+  {
+    what: "Give launch scripts",
+    isOffered: (dialect) => dialect.has("Op", dialect.scriptField),
+    otherwise: "agentScriptUrl is empty: use a Runner, or the portal",
+  },
+  {
+    what: "Cancel pentests",
+    isOffered: can("cancel"),
+    otherwise: "stop them in the portal before you delete an Op",
+  },
+  { what: "Pause pentests", isOffered: can("pause"), otherwise: "pause them in the portal, or stop them" },
+  { what: "Resume pentests", isOffered: can("resume"), otherwise: "resume them in the portal" },
+  { what: "Download reports", isOffered: can("reports"), otherwise: "wait --reports does not work" },
+  {
+    what: "Find Runners",
+    isOffered: can("runners"),
+    read: async (service) => count((await listRunners(service)).length, "Runner"),
+    otherwise: "copy their uuids from the portal",
+  },
+  {
+    what: "Find asset groups",
+    isOffered: can("assetGroups"),
+    read: async (service) => count((await listAssetGroups(service)).length, "group"),
+    otherwise: "copy their uuids from the portal",
+  },
+];
+
+async function readOnePentest(service: Service): Promise<string | Untried> {
+  const [newest] = await listPentests(service, { limit: 1 });
+  if (newest === undefined) return { untried: "the account has no pentest to try it on" };
+  if (await readPentest(service, newest.opId)) return printable(newest.opId);
+  throw new PentestError(`pentest gave nothing for ${printable(newest.opId)}, which pentests_page lists.`);
+}
+
+async function readSomeWeaknesses(service: Service): Promise<string | Untried> {
+  const filters = [{ field: "state", values: ["done"] }];
+  const [done] = await listPentests(service, { filters, limit: 1 });
+  if (done === undefined) return { untried: "the account has no finished pentest to try it on" };
+  const weaknesses = await listWeaknesses(service, done.opId, { limit: PAGE_SIZE });
+  return `${weaknesses.length} on the first page of ${printable(done.opId)}`;
+}
+
+async function readAllTemplates(service: Service): Promise<string> {
+  const { templates, unlisted } = await templateListing(service);
+  const flags = Object.keys((await getCatalogue(service)) ?? {});
+  const found = `${count(templates.length, "template")}, ${count(flags.length, "flag")}`;
+  if (unlisted.length === 0) return found;
+  return `${found}. ${describeUnlisted(unlisted)}, so export and drift leave those out`;
+}
+
+async function readOneTemplate(service: Service): Promise<string | Untried> {
+  const [first] = (await templateNameListing(service)).templates;
+  if (first === undefined) return { untried: "the account has no template to try it on" };
+  if (await readTemplate(service, first.uuid)) return quote(first.name ?? first.uuid);
+  throw new PentestError(`op_template gave nothing for ${printable(first.uuid)}, which op_templates lists.`);
+}
