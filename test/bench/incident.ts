@@ -10,11 +10,11 @@ import { type Figure, ratio, takeTurns } from "./measure";
 const PER_SECOND = 5;
 const LIVE = 100;
 
-/** Runs Node against a sandbox that `fill` has stocked. */
-async function measure(options: SandboxOptions, fill: (sandbox: Sandbox) => void, ...args: string[]) {
+/** Runs Node against a sandbox that `prepare` has stocked, with the arguments that it gives. */
+async function measure(options: SandboxOptions, prepare: (sandbox: Sandbox) => string[]) {
   const sandbox = await startSandbox({ runMs: Number.POSITIVE_INFINITY, ...options });
   try {
-    fill(sandbox);
+    const args = prepare(sandbox);
     const start = performance.now();
     const { stdout, stderr } = await promisify(execFile)(
       process.execPath,
@@ -29,24 +29,33 @@ async function measure(options: SandboxOptions, fill: (sandbox: Sandbox) => void
 }
 
 const withOps =
-  (size: number) =>
+  (size: number, ...args: string[]) =>
   ({ portal }: Sandbox) => {
     for (let at = 0; at < size; at++)
       portal
         .addOp({ op_name: `site ${at}`, op_param_max_scope: `10.${at >> 8}.${at & 255}.0/24` })
         .startAgent();
+    return [COMMAND, ...args];
   };
 
-function withLargeTemplates({ portal }: Sandbox) {
+/** The entries are short, so that a list of all the forms just fits the limit on a reply: the costliest case. */
+function withLargeTemplates({ portal }: Sandbox, side: string) {
   for (let at = 0; at < 500; at++) {
-    const hosts = Array.from({ length: 10_000 }, (_, n) => `10.${at & 255}.${n >> 7}.${(n & 127) * 2}`);
+    const hosts = Array.from(
+      { length: 10_000 },
+      (_, n) => `10.${at % 10}.${Math.floor(n / 100)}.${(n % 100) * 2}`,
+    );
     portal.addTemplate(`site ${at}`, { op_param_max_scope: hosts.join(",") });
   }
+  return [
+    path.join(__dirname, "oneTemplate.js"),
+    ...(side === "Adopting" ? [portal.templates.at(-1).uuid] : []),
+  ];
 }
 
 async function stopFigures(): Promise<Figure[]> {
   const quirks = { rateLimit: { perSecond: PER_SECOND } };
-  const { sandbox, figures } = await measure({ quirks }, withOps(LIVE), COMMAND, "stop", "--all", "--yes");
+  const { sandbox, figures } = await measure({ quirks }, withOps(LIVE, "stop", "--all", "--yes"));
   const name = "stop --all of 100 pentests at 5 requests a second";
   const detail = `${sandbox.requests.length} requests, ${sandbox.requests.filter((each) => each.rateLimited).length} refused`;
   return [
@@ -57,7 +66,7 @@ async function stopFigures(): Promise<Figure[]> {
 
 async function templateFigures(): Promise<Figure[]> {
   const sides = await takeTurns(["Creating", "Adopting"], async (side) => {
-    const run = await measure({}, withLargeTemplates, path.join(__dirname, "oneTemplate.js"), side);
+    const run = await measure({}, (sandbox) => withLargeTemplates(sandbox, side));
     if (run.sandbox.mutations.length !== 1) throw new Error("The template was not written once.");
     return run.figures;
   });
@@ -72,7 +81,7 @@ async function templateFigures(): Promise<Figure[]> {
 
 async function listFigures(): Promise<Figure[]> {
   const { 1000: few, 10000: many } = await takeTurns(["1000", "10000"], async (size) => {
-    const { stdout, figures } = await measure({}, withOps(Number(size)), COMMAND, "list", "--format", "json");
+    const { stdout, figures } = await measure({}, withOps(Number(size), "list", "--format", "json"));
     if (JSON.parse(stdout).pentests.length !== Number(size)) throw new Error("The list is not whole.");
     return figures;
   });

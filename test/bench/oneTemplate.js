@@ -1,19 +1,11 @@
-// What the provider does for one new `OpTemplate` in a preview and an `up`: `oneTemplate.js Creating`, or `Adopting`.
+// What the provider does for one new `OpTemplate` in a preview and an `up`: `oneTemplate.js [UUID to adopt]`.
 const provider = require("pulumi-pentest/provider").load("OpTemplate");
 
 const connection = { baseUrl: process.env.PENTEST_BASE_URL };
 
-async function someUuid() {
-  const { processRuntime } = require("../../dist/provider/api/runtime");
-  const { Services } = require("../../dist/provider/api/service");
-  const { templateNameListing } = require("../../dist/provider/api/operations/templates");
-  const service = await new Services(processRuntime(console.error)).open(connection);
-  return (await templateNameListing(service)).templates.at(-1).uuid;
-}
-
-async function main(side) {
+async function main(uuid) {
   const declared = {
-    ...(side === "Adopting" && { uuid: await someUuid() }),
+    uuid,
     opParamMaxScope: ["192.0.2.0/24"],
     featureFlags: { password_spray: true },
   };

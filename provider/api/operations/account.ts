@@ -53,7 +53,7 @@ export async function listAssetGroups(service: Service): Promise<AssetGroup[]> {
   const what = "asset_groups_page";
   return readPages(
     service.dialect,
-    { what, query: {}, idField: "uuid", idOf: (row: AssetGroup) => row.uuid },
+    { what, query: {}, order: [{ field: "uuid" }], idOf: (row: AssetGroup) => row.uuid },
     async (page_input) => {
       const data = await service.client.request({
         what,

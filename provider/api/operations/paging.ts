@@ -1,7 +1,7 @@
 import { PentestError } from "../../common/error";
 import { defined, type JsonObject } from "../../common/values";
 import type { Dialect } from "../discovery/dialect";
-import type { Filter, FilterValue, ListQuery } from "../types";
+import type { Filter, FilterValue, ListQuery, Sort } from "../types";
 import { wireName } from "../wire/names";
 
 export const PAGE_SIZE = 100;
@@ -40,20 +40,27 @@ function toFilterInput(filter: Filter, dialect: Dialect): JsonObject {
 }
 
 /** The service promises no order among rows that a sort leaves equal, so they could slip between pages. */
-function withStableOrder(query: ListQuery, idField: string): ListQuery {
-  const sort = query.sort ?? [];
-  return sort.some(({ field }) => wireName(field) === idField)
-    ? query
-    : { ...query, sort: [...sort, { field: idField }] };
+function withStableOrder(query: ListQuery, order: Sort[]): ListQuery {
+  const { sort = [] } = query;
+  const own = sort.map(({ field }) => wireName(field));
+  return { ...query, sort: [...sort, ...order.filter(({ field }) => !own.includes(field))] };
+}
+
+interface PagedList<Row> {
+  what: string;
+  query: ListQuery;
+  /** Applied after the query's own sort. It ends in a field that is unique. */
+  order: Sort[];
+  idOf(row: Row): string;
 }
 
 /** Every row of a list, once. A failure on any page fails the whole: a part must never pass for all. */
 export async function readPages<Row>(
   dialect: Dialect,
-  list: { what: string; query: ListQuery; idField: string; idOf(row: Row): string },
+  list: PagedList<Row>,
   readPage: (pageInput: JsonObject) => Promise<Row[]>,
 ): Promise<Row[]> {
-  const input = toPageInput(withStableOrder(list.query, list.idField), dialect);
+  const input = toPageInput(withStableOrder(list.query, list.order), dialect);
   const rows = new Map<string, Row>();
   const { limit = Number.POSITIVE_INFINITY } = list.query;
   let repeats = 0;

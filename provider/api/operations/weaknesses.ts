@@ -56,7 +56,7 @@ export async function listWeaknesses(service: Service, opId: string, query: List
   ]);
   return readPages(
     service.dialect,
-    { what, query, idField: "uuid", idOf: (row: Weakness) => row.uuid },
+    { what, query, order: [{ field: "uuid" }], idOf: (row: Weakness) => row.uuid },
     async (page_input) => {
       const data = await service.client.request({
         what,
