@@ -56,8 +56,7 @@ export async function readJsonInput(io: Io, file: string | undefined, source: st
   const json = tryJson(text);
   if (isObject(json)) return json;
   if (/^\{\s*"sequence"/.test(text)) throw refusal("is a stream of engine events");
-  // Pulumi indents its JSON, so the opening brace has a line to itself.
-  const start = text.search(/^\{$/m);
+  const start = text.search(/^\{\s*"/m);
   if (json === undefined && start > 0 && !text.startsWith("{")) {
     throw refusal(
       `has other text before its JSON, which starts on line ${text.slice(0, start).split(/\r\n?|\n/).length}`,

@@ -14,6 +14,8 @@ describe("doctor", () => {
     for (const line of [
       /^ok +Read templates: 1 template, 60 flags$/m,
       /^listed +Cancel pentests$/m,
+      /^listed +Pause pentests$/m,
+      /^listed +Read one pentest: the account has no pentest to try it on$/m,
       /calls the internal type Scout/,
       /lacks: k8sNode\./,
       /does not manage: novelty\./,
@@ -34,6 +36,22 @@ describe("doctor", () => {
     assert.equal(code, 1);
     assert.match(stdout, /FAILED +Find Runners: agents failed.*\nok +Find asset groups/);
   });
+
+  for (const [operation, check] of [
+    ["op_template", "Read one template"],
+    ["pentest", "Read one pentest"],
+    ["weaknesses_page", "Read weaknesses"],
+  ]) {
+    it(`really tries ${operation}`, async () => {
+      const world = new World();
+      world.portal.addOp().finish();
+      assert.match((await world.command(["doctor"])).stdout, new RegExp(`^ok +${check}:`, "m"));
+      world.sandbox.addFault({ operation, reply: "forbidden" });
+      const { code, stdout } = await world.command(["doctor"]);
+      assert.match(stdout, new RegExp(`^FAILED +${check}: ${operation} failed`, "m"));
+      assert.equal(code, 1);
+    });
+  }
 
   it("mentions the region for a bad key, and never quotes a key or a URL that it refuses", async () => {
     const world = new World();

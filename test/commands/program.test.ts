@@ -65,6 +65,23 @@ describe("the command", () => {
     fs.rmdirSync(folder);
   });
 
+  it("goes on stopping after a hang-up, with both its outputs closed", async () => {
+    const sandbox = await startSandbox({
+      runMs: Number.POSITIVE_INFINITY,
+      onRequest: ({ operation }) => {
+        if (operation === "auth") child.kill("SIGHUP");
+        // One more for a later round, which comes after the first has written its lines.
+        if (operation === "cancel_op" && sandbox.portal.ops.length < 3) sandbox.portal.addOp();
+      },
+    });
+    sandbox.portal.addOp();
+    const child = start(["stop", "--all", "--yes"], sandbox.env);
+    child.stdout.destroy();
+    child.stderr.destroy();
+    const [code] = await once(child, "exit").finally(sandbox.close);
+    assert.deepEqual([code, sandbox.portal.ops.length, sandbox.portal.liveOps], [0, 3, []]);
+  });
+
   it("serves a sandbox, with its faults, for the two variables that it prints", async () => {
     const sandbox = start(["sandbox", "--dialect", "product", "--fault", "agents:forbidden"]);
     try {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { unzipSync } from "fflate";
 import type { SandboxOptions } from "../../sandbox";
 import { uuid } from "../support/declarations";
 import { HOSTILE_NAMES } from "../support/estate";
@@ -25,6 +26,18 @@ function finished(options: SandboxOptions = {}) {
 }
 
 describe("wait", () => {
+  it("places a finding without a host by its address, and then by its asset", async () => {
+    const findings = [
+      { ...finding("HIGH", "V-1"), withoutHost: true, asset: "db01" },
+      { ...finding("LOW", "V-2"), ip: null, asset: "https://shop.example/login" },
+    ];
+    const { stdout } = await finished({ findings }).wait("--format", "json");
+    assert.deepEqual(
+      JSON.parse(stdout).findings.map(({ hosts }) => hosts),
+      [["192.0.2.1"], ["https://shop.example/login"]],
+    );
+  });
+
   it("shows each state with the time, and outlasts expired tokens and an outage", async () => {
     const world = new World({ runMs: 5 * HOUR, processingMs: 120_000 });
     const pentest = world.portal.addOp({ op_name: "Release" });
@@ -186,6 +199,35 @@ describe("wait --reports", () => {
         .map(({ hasToken }) => hasToken),
       [false, false],
     );
+  });
+
+  it("follows the link's redirects, without a token", async () => {
+    const { world, pentest, wait } = finished({ quirks: { reportRedirects: 2 } });
+    assert.equal((await wait("--reports", folder)).code, 0);
+    const archive = unzipSync(fs.readFileSync(path.join(folder, `${pentest.id}.zip`)));
+    assert.deepEqual(Object.keys(archive), ["README.txt"]);
+    assert.deepEqual(
+      world.sandbox.requests
+        .filter(({ operation }) => operation === "reports")
+        .map(({ hasToken }) => hasToken),
+      [false, false, false],
+    );
+  });
+
+  it("follows no redirect from https to http, not even on loopback", async () => {
+    const { world, wait } = finished();
+    const runtime = world.runtime();
+    world.runtime = () => ({
+      ...runtime,
+      fetch: async (url, init) => {
+        if (url.startsWith("https:")) return Response.redirect(url.replace("https:", "http:"));
+        const response = await runtime.fetch(url, init);
+        return new Response((await response.text()).replace("http:", "https:"), response);
+      },
+    });
+    const { code, stderr } = await wait("--reports", folder);
+    assert.match(stderr, /redirects to one that is not https/);
+    assert.deepEqual([code, world.count("reports")], [1, 0]);
   });
 
   for (const reply of ["endless", "html-200", "redirect"] as const) {

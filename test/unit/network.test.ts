@@ -30,6 +30,30 @@ describe("over a socket", () => {
     });
   }
 
+  it("leaves Node's own fetch, which ends at 300 s, for a longer time-out", async () => {
+    sandbox = await startSandbox();
+    const builtIn = globalThis.fetch;
+    globalThis.fetch = () => assert.fail();
+    try {
+      assert.equal(await countPentests(await open({ PENTEST_REQUEST_TIMEOUT_SECONDS: "900" }), {}), 0);
+    } finally {
+      globalThis.fetch = builtIn;
+    }
+  });
+
+  it("names the setting for a certificate that is not trusted, and does not retry", async () => {
+    sandbox = await startSandbox();
+    const service = await open();
+    for (const code of [
+      "DEPTH_ZERO_SELF_SIGNED_CERT",
+      "SELF_SIGNED_CERT_IN_CHAIN",
+      "UNABLE_TO_VERIFY_LEAF_SIGNATURE",
+    ]) {
+      service.runtime.fetch = () => Promise.reject(new TypeError("fetch failed", { cause: { code } }));
+      await assert.rejects(countPentests(service, {}), /is not trusted.*NODE_EXTRA_CA_CERTS.*that CA\.$/);
+    }
+  });
+
   it("caps the requests in flight", async () => {
     sandbox = await startSandbox({ latencyMs: 5 });
     const service = await open();
@@ -87,6 +111,27 @@ describe("over a socket", () => {
       );
       assert.ok(carried.startsWith(`CONNECT ${new URL(sandbox.baseUrl).host}\n`));
       assert.ok(!carried.includes(sandbox.apiKey));
+    });
+
+    for (const [status, advice] of Object.entries({
+      407: /wants a user name and password \(HTTP 407\)\. Write them in HTTPS_PROXY/,
+      403: /the proxy in HTTPS_PROXY refused to connect to .* \(HTTP 403\).*NO_PROXY/,
+    })) {
+      it(`names the cause and the setting when it answers ${status}, and not its password`, async () => {
+        proxy
+          .removeAllListeners("connect")
+          .on("connect", (_, client) => client.end(`HTTP/1.1 ${status} No\r\n\r\n`));
+        const env = { HTTPS_PROXY: url.replace("//", "//me:MARKED@") };
+        await assert.rejects(open(env, sandbox.baseUrl.replace("http:", "https:")), ({ message }) => {
+          assert.match(message, advice);
+          return !/MARKED|Gave up/.test(message);
+        });
+      });
+    }
+
+    it("names the setting when it is down", async () => {
+      proxy.removeAllListeners("connect").on("connect", (_, client) => client.resetAndDestroy());
+      await assert.rejects(open({ http_proxy: url }), /Check that the proxy in http_proxy is up/);
     });
 
     it("honours NO_PROXY", async () => {

@@ -85,16 +85,20 @@ export class Client {
   async #send<T>(call: Call<T>, token: string | undefined): Promise<T> {
     // Slow to load, and a preview in which nothing has changed makes no call.
     const { ClientError, GraphQLClient }: typeof import("graphql-request") = require("graphql-request");
+    let parsed: unknown;
     const graphql = new GraphQLClient(`${this.#credentials.baseUrl}/graphql`, {
       headers: token === undefined ? {} : { authorization: `Bearer ${token}` },
       excludeOperationName: true,
+      // The reply has been parsed to classify it. It may be 64 MiB, so it is not copied and parsed again.
+      jsonSerializer: { stringify: JSON.stringify, parse: () => parsed },
       fetch: async (url, init) => {
         const reply = await post(this.#runtime, call.what, String(url), {
           headers: init?.headers,
           body: init?.body,
         });
         requireResult(call.what, reply, this.#runtime.now());
-        return new Response(reply.text, {
+        parsed = reply.json;
+        return new Response("{}", {
           status: reply.status,
           headers: { "content-type": "application/json" },
         });

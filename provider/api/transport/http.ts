@@ -11,7 +11,6 @@ const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 export interface HttpReply {
   status: number;
   headers: Headers;
-  text: string;
   /** `undefined` if the body is not JSON. */
   json: unknown;
 }
@@ -40,7 +39,7 @@ export async function post(
       );
     }
     const text = await readBody(response, what);
-    return { status: response.status, headers: response.headers, text, json: tryJson(text) };
+    return { status: response.status, headers: response.headers, json: tryJson(text) };
   } catch (error) {
     const timedOut = abort.signal.aborted;
     abort.abort();

@@ -3,7 +3,7 @@ import type { Runtime } from "../runtime";
 import { isRateLimited, ServiceError } from "./serviceError";
 
 /** The gap between two requests widens at each 429 that follows a success, and narrows at each success. */
-const GAP = { firstMs: 100, mostMs: 2000, leastMs: 10, widen: 1.5, narrow: 0.97 };
+const GAP = { firstMs: 40, mostMs: 2000, leastMs: 10, widen: 1.5, narrow: 0.97 };
 /** While nothing gets through, every request waits for a back-off that doubles. */
 const BACK_OFF = { firstMs: 500, mostMs: 15_000 };
 /** How long a call goes on while nothing at all gets through. */
