@@ -17,3 +17,4 @@ export * from "./lookups";
 export type * from "./lookups/args";
 export { Op, type OpArgs } from "./op";
 export { OpTemplate, type OpTemplateArgs } from "./opTemplate";
+export * as scope from "./scope";

@@ -1,3 +1,3 @@
 name: sites
-description: One template for each site's scope file, across two regions.
+description: One component for each site, with networks from an IPAM export, across two regions.
 runtime: nodejs

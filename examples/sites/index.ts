@@ -1,27 +1,46 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import * as pentest from "pulumi-pentest";
+import { parse } from "yaml";
+import { Site } from "./site";
+
+interface Entry {
+  region: string;
+  block: string | string[];
+  maximumRunTime?: number;
+}
 
 const config = new pulumi.Config();
+const read = (file: string) => readFileSync(join(__dirname, file), "utf8");
 
 // Each region has its own URL and key. The keys stay in the environment, and so out of state.
-const regions: Record<string, pentest.Connection> = {
-  us: { baseUrl: config.require("usBaseUrl"), apiKeyEnv: "PENTEST_US_KEY" },
-  eu: { baseUrl: config.require("euBaseUrl"), apiKeyEnv: "PENTEST_EU_KEY" },
-};
+const regions = new Map<string, pentest.Connection>([
+  ["us", { baseUrl: config.require("usBaseUrl"), apiKeyEnv: "PENTEST_US_KEY" }],
+  ["eu", { baseUrl: config.require("euBaseUrl"), apiKeyEnv: "PENTEST_EU_KEY" }],
+]);
 
-const sharedFlags = { password_spray: true, zerologon: false, spray_attempts: 1 };
+const entries: Record<string, Entry> = parse(read("sites.yaml"));
+const inventory = pentest.scope.fromCsv(read("ipam.csv"), "prefix");
+const doNotScan = pentest.scope.parse(read("do-not-scan.txt"));
 
-// To add a site, add a file to scopes/<region>/.
-for (const [region, connection] of Object.entries(regions)) {
-  const folder = join(__dirname, "scopes", region);
-  for (const file of readdirSync(folder).filter((name) => name.endsWith(".txt"))) {
-    new pentest.OpTemplate(`${region}-${basename(file, ".txt")}`, {
-      opParamMaxScope: readFileSync(join(folder, file), "utf8"),
-      featureFlags: sharedFlags,
-      maximumRunTime: 240,
-      connection,
-    });
-  }
-}
+// Every entry is checked before any site is made.
+const sites = Object.entries(entries).map(([name, { region, block, maximumRunTime, ...rest }]) => {
+  const mistake = (text: string) => new pulumi.RunError(`sites.yaml: ${name} ${text}.`);
+  const connection = regions.get(region);
+  if (Object.keys(rest).length > 0) throw mistake(`has the unknown key ${Object.keys(rest).join(", ")}`);
+  if (!connection) throw mistake(`needs one of the regions ${[...regions.keys()].join(", ")}`);
+  const networks = pentest.scope.intersect(inventory, block ?? []);
+  if (networks.length === 0) throw mistake("needs a block that holds a network of ipam.csv");
+  return { name, args: { networks, doNotScan, connection, maximumRunTime } };
+});
+
+export const templates = Object.fromEntries(
+  sites.map(({ name, args }) => [name, new Site(name, args).template.uuid]),
+);
+
+/** The networks of the inventory that belong to no site yet. */
+export const unassigned = pentest.scope.subtract(
+  inventory,
+  sites.flatMap(({ args }) => args.networks),
+);

@@ -32,11 +32,14 @@ export async function scopeFigures(): Promise<Figure[]> {
     100000: many,
     1000000: over,
   } = await takeTurns(["10000", "100000", "1000000"], (size) => work("scope", size));
+  const { csv } = await takeTurns(["csv"], (name) => work(name, "100000"));
   return [
     { name: "Scope of 100,000 entries, seconds", value: many.time, limit: 2, detail: "" },
     { name: "Scope of 100,000 entries, peak MB", value: many.memory, limit: 300, detail: "" },
     ratio("Scope of 100,000 entries against 10,000, time", 12, many.time, few.time, "s"),
     { name: "Scope of 1,000,000 entries, seconds to refuse", value: over.time, limit: 1, detail: "" },
+    { name: "CSV of 100,000 rows, seconds", value: csv.time, limit: 2, detail: "" },
+    { name: "CSV of 100,000 rows, peak MB", value: csv.memory, limit: 300, detail: "" },
   ];
 }
 

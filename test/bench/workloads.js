@@ -26,6 +26,19 @@ function scope(size) {
   return { time: (performance.now() - start) / 1000, memory: peakMegabytes() };
 }
 
+/** Reads one column of an IPAM export that has a title and quoted cells. */
+function csv(size) {
+  const { fromCsv } = require("pulumi-pentest").scope;
+  const row = (_, at) => {
+    const n = (at * 7919) % size;
+    return `${at},${10 + (n >> 16)}.${(n >> 8) & 255}.${n & 255}.0/25,Active,Site ${n % 200},"Desks, floor ${n % 9}"`;
+  };
+  const text = `All prefixes\n\nID,Prefix,Status,Site,Description\n${Array.from({ length: size }, row).join("\n")}\n`;
+  const start = performance.now();
+  if (fromCsv(text, "prefix").length !== size) throw new Error("The table was misread.");
+  return { time: (performance.now() - start) / 1000, memory: peakMegabytes() };
+}
+
 /** Creates, previews, refreshes and updates templates, eight at a time. The sandbox is in another process. */
 async function lifecycles(size) {
   const server = fork(__filename, ["sandbox"]);
@@ -67,7 +80,7 @@ async function lifecycles(size) {
 
 async function main(name, size) {
   if (name === "sandbox") process.send((await require("pulumi-pentest/sandbox").startSandbox()).env);
-  else console.log(JSON.stringify(await { scope, lifecycles }[name](Number(size))));
+  else console.log(JSON.stringify(await { scope, csv, lifecycles }[name](Number(size))));
 }
 
 main(...process.argv.slice(2));

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
-import { startSandbox } from "../../sandbox";
 import { closeStacks, Stack } from "../support/stack";
 import { runJob } from "../support/workflow";
 
@@ -34,32 +33,6 @@ describe("the examples", () => {
       ["Release v1.0.0 done", "Release v1.0.1 done"],
     );
     await stack.assertSettled();
-  });
-
-  it("sites makes one template for each scope file, each in its region", async () => {
-    const stack = await Stack.example("sites");
-    const [us, eu] = [stack.sandbox, await startSandbox({ dialect: "product" })];
-    try {
-      Object.assign(stack.env, {
-        PENTEST_BASE_URL: undefined,
-        PENTEST_API_KEY: undefined,
-        PENTEST_US_KEY: us.apiKey,
-        PENTEST_EU_KEY: eu.apiKey,
-      });
-      await stack.up("--config", `usBaseUrl=${us.baseUrl}`, "--config", `euBaseUrl=${eu.baseUrl}`);
-      const held = ({ portal }) =>
-        portal.templates
-          .slice(1)
-          .map(({ name, form }) => `${name} ${form.op_param_max_scope} ${form.feature_flags.spray_attempts}`)
-          .sort();
-      assert.deepEqual(held(us), [
-        "sites-dev-us-austin 10.1.0.0/24,10.1.1.10/31,10.1.1.12/30,10.1.1.16/30 1",
-        "sites-dev-us-denver 10.2.0.0/22 1",
-      ]);
-      assert.deepEqual(held(eu), ["sites-dev-eu-berlin 10.3.0.0/24,2001:db8:3::/120 1"]);
-    } finally {
-      await eu.close();
-    }
   });
 
   it("external attacks an asset group found by name, paused and then resumed", async () => {

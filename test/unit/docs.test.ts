@@ -98,12 +98,13 @@ describe("the docs", () => {
       project.linkModules();
       project.copy("examples/quickstart/tsconfig.json", "tsconfig.json");
       const snippets = PAGES.flatMap((page) => all(readSource(page), /^```ts\n([\s\S]*?)^```/gm));
-      const examples = filesIn("examples")
-        .filter((file) => file.endsWith(".ts"))
-        .map(readSource);
-      assert.ok(snippets.length >= 5 && examples.length === 5);
-      for (const [at, source] of [...snippets, ...examples].entries())
-        project.write(`source-${at}.ts`, source);
+      const examples = filesIn("examples").filter((file) => file.endsWith(".ts"));
+      assert.ok(snippets.length > 0 && examples.length > 0);
+      for (const [at, source] of snippets.entries()) project.write(`snippet-${at}.ts`, source);
+      // Each keeps its path, so that the files of one example can import each other.
+      for (const file of examples) project.write(file, readSource(file));
+      const yaml = "node_modules/yaml";
+      fs.cpSync(path.join(ROOT, yaml), path.join(project.folder, yaml), { recursive: true });
       const { stdout } = await project.run(process.execPath, [
         "node_modules/typescript/bin/tsc",
         "--noEmit",

@@ -4,6 +4,7 @@ import { excludeCidr, mergeCidr, parseCidr } from "cidr-tools";
 import fc from "fast-check";
 import { describeProblem } from "../../provider/common/problem";
 import { same } from "../../provider/model/form/fields";
+import { mergeLaunchForm } from "../../provider/model/form/launchForm";
 import { parseForm } from "../../provider/model/form/parse";
 import {
   formatAddress,
@@ -41,6 +42,16 @@ describe("a scope", () => {
     "the range runs backwards": /runs backwards/,
     "a host name: the service takes addresses": /is a host name/,
     "a bare netmask: never two hosts": /bare netmask/,
+    "a line of just the first and last address of a /26 or more: a range, or two hosts?":
+      /on line 1 is the first and the last address .* Write 10\.8\.0\.0\/24 .*\n.* on line 2 .* 10\.9\.0\.0\/22/,
+    "an address alone behind a leading semicolon: commented out, or an entry?": /starts with a semicolon/,
+    "an address alone between semicolons: a row whose first cell is empty, never a comment":
+      /starts with a semicolon/,
+    "an address in a later cell: a row, never a comment": /"Depot" is not an address/,
+    "not an address: behind an entry, a mistyped address is never dropped as a comment":
+      /"10\.0\.2\.O\/24" is not an address/,
+    "a table: one message, which names its columns and scope.fromCsv":
+      /^.* columns "prefix", "status", "site" is a table.*scope\.fromCsv.*$/,
     "a zone suffix": /zone suffix/,
     "empty: the pentest would have no limit": /is empty, so the pentest would have no limit/,
   };
@@ -80,9 +91,58 @@ describe("a scope", () => {
     ["10.0.0.1-::2", /mixes IPv4 and IPv6/],
     ["167772161", /is not an address/],
     ["10.0.0.1:443", /is not an address/],
+    ['"10.8.0.0";"10.8.2.255" ; depot', /Write 10\.8\.0\.0-10\.8\.2\.255 for the range/],
+    ["2001:db8:: 2001:db8::ffff", /Write 2001:db8::\/112 for the range/],
+    ["Networks\n\nFirst IP;Last IP\n10.8.0.0;10.8.0.255", /columns "First IP", "Last IP" is a table/],
+    ["10.0.0.0/24 ; note ; db01.corp.example", /is a host name/],
   ];
   for (const [text, cause] of AMBIGUOUS)
     it(`names the cause: ${cause.source}`, () => assert.match(read(text).error, cause));
+
+  it("drops what follows a semicolon if it is prose", () => {
+    const comments = [
+      "SBL256894",
+      "was 10.9.0.0/24, until May",
+      "05.01.2026",
+      "v1.2.3; rack 4",
+      "00:11:22:33:44:55",
+      "https://tickets.example.com/1",
+      "Last-Modified: Fri, 05 Jan 2026 12:00:00 GMT",
+    ];
+    for (const comment of comments)
+      assert.equal(
+        read(`; ${comment}\n10.0.0.0/24;10.0.2.1 ; ${comment}`).sent,
+        "10.0.0.0/24,10.0.2.1",
+        comment,
+      );
+  });
+
+  it("never drops a wildcard as a comment", () => {
+    assert.equal(read("10.0.0.1;1.*.*.*").sent, "1.0.0.0/8,10.0.0.1");
+  });
+
+  it("never drops a mistyped address as a comment", () => {
+    const slips = [
+      "10.0.2",
+      "l0.0.2.1",
+      "10.0.2.256",
+      "10.0.2.0 /24",
+      "10..2.1",
+      "2001:db8::g",
+      "10.0.2.1:443",
+    ];
+    for (const slip of slips) assert.equal(read(`10.0.0.0/24 ; ${slip}`).sent, undefined, slip);
+  });
+
+  it("reads a first and a last address as hosts in a list, on two lines, and from the service", () => {
+    const hosts = ["10.8.0.0", "10.8.0.255"];
+    for (const input of [hosts, hosts.join("\n"), hosts.join("/32,")])
+      assert.equal(read(input).sent, hosts.join());
+    for (const separator of [",", " "]) assert.deepEqual(readRemoteScope(hosts.join(separator)), hosts);
+    const own = { form: { opParamBlacklist: [hosts[1]] }, unset: [] };
+    assert.deepEqual(mergeLaunchForm({ opParamBlacklist: [hosts[0]] }, own).opParamBlacklist, hosts);
+    assert.equal(read("10.8.0.1, 10.8.0.254").sent, "10.8.0.1,10.8.0.254");
+  });
 
   it("takes 100,000 entries and refuses one more", () => {
     const hosts = Array.from({ length: 100_001 }, (_, at) => formatAddress(BigInt(0x0a000001 + at * 2)));
@@ -161,7 +221,7 @@ describe("the scope parser, fuzzed", () => {
     fc.assert(
       fc.property(fc.oneof(noise, fc.string({ unit: "binary" })), (text) => {
         const { entries } = parseScope("scope", text);
-        assert.deepEqual(parseScope("scope", entries.join(",")), { entries, problems: [] });
+        assert.deepEqual(parseScope("scope", entries), { entries, problems: [] });
         assert.deepEqual(readRemoteScope(readRemoteScope(text).join(",")), readRemoteScope(text));
       }),
       { ...SEED, numRuns: 20_000 },

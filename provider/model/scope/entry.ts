@@ -29,7 +29,7 @@ export function parseEntry(text: string): Span | Refusal {
       fix: "Remove the % and what follows.",
     };
   }
-  if (/^[a-z][a-z\d+]*:\/\//i.test(text) || /^[\w*-]+(\.[\w-]+)*\.[a-z][a-z\d-]+\.?$/i.test(text)) {
+  if (/^[a-z][a-z\d+]*:\/\//i.test(text) || isHostName(text)) {
     return { cause: "is a host name, and the service takes addresses", fix: "Write the host's IP address." };
   }
   if (/^[a-z][^:]*:?$/i.test(text)) {
@@ -41,6 +41,23 @@ export function parseEntry(text: string): Span | Refusal {
   const address = parseAddress(text);
   if (typeof address !== "bigint") return address;
   return looksLikeMask(address) ? BARE_NETMASK : { first: address, last: address };
+}
+
+/** A name with a dot in it, such as db01.corp.example. */
+export function isHostName(text: string): boolean {
+  return /^[\w*-]+(\.[\w-]+)*\.[a-z][a-z\d-]+\.?$/i.test(text);
+}
+
+/**
+ * The range that two plain addresses would span, if they are the first and the last address of one or
+ * more whole /26 networks. Few hosts have such addresses, and every table of ranges does.
+ */
+export function rangeBetween(from: string, to: string): Span | undefined {
+  const [first, last] = [parseAddress(from), parseAddress(to)];
+  if (typeof first !== "bigint" || typeof last !== "bigint") return undefined;
+  const isRange =
+    familyOf(first) === familyOf(last) && first < last && first % 64n === 0n && last % 64n === 63n;
+  return isRange ? { first, last } : undefined;
 }
 
 /** A subnet as it is sent, in a form that `parseEntry` reads back. */

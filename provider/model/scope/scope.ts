@@ -1,25 +1,9 @@
 import type { Problem } from "../../common/problem";
-import { compare, count, quote } from "../../common/text";
+import { compare, listSome, quote } from "../../common/text";
 import { type AddressSet, compareSpans, type Span, toSet, toSubnets } from "./addresses";
-import { formatEntry, parseEntry, type Refusal } from "./entry";
-import { type Word, wordsOf } from "./words";
-
-const MAX_SCOPE_ENTRIES = 100_000;
-const MAX_SCOPE_CHARACTERS = 32 * 1024 * 1024;
-const MAX_PROBLEMS = 20;
-
-const TOO_LARGE: Refusal = {
-  cause: `is over the limit of ${count(MAX_SCOPE_ENTRIES, "entry", "entries")} or 32 MiB of text`,
-  fix: "Write subnets in place of single hosts, or split the scope between templates.",
-};
-const NOT_UTF8: Refusal = {
-  cause: "holds NUL characters, as a UTF-16 or binary file does when read as UTF-8",
-  fix: 'Save the file as UTF-8 text, or read it with "utf16le".',
-};
-const AFTER_SEMICOLON: Refusal = {
-  cause: "is on a line that starts with a semicolon, which could be a comment or an empty cell",
-  fix: "Use # for a comment, or remove the semicolon.",
-};
+import { formatEntry, parseEntry } from "./entry";
+import { ScopeReader } from "./reader";
+import { headingsOf, linesOf } from "./words";
 
 /** What a list of entries stands for. */
 export interface Scope {
@@ -38,41 +22,28 @@ export function parseScope(
   carried: readonly string[] = [],
 ): { entries: string[]; problems: Problem[] } {
   const texts = typeof input === "string" ? [input] : input;
-  const refused = (refusal: Refusal) => ({ entries: [], problems: [{ field, ...refusal }] });
-  const characters = texts.reduce((total, text) => total + text.length, 0);
-  if (characters > MAX_SCOPE_CHARACTERS) return refused(TOO_LARGE);
-  if (texts.some((text) => text.includes("\0"))) return refused(NOT_UTF8);
-
   const tolerated = new Set(scopeOf(carried).opaque);
-  const words = wordsIn(texts.filter((text) => !tolerated.has(text)));
-  if (words === undefined) return refused(TOO_LARGE);
-
-  const subnets: Span[] = [];
-  const problems: Problem[] = [];
-  for (const { text, line, afterSemicolon } of words) {
-    const entry = afterSemicolon ? AFTER_SEMICOLON : parseEntry(text);
-    if ("first" in entry) subnets.push(...toSubnets(entry));
-    else problems.push({ field, value: quote(text) + (line ? ` on line ${line}` : ""), ...entry });
-    if (subnets.length > MAX_SCOPE_ENTRIES) return refused(TOO_LARGE);
-    if (problems.length === MAX_PROBLEMS) {
-      const stopped = {
-        field,
-        cause: `was not read past ${MAX_PROBLEMS} bad entries`,
-        fix: "Fix those first.",
-      };
-      return { entries: [], problems: [...problems, stopped] };
-    }
-  }
+  const written = texts.filter((text) => !tolerated.has(text));
+  const reader = new ScopeReader(field, texts);
+  const subnets = reader.read(written);
+  const table =
+    reader.problems.length > 0 && !reader.isRefusedWhole ? tableProblem(field, written) : undefined;
+  if (table) return { entries: [], problems: [table] };
   const opaque = texts.filter((text) => tolerated.has(text));
-  return { entries: formatEntries(subnets, opaque), problems };
+  return { entries: reader.hasStopped ? [] : formatEntries(subnets, opaque), problems: reader.problems };
 }
 
-/** Counted before any is parsed, so that too many are refused at once. */
-function wordsIn(texts: string[]): Word[] | undefined {
-  const words: Word[] = [];
-  for (const text of texts)
-    for (const word of wordsOf(text)) if (words.push(word) > MAX_SCOPE_ENTRIES) return undefined;
-  return words;
+/** One message for a table, in place of one for each of its cells. */
+function tableProblem(field: string, texts: readonly string[]): Problem | undefined {
+  const headings = texts.map(headingsOf).find((found) => found !== undefined);
+  return (
+    headings && {
+      field,
+      value: `text with the columns ${listSome(headings.map(quote), 12)}`,
+      cause: "is a table, not a list of addresses",
+      fix: "Read one column of it with pentest.scope.fromCsv(text, column).",
+    }
+  );
 }
 
 /** Reads a scope as the service spells it. An entry that cannot be parsed is carried as it is. */
@@ -83,7 +54,7 @@ export function readRemoteScope(text: string): string[] {
     // The service has no comments, so what it makes of these characters is unknown.
     const entries = /[#;]/.test(piece)
       ? undefined
-      : Array.from(wordsOf(piece), (word) => parseEntry(word.text));
+      : [...linesOf(piece)].flatMap((line) => Array.from(line.words, parseEntry));
     if (!entries?.every((entry) => "first" in entry)) opaque.push(piece);
     else for (const span of entries) subnets.push(...toSubnets(span));
   }
@@ -109,7 +80,13 @@ export function scopeOf(entries: readonly string[] = []): Scope {
   return scope;
 }
 
-function formatEntries(subnets: Span[], opaque: string[]): string[] {
+/** The fewest entries that make up a set. */
+export function entriesOf(addresses: AddressSet): string[] {
+  return formatEntries(addresses.flatMap(toSubnets));
+}
+
+/** Subnets as they are sent: sorted, and without repeats. */
+export function formatEntries(subnets: Span[], opaque: string[] = []): string[] {
   const sorted = subnets.sort(compareSpans).filter((subnet, at) => {
     const previous = subnets[at - 1];
     return previous === undefined || compareSpans(previous, subnet) !== 0;

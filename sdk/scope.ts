@@ -1,0 +1,84 @@
+import * as pulumi from "@pulumi/pulumi";
+import { describeProblem, type Problem } from "../provider/common/problem";
+import * as addresses from "../provider/model/scope/addresses";
+import { readCsv } from "../provider/model/scope/csv";
+import { entriesOf, formatEntries, parseScope, scopeOf } from "../provider/model/scope/scope";
+
+/** A list of addresses, subnets and ranges, or the text of a scope file. Use `apply` for an output. */
+export type Scope = string | readonly string[];
+
+/**
+ * The entries that would be sent for a scope: sorted addresses and subnets, without repeats.
+ * @example parse("10.0.0.4-9") // ["10.0.0.4/30", "10.0.0.8/31"]
+ */
+export function parse(scope: Scope): string[] {
+  return read("scope.parse", scope);
+}
+
+/** The addresses of `a` that are not in `b`, as the fewest subnets. */
+export function subtract(a: Scope, b: Scope): string[] {
+  return entriesOf(addresses.subtract(...readBoth("subtract", a, b)));
+}
+
+/** The addresses that are in both, as the fewest subnets. */
+export function intersect(a: Scope, b: Scope): string[] {
+  return entriesOf(addresses.intersect(...readBoth("intersect", a, b)));
+}
+
+/** Whether every address of `b` is in `a`. */
+export function contains(a: Scope, b: Scope): boolean {
+  const [outer, inner] = readBoth("contains", a, b);
+  return addresses.subtract(inner, outer).length === 0;
+}
+
+/** The number of different addresses, IPv4 and IPv6 together. */
+export function size(scope: Scope): bigint {
+  const { ipv4, ipv6 } = addresses.sizeOf(scopeOf(read("scope.size", scope)).addresses);
+  return ipv4 + ipv6;
+}
+
+/**
+ * Reads one column of an IPAM or spreadsheet export, delimited by commas, semicolons or tabs.
+ * @param column its heading, without regard to case or outer spaces
+ * @example fromCsv(readFileSync("ipam.csv", "utf8"), "prefix")
+ */
+export function fromCsv(text: string, column: string): string[] {
+  const field = "scope.fromCsv";
+  if (typeof text !== "string" || typeof column !== "string")
+    fail([wrongType(field, text, 'the text of a file (read it with "utf8") and the heading of a column')]);
+  const { rows, problems } = readCsv(field, text, column);
+  if (problems.length > 0) fail(problems);
+  return formatEntries(rows.flatMap(({ subnets }) => subnets));
+}
+
+function readBoth(name: string, a: Scope, b: Scope): [addresses.AddressSet, addresses.AddressSet] {
+  return [
+    scopeOf(read(`scope.${name}, first argument`, a)).addresses,
+    scopeOf(read(`scope.${name}, second argument`, b)).addresses,
+  ];
+}
+
+function read(field: string, scope: Scope): string[] {
+  const items: unknown[] = Array.isArray(scope) ? scope : [scope];
+  for (const item of items)
+    if (typeof item !== "string")
+      fail([wrongType(field, item, 'a list of strings, or the text of a scope file (read it with "utf8")')]);
+  const { entries, problems } = parseScope(field, scope);
+  if (problems.length > 0) fail(problems);
+  return entries;
+}
+
+function wrongType(field: string, given: unknown, expected: string): Problem {
+  return pulumi.Output.isInstance(given) || given instanceof Promise
+    ? {
+        field,
+        cause: "was given a value that is not known yet",
+        fix: "Call it inside apply, or after await.",
+      }
+    : { field, cause: "was given something that is not text", fix: `Give ${expected}.` };
+}
+
+/** Pulumi prints a `RunError` without a stack trace. */
+function fail(problems: Problem[]): never {
+  throw new pulumi.RunError(problems.map((problem) => describeProblem(problem)).join("\n"));
+}
