@@ -1,0 +1,44 @@
+import { type Action, type Cron, changedActions } from "./cron";
+
+/**
+ * One step of a change. The steps are made in order, and none after one that fails. `pauseLive` and
+ * `cancelLive` act on the schedule's live pentest, if it has one. One that cannot be paused is cancelled.
+ */
+export type Call =
+  | { kind: "write"; action: Action; line: string }
+  | { kind: "delete"; action: Action }
+  | { kind: "pauseLive" }
+  | { kind: "cancelLive" };
+
+/**
+ * The calls that create or move a schedule. What is left after any of them attacks only within the old hours
+ * or the new, and planning again from there finishes the change.
+ * @param held the lines that the service holds, which are none for a new schedule
+ * @param isPinChanged the run action's `params` differ, so it is written even if its line is the same
+ */
+export function callsToWrite(held: Cron, wanted: Cron, isPinChanged = false): Call[] {
+  const changed = changedActions(held, wanted);
+  const put = (action: Action): Call[] => {
+    const line = wanted[action];
+    return line === undefined ? deletes(held, [action]) : [{ kind: "write", action, line }];
+  };
+  // Between the same stops, the run can move in one call.
+  if (changed.every((action) => action === "run"))
+    return changed.length > 0 || isPinChanged ? put("run") : [];
+  // An old start with a new stop could attack for most of a day, so nothing may start until the stops are right.
+  return [
+    ...deletes(held, ["run", "resume"]),
+    { kind: "pauseLive" },
+    ...changed.filter((action) => action === "pause" || action === "cancel").flatMap(put),
+    ...(["resume", "run"] as const).filter((action) => wanted[action] !== undefined).flatMap(put),
+  ];
+}
+
+/** The calls that delete a schedule. Its stops go last, when there is nothing left for them to stop. */
+export function callsToDelete(held: Cron): Call[] {
+  return [...deletes(held, ["run", "resume"]), { kind: "cancelLive" }, ...deletes(held, ["pause", "cancel"])];
+}
+
+function deletes(held: Cron, actions: Action[]): Call[] {
+  return actions.filter((action) => held[action] !== undefined).map((action) => ({ kind: "delete", action }));
+}

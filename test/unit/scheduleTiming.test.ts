@@ -1,0 +1,205 @@
+import assert from "node:assert/strict";
+import { describeProblem } from "../../provider/common/problem";
+import { UNKNOWN } from "../../provider/common/values";
+import { HOUR, lengthOf } from "../../provider/model/calendar";
+import {
+  attackTimes,
+  callsToDelete,
+  callsToWrite,
+  changedActions,
+  compareHours,
+  freezeClashes,
+  nextRuns,
+  parseTiming,
+  weekGrid,
+  windowBreaches,
+} from "../../provider/model/schedule";
+import { DAY } from "../support/clocks";
+
+const NOW = Date.parse("2026-11-02T12:00Z");
+const timeZone = "Europe/Berlin";
+const NIGHTS = { days: "Mon-Thu", from: "22:00", to: "05:00", timeZone };
+const CRON = { run: "0 21 * * 1", pause: "0 3 * * *", resume: "0 21 * * 1-4" };
+
+const text = (problems) => problems.map((problem) => describeProblem(problem)).join("\n");
+const local = (startOn, change = {}) => ({ startOn, window: { ...NIGHTS, ...change } });
+const timing = (inputs) => parseTiming(inputs, NOW).value;
+
+describe("a schedule's window", () => {
+  it("becomes the hours that are inside it in every season, and says what that gives up", () => {
+    assert.deepEqual(timing(local("monday")), {
+      startOn: "Mon",
+      window: NIGHTS,
+      cron: CRON,
+      givenUp:
+        "The service's cron is in UTC and by the hour, so of 22:00-05:00 Europe/Berlin this attacks only from 22:00 to 04:00 while the clocks are at UTC+01:00, and from 23:00 to 05:00 while the clocks are at UTC+02:00.",
+    });
+    assert.match(timing(local("Mon", { timeZone: "Asia/Kolkata" })).givenUp, /only from 22:30 to 04:30\.$/);
+    assert.equal(timing(local("Mon", { timeZone: "Asia/Tokyo" })).givenUp, undefined);
+  });
+
+  it("moves its days with the date in UTC", () => {
+    const chicago = { run: "0 4 * * 2", pause: "0 10 * * *", resume: "0 4 * * 2-5" };
+    assert.deepEqual(timing(local("Mon", { timeZone: "America/Chicago" })).cron, chicago);
+    assert.equal(timing(local("Mon", { from: "01:00", timeZone: "Asia/Tokyo" })).cron.resume, "0 16 * * 0-3");
+    assert.equal(timing(local("15", { days: null, timeZone: "America/Chicago" })).cron.run, "0 4 16 * *");
+  });
+
+  it("keeps whole days as one stretch", () => {
+    const whole = { from: "00:00", to: "24:00" };
+    const weekend = timing(local("Sat", { ...whole, days: "Sat-Sun" }));
+    assert.deepEqual(weekend.cron, { run: "0 23 * * 5", pause: "0 22 * * 0", resume: "0 23 * * 5" });
+    assert.match(weekend.givenUp, /from Sat 00:00 to Sun 23:00 .* from Sat 01:00 to Mon 00:00/);
+    assert.deepEqual(timing(local("Sat", { ...whole, days: undefined })).cron, {
+      run: "0 23 * * 5",
+      resume: "0 23 * * *",
+    });
+  });
+
+  const raw = (pause: string) => ({ cron: { run: CRON.run, pause } });
+  const REFUSED: [object, RegExp][] = [
+    [{}, /^startOn: is missing/],
+    [{ startOn: "Mon" }, /^window: is missing/],
+    [{ ...local("Mon"), cron: CRON }, /^cron: cannot be set with/],
+    [local(29), /^startOn: 29 is not valid here\. .* from 1 to 28/],
+    [local("Fri"), /"Fri" is not among the days on which the window opens/],
+    [local("Mon,Wed-Thu"), /^startOn: .* The nearest is "Wed-Thu"/],
+    [local("Fri", { days: "Fri-Sun" }), /^window\.days: "Fri-Sun" .* The nearest is "Fri-Sat"/],
+    [
+      local("Mon", { days: "Sat-Mon,Wed", from: "00:00", to: "24:00" }),
+      /has a gap.* The nearest is "Sat-Mon"/,
+    ],
+    [local(15), /could launch while the window is closed/],
+    [local(1, { days: undefined, from: "00:00" }), /The nearest is 2\./],
+    [local(28, { days: undefined, timeZone: "America/Chicago" }), /The nearest is 27\./],
+    [local("Mon", { to: "23:30" }), /no whole hour .* closes at "00:00"/],
+    [local("Mon", { timeZone: "Berlin" }), /^window\.timeZone: .* Europe\/Berlin/],
+    [{ cron: { pause: CRON.pause } }, /^cron\.run: a missing value/],
+    [raw("0 3 * *"), /five fields/],
+    [raw("0 3 * * 1,3"), /only numbers, ranges and \*/],
+    [raw("30 3 * * *"), /only on the hour/],
+    [raw("0 3 1 * 1"), /either or both/],
+    [raw("0 3 * * 7"), /0-6 for Sunday to Saturday/],
+    [raw("0 22-3 * * *"), /the lower number first/],
+    [raw("0 3 30 2 *"), /never fires/],
+  ];
+  for (const [inputs, message] of REFUSED) {
+    it(`refuses: ${message.source}`, () => {
+      const { value, problems } = parseTiming(inputs, NOW);
+      assert.match(text(problems), message);
+      assert.equal(value, undefined);
+    });
+  }
+
+  it("takes raw lines, and any line that the service already holds", () => {
+    assert.deepEqual(timing({ cron: { ...CRON, run: " 0  21 * * 1", cancel: null } }), { cron: CRON });
+    const { cron } = raw("0 3 * * 1,3");
+    assert.deepEqual(parseTiming({ cron }, NOW, cron).value, { cron });
+  });
+
+  it("waits for what is not known yet", () => {
+    assert.deepEqual(parseTiming(local("Mon", { to: UNKNOWN }), NOW), { problems: [] });
+  });
+});
+
+describe("cron lines", () => {
+  it("compare by meaning", () => {
+    const isSame = (a, b) => changedActions({ run: a }, { run: b }).length === 0;
+    for (const other of ["00 03 * * 1,2,3", "17 3 ? * MON-WED", " 0\t3 * 1-12 1-2,3", "* 3 * */1 1-3"])
+      assert.ok(isSame("0 3 * * 1-3", other), other);
+    for (const other of ["0 3 * * 7", "0 3 * * SUN", "0 3 * * sun-sun"])
+      assert.ok(isSame("0 3 * * 0", other), other);
+    for (const other of ["0 3 * * 0-6", "0 3 * * mon-sun", "0 3 1-31 * *"])
+      assert.ok(isSame("0 3 * * *", other), other);
+    for (const other of ["0 4 * * 1-3", "0 3 * * 1-4", "0 3 1-3 * *", "0 3 * * 1-3 *", undefined])
+      assert.ok(!isSame("0 3 * * 1-3", other), other);
+    assert.ok(!isSame("@daily", "@weekly"));
+  });
+
+  it("may attack from each start to the next stop, and whenever there is doubt", () => {
+    const hours = (cron, maximumRunTime?) =>
+      lengthOf(attackTimes({ cron, maximumRunTime }, { start: NOW, end: NOW + 7 * DAY })) / HOUR;
+    assert.equal(hours(CRON), 24);
+    assert.equal(hours(CRON, 60), 4);
+    assert.equal(hours({ run: CRON.run, cancel: CRON.pause }), 6);
+    assert.equal(hours({ run: CRON.run, pause: "0 21 * * *" }), 24);
+    assert.equal(hours({ pause: CRON.pause }), 0);
+    for (const cron of [{ run: "0 0 1 1 *" }, { ...CRON, pause: "@daily" }, { ...CRON, resume: "@daily" }])
+      assert.equal(hours(cron), 168);
+  });
+
+  it("show more hours, fewer hours and a lost pause", () => {
+    const change = (lines) => {
+      const { gained, lost, lostPause } = compareHours({ cron: CRON }, { cron: { ...CRON, ...lines } }, NOW);
+      return [gained.length > 0, lost.length > 0, lostPause];
+    };
+    assert.deepEqual(change({ run: "0 21 * * 2" }), [false, false, false]);
+    assert.deepEqual(change({ pause: "0 4 * * *" }), [true, false, false]);
+    assert.deepEqual(change({ resume: "0 21 * * 1-3" }), [false, true, false]);
+    assert.deepEqual(change({ pause: undefined }), [true, false, true]);
+  });
+
+  it("are shown as the next runs and a week in local time", () => {
+    assert.deepEqual(
+      nextRuns(CRON, timeZone, Date.parse("2027-03-16")),
+      ["03-22 22:00", "03-29 23:00", "04-05 23:00"].map((time) => `Mon 2027-${time} Europe/Berlin`),
+    );
+    assert.deepEqual(weekGrid({ cron: CRON }, timeZone, NOW), [
+      "    0     6     12    18",
+      "Mon ......................+#",
+      "Tue ####+.................+#",
+      "Wed ####+.................+#",
+      "Thu ####+.................+#",
+      "Fri ####+...................",
+      "Sat ........................",
+      "Sun ........................",
+      "# may attack, + in some weeks or part of the hour (Europe/Berlin)",
+    ]);
+  });
+
+  it("are held to the guardrail windows in every season", () => {
+    const pin = { form: { opParamMaxScope: ["10.0.0.0/24"] }, unknown: [] };
+    const judge = (cron, window = NIGHTS) => text(windowBreaches({ windows: [window] }, cron, pin, NOW));
+    const winter = { ...CRON, pause: "0 4 * * *" };
+    assert.equal(judge(CRON), "");
+    assert.match(
+      judge(winter),
+      /outside the guardrail windows in 124 hours .* first at Tue 2027-03-30 05:00 Europe/,
+    );
+    assert.equal(judge(winter, { ...NIGHTS, scope: ["10.4.0.0/16"] }), "");
+  });
+
+  it("name the runs and resumes that fall in a freeze", () => {
+    const freezes = [
+      { from: "2026-12-15", to: "2026-12-28", timeZone },
+      { from: "2026-11-07", to: "2026-11-08", timeZone },
+      { from: "2025-12-15", to: "2026-01-05", timeZone },
+    ];
+    assert.deepEqual(freezeClashes({ freezes }, { cron: CRON }, NOW), [
+      {
+        freeze: freezes[0],
+        firstAttack: Date.parse("2026-12-15T00:00+01:00"),
+        runs: ["2026-12-21T21:00Z", "2026-12-28T21:00Z"].map(Date.parse),
+      },
+    ]);
+  });
+});
+
+describe("the calls of a change", () => {
+  const names = (calls) => calls.map(({ kind, action = "" }) => `${kind} ${action}`.trim()).join(", ");
+
+  it("stop everything from starting before a stop moves, and write the run last", () => {
+    assert.equal(names(callsToWrite({}, CRON)), "pauseLive, write pause, write resume, write run");
+    assert.equal(
+      names(callsToWrite({ ...CRON, cancel: "0 3 * * 5" }, { ...CRON, pause: "0 2 * * *" })),
+      "delete run, delete resume, pauseLive, write pause, delete cancel, write resume, write run",
+    );
+    assert.equal(names(callsToDelete(CRON)), "delete run, delete resume, cancelLive, delete pause");
+  });
+
+  it("send only what changed", () => {
+    assert.equal(names(callsToWrite({ ...CRON, resume: "00 21 ? * MON-THU" }, CRON)), "");
+    assert.equal(names(callsToWrite(CRON, CRON, true)), "write run");
+    assert.equal(names(callsToWrite(CRON, { ...CRON, run: "0 21 * * 2" })), "write run");
+  });
+});
