@@ -60,7 +60,7 @@ export async function readJsonInput(io: Io, file: string | undefined, source: st
   if (json === undefined && start > 0 && !text.startsWith("{")) {
     throw refusal(
       `has other text before its JSON, which starts on line ${text.slice(0, start).split(/\r\n?|\n/).length}`,
-      "Pulumi prints such text when it loads a policy pack. Drop those lines with `| sed -n '/^{/,$p'`, and keep stderr out of the pipe.",
+      "A policy pack can make Pulumi print such text. Drop those lines with `| sed -n '/^{/,$p'`, and keep stderr out of the pipe.",
     );
   }
   if (json !== undefined || !text.startsWith("{")) throw refusal("is not a JSON object");

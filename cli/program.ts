@@ -140,6 +140,12 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
   )
     .addOption(choice("--dialect <dialect>", "what it offers", ["spec", "full", "product"]).default("full"))
     .option("--port <port>", "on 127.0.0.1 (default: a free one)", wholeNumber(65_535))
+    .option(
+      "--pentests <count>",
+      "start with this many running, to practise stopping them",
+      wholeNumber(65_536),
+    )
+    .option("--rate-limit <per-second>", "answer requests beyond this rate with a 429", positiveNumber)
     .option("--latency <ms>", "added to every request", wholeNumber(3_600_000))
     .option(
       "--fault <operation:reply[:after]>",

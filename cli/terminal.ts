@@ -1,5 +1,6 @@
-import { createWriteStream } from "node:fs";
+import { closeSync, createWriteStream } from "node:fs";
 import type { Writable } from "node:stream";
+import { isatty } from "node:tty";
 import type { Io } from "./io";
 
 /** This process's own streams and environment. */
@@ -19,7 +20,11 @@ export function processIo(): Io {
     stderr: { isTTY: process.stderr.isTTY, write: (text) => streams.stderr.write(text) },
     outliveTerminal() {
       mustGoOn = true;
-      process.on("SIGHUP", ignore);
+      // At exit Node restores the terminal's settings, and aborts if the terminal has gone.
+      const terminals = [0, 1, 2].filter(isatty);
+      process.on("SIGHUP", ignore).once("exit", () => {
+        for (const fd of terminals) if (!isatty(fd)) closeSync(fd);
+      });
       // Node waits for each write to a terminal, so a stalled one would freeze the process. A file stream
       // writes on another thread. One stream serves both outputs, which keeps their lines in order.
       let terminal: Writable | undefined;

@@ -6,22 +6,28 @@ import { quote } from "../../provider/common/text";
 import { listLiveOps } from "../../provider/pentests/live";
 import { readTag } from "../../provider/pentests/tag";
 import { inEachRegion, printFailures, regionsOf } from "../connect";
-import { type AccountList, type ListFormat, renderList } from "../incident/listing";
-import { EXIT, type ExitCode, type Io, type ServiceOptions } from "../io";
+import { type AccountList, toDocument, toText } from "../incident/listing";
+import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 
 interface ListOptions extends ServiceOptions {
   live?: true;
   since?: string;
-  format: ListFormat;
+  format: "text" | "json" | "csv";
 }
 
 export async function run(io: Io, options: ListOptions): Promise<ExitCode> {
   const since = options.since === undefined ? undefined : parseSince(options.since);
-  const { results, failures } = await inEachRegion(regionsOf(io, options), (service) =>
-    readAccount(service, options.live === true, since),
-  );
+  const { format } = options;
+  let gap = "";
+  const { results, failures } = await inEachRegion(regionsOf(io, options), async (service) => {
+    const account = await readAccount(service, options.live === true, since);
+    // A person sees each region as it answers, however long another takes.
+    if (format === "text") printLines(io.stdout, gap + toText(account));
+    gap = "\n";
+    return account;
+  });
   // An empty list must never stand for a question that nobody answered.
-  if (results.length > 0) io.stdout.write(renderList(options.format, results, failures));
+  if (format !== "text" && results.length > 0) io.stdout.write(toDocument(format, results, failures));
   printFailures(io, failures);
   return failures.length === 0 ? EXIT.fine : EXIT.failed;
 }

@@ -8,24 +8,34 @@ interface Options {
   dialect: SandboxDialect;
   port?: number;
   latency?: number;
+  pentests?: number;
+  rateLimit?: number;
   fault?: string[];
 }
 
 /** Returns once it listens. The open socket keeps the process alive. */
-export async function run(io: Io, { dialect, port, latency, fault = [] }: Options): Promise<ExitCode> {
+export async function run(io: Io, options: Options): Promise<ExitCode> {
+  const { dialect, port, latency, pentests = 0, rateLimit, fault = [] } = options;
   const sandbox = await startSandbox({
     dialect,
     port,
     latencyMs: latency,
+    // A rehearsal needs pentests that are still running when they are looked at, or resumed.
+    runMs: pentests > 0 ? Number.POSITIVE_INFINITY : undefined,
+    quirks: { rateLimit: rateLimit === undefined ? undefined : { perSecond: rateLimit } },
     faults: fault.map(parseFault),
     // Variables may hold passwords, so only the operation is shown.
-    onRequest: ({ operation, isMutation }) =>
-      isMutation && printLines(io.stderr, `received ${printable(operation)}`),
+    onRequest: ({ operation, isMutation, rateLimited }) =>
+      isMutation && !rateLimited && printLines(io.stderr, `received ${printable(operation)}`),
   }).catch((error: NodeJS.ErrnoException) => {
     throw error.syscall === "listen"
       ? new PentestError(`--port: ${port} cannot be used (${error.code}). Choose another.`)
       : error;
   });
+  for (let at = 0; at < pentests; at++) {
+    const form = { op_name: `Practice ${at + 1}`, op_param_max_scope: `10.${at >> 8}.${at & 255}.0/24` };
+    sandbox.portal.addOp(form).startAgent();
+  }
   printLines(
     io.stderr,
     "The sandbox is running. It scans nothing, and forgets everything at Ctrl-C. In another shell, set:",

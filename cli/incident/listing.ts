@@ -5,8 +5,6 @@ import { isLive } from "../../provider/pentests/states";
 import { type Account, nameAccount, type RegionFailure } from "../connect";
 import { columns, toJson } from "../render/style";
 
-export type ListFormat = "text" | "json" | "csv";
-
 export interface ListedPentest extends Pentest, Account {
   /** Its name ends in the launch tag, as that of a pentest launched by an `Op` does. */
   tagged: boolean;
@@ -31,8 +29,11 @@ const CSV_COLUMNS = [
   ] as const),
 ];
 
-export function renderList(format: ListFormat, accounts: AccountList[], failures: RegionFailure[]): string {
-  if (format === "text") return `${accounts.map(toText).join("\n\n")}\n`;
+export function toDocument(
+  format: "json" | "csv",
+  accounts: AccountList[],
+  failures: RegionFailure[],
+): string {
   const pentests = newestFirst(accounts.flatMap((account) => account.pentests));
   if (format === "csv") return toCsv(pentests);
   const listed = accounts.map(({ baseUrl, companyName }) => ({ baseUrl, companyName }));
@@ -46,7 +47,7 @@ function newestFirst(pentests: ListedPentest[]): ListedPentest[] {
     .map(({ pentest }) => pentest);
 }
 
-function toText(account: AccountList): string {
+export function toText(account: AccountList): string {
   const { pentests, showsScopes } = account;
   const live = pentests.filter(({ state }) => isLive(state)).length;
   const headline = `${nameAccount(account)}: ${count(pentests.length, "pentest")} listed, ${live} live`;

@@ -83,13 +83,24 @@ describe("the command", () => {
   });
 
   it("serves a sandbox, with its faults, for the two variables that it prints", async () => {
-    const sandbox = start(["sandbox", "--dialect", "product", "--fault", "agents:forbidden"]);
+    const sandbox = start([
+      "sandbox",
+      "--dialect",
+      "product",
+      "--fault",
+      "agents:forbidden",
+      "--pentests",
+      "2",
+    ]);
     try {
       const [printed] = await once(sandbox.stdout, "data");
       const env = Object.fromEntries(
         Array.from(String(printed).matchAll(/^export (\w+)=(.*)$/gm), ([, name, value]) => [name, value]),
       );
-      assert.match((await finish(start(["doctor"], env))).stdout, /FAILED +Find Runners[\s\S]*Scout/);
+      assert.match(
+        (await finish(start(["doctor"], env))).stdout,
+        /2 live[\s\S]*FAILED +Find Runners[\s\S]*Scout/,
+      );
       assert.match(
         (await finish(start(["sandbox", "--port", new URL(env.PENTEST_BASE_URL).port]))).stderr,
         /cannot be used \(EADDRINUSE\)/,

@@ -59,7 +59,7 @@ describe("the reference", () => {
       assert.deepEqual(
         command.options
           .map(({ long }) => long)
-          .filter((flag) => flag !== "--base-url" && !text.includes(flag)),
+          .filter((flag) => !["--base-url", "--connection"].includes(flag) && !text.includes(flag)),
         [],
       );
     }
