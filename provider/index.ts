@@ -5,19 +5,22 @@
  */
 import { processRuntime } from "./api/runtime";
 import { Services } from "./api/service";
-import type { ResourceType } from "./host/contract";
-import { forHost, type Lifecycle } from "./host/lifecycle";
-import { opLifecycle } from "./resources/op";
-import { templateLifecycle } from "./resources/template";
+import { WARNING_PREFIX } from "./host/contract";
+import type { DynamicProvider } from "./host/provider";
+import { lifecycleOf } from "./resources/lifecycle";
+import { type ResourceType, withDefinition } from "./resources/registry";
+import { Run } from "./resources/run";
 
-// Pulumi shows the user what the provider process writes to stderr.
-const services = new Services(processRuntime((message) => process.stderr.write(`warning: ${message}\n`)));
+// Pulumi starts this process for one run, and shows the user what it writes to stderr.
+const run = new Run();
+const services = new Services(
+  processRuntime((message) => process.stderr.write(`${WARNING_PREFIX}${run.redact(message)}\n`)),
+);
+const providers = new Map<ResourceType, DynamicProvider>();
 
-const lifecycles: Record<ResourceType, Lifecycle> = {
-  OpTemplate: forHost(templateLifecycle(services)),
-  Op: forHost(opLifecycle(services)),
-};
-
-export function load(kind: ResourceType): Lifecycle {
-  return lifecycles[kind];
+export function load(type: ResourceType): DynamicProvider {
+  const provider =
+    providers.get(type) ?? withDefinition(type, (definition) => lifecycleOf(type, definition, services, run));
+  providers.set(type, provider);
+  return provider;
 }

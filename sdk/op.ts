@@ -1,13 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isObject } from "../provider/common/values";
-import { MODULE } from "../provider/host/contract";
 import type { Form } from "../provider/model/form/types";
+import { OP_INPUTS } from "../provider/resources/op/inputNames";
 import type { ConnectionArgs } from "./connection";
+import { declare, organization } from "./declare";
 import type { OpFormArgs } from "./formArgs";
+import { isPlain } from "./inputs";
 import type { OpTemplate } from "./opTemplate";
-import { nullsToUndefined, outputs } from "./outputs";
-import { buildProps } from "./props";
-import { STUBS } from "./stub";
+import { nullsToUndefined } from "./outputs";
+import { spellOut, withPlainDates } from "./triggers";
 
 export interface OpArgs extends OpFormArgs {
   /**
@@ -16,7 +16,8 @@ export interface OpArgs extends OpFormArgs {
    */
   template?: OpTemplate | pulumi.Input<string>;
   /**
-   * Any values. A change to them cancels this pentest, if it is live, and launches another.
+   * Any values. A change to them cancels this pentest, if it is live, and launches another. A `Date`,
+   * `Set`, `Map` or `URL` counts by its content.
    * @example [releaseVersion]
    */
   triggers?: pulumi.Input<readonly unknown[]>;
@@ -70,37 +71,32 @@ export class Op extends pulumi.dynamic.Resource {
   declare readonly weaknessesCount: pulumi.Output<number | undefined>;
 
   constructor(name: string, args: OpArgs, opts: pulumi.CustomResourceOptions = {}) {
-    // Not `instanceof`: the template may come from another copy of this package.
-    const handover = pulumi.Resource.isInstance(args.template)
-      ? (args.template as Partial<OpTemplate>).handover?.()
-      : undefined;
-    const extra = {
-      ...handover?.inputs,
-      triggers: spellOutDates(args.triggers),
-      organization: pulumi.getOrganization(),
-    };
-    const props = buildProps({ kind: "Op", name, args, opts, extra, inherited: handover?.connection });
-    // `--replace` bypasses `diff`, and would otherwise launch the new pentest beside the old one.
-    const safeOpts = pulumi.mergeOptions(opts, {
-      deleteBeforeReplace: true,
-      additionalSecretOutputs: ["agentScriptUrl"],
-    });
     super(
-      STUBS.Op,
-      name,
-      { ...outputs(["opId", "name", "launchedForm", ...OPTIONAL_OUTPUTS]), ...props },
-      safeOpts,
-      MODULE,
-      "Op",
+      ...declare({
+        type: "Op",
+        name,
+        args,
+        opts,
+        inputNames: OP_INPUTS,
+        outputNames: ["opId", "name", "launchedForm", ...OPTIONAL_OUTPUTS],
+        insteadOfImport: "Use getPentest to read a pentest.",
+        finish(inputs, options, context) {
+          inputs.organization = organization();
+          if (!isPlain(inputs.triggers)) {
+            context.rawTriggers = withPlainDates(inputs.triggers);
+            inputs.triggers = spellOut(inputs.triggers);
+          }
+          return {
+            ...options,
+            // `--replace` bypasses `diff`, and would otherwise launch the new pentest beside the old one.
+            deleteBeforeReplace: true,
+            // Deleting a template stops no pentest, so the cancellation must not be skipped.
+            deletedWith: undefined,
+            additionalSecretOutputs: [...(options.additionalSecretOutputs ?? []), "agentScriptUrl"],
+          };
+        },
+      }),
     );
     nullsToUndefined(this, OPTIONAL_OUTPUTS);
   }
-}
-
-/** Pulumi turns every `Date` into `{}`, which would never trigger anything. */
-function spellOutDates(value: unknown): unknown {
-  if (value instanceof Date) return value.toJSON();
-  if (Array.isArray(value)) return value.map(spellOutDates);
-  if (!isObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, spellOutDates(member)]));
 }

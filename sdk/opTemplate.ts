@@ -1,14 +1,14 @@
 import * as pulumi from "@pulumi/pulumi";
-import { MODULE } from "../provider/host/contract";
 import { INPUT_FIELDS } from "../provider/model/form/fields";
 import type { ScheduleOpForm } from "../provider/model/form/types";
-import type { TemplateHandover } from "../provider/resources/op/state";
+import { TEMPLATE_INPUTS } from "../provider/resources/template/inputNames";
 import { unpackRemoteForm } from "../provider/resources/template/packedForm";
 import type { ConnectionArgs } from "./connection";
+import { declare } from "./declare";
 import type { FormArgs, FormOutputs } from "./formArgs";
-import { defineLazily, nullsToUndefined, outputs } from "./outputs";
-import { buildProps, secretIfSet } from "./props";
-import { STUBS } from "./stub";
+import { holdsSecret, pick } from "./inputs";
+import { defineLazily, nullsToUndefined } from "./outputs";
+import { type Handover, recordTemplate } from "./templates";
 
 export interface OpTemplateArgs extends FormArgs {
   /**
@@ -26,9 +26,9 @@ export interface OpTemplateArgs extends FormArgs {
 }
 
 // Gives the class one typed and documented output for each form field.
-const Base = pulumi.dynamic.Resource as unknown as abstract new (
+const Base: abstract new (
   ...args: ConstructorParameters<typeof pulumi.dynamic.Resource>
-) => pulumi.dynamic.Resource & FormOutputs;
+) => pulumi.dynamic.Resource & FormOutputs = Object(pulumi.dynamic.Resource);
 
 /**
  * A stored pentest configuration. The code owns the fields and flags that it declares, and the portal owns
@@ -50,18 +50,25 @@ export class OpTemplate extends Base {
   declare readonly scheduleOpForm: pulumi.Output<ScheduleOpForm>;
   /** @internal How state keeps `scheduleOpForm`. */
   declare readonly __heldForm: pulumi.Output<string | null>;
-  /** @internal What an `Op` inherits. */
-  readonly handover: () => { connection: OpTemplateArgs["connection"]; inputs: pulumi.Inputs };
+  /** @internal What the resources that use it inherit. */
+  readonly handover: () => Handover;
 
   constructor(name: string, args: OpTemplateArgs = {}, opts: pulumi.CustomResourceOptions = {}) {
-    const props = buildProps({ kind: "OpTemplate", name, args, opts });
+    let written: pulumi.Inputs = {};
     super(
-      STUBS.OpTemplate,
-      name,
-      { ...outputs(["templateName", "__heldForm"]), ...props },
-      opts,
-      MODULE,
-      "OpTemplate",
+      ...declare({
+        type: "OpTemplate",
+        name,
+        args,
+        opts,
+        inputNames: TEMPLATE_INPUTS,
+        outputNames: ["templateName", "__heldForm"],
+        insteadOfImport: "Set the input uuid to adopt a template, or use getOpTemplate to read one.",
+        finish(inputs, options, _context, connection) {
+          written = { ...inputs, connection };
+          return options;
+        },
+      }),
     );
     // Unlike other outputs, the id stays known while the template is being updated.
     defineLazily(this, "uuid", () => this.id);
@@ -72,18 +79,12 @@ export class OpTemplate extends Base {
     const undeclared = pulumi.output(undefined);
     for (const field of INPUT_FIELDS) if (!(field in this)) Reflect.set(this, field, undeclared);
 
-    this.handover = () => ({
-      connection: args.connection,
-      inputs: {
-        template: this.id,
-        templateUrn: this.urn,
-        __templateState: pulumi
-          .all([this.id, this.__heldForm, args.intelligentScope])
-          .apply(([uuid, heldForm, intelligentScope]) =>
-            JSON.stringify({ uuid, heldForm, intelligentScope } satisfies TemplateHandover),
-          ),
-        templatePasswords: secretIfSet(args.passwordsToSpray ?? undefined),
-      },
-    });
+    this.handover = () => {
+      const declared = pick(written, INPUT_FIELDS);
+      const isSealed = holdsSecret([{ ...declared, passwordsToSpray: undefined }, this.__heldForm]);
+      const context = { uuid: this.id, declared, lastReply: this.__heldForm, isSealed };
+      return { urn: this.urn, connection: written.connection, context };
+    };
+    recordTemplate(this, name, written.uuid);
   }
 }

@@ -1,10 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
 
-/** Placeholders that make Pulumi create these outputs. They go first, so that inputs of the same name win. */
-export function outputs(names: readonly string[]): pulumi.Inputs {
-  return Object.fromEntries(names.map((name) => [name, undefined]));
-}
-
 /** State has `null` for an absent output, since a missing one would be unknown in every preview. */
 export function nullsToUndefined(resource: object, names: readonly string[]): void {
   for (const name of names) {

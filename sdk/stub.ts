@@ -1,30 +1,28 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ResourceType } from "../provider/host/contract";
+import type { ResourceType } from "../provider/resources/registry";
+
+const ADVICE =
+  "pulumi-pentest must load from the project's folder. Make it a direct dependency there, outside any bundle, and give an inline program that workDir.";
+
+const stubs = new Map<ResourceType, pulumi.dynamic.ResourceProvider>();
 
 /**
  * The provider as Pulumi serializes it, twice, into every resource's state. Refresh and destroy run that
- * saved text, so it holds no logic: it loads whichever release is installed. It may capture nothing but
- * `kind`, and a comment inside it would be saved too.
+ * saved text, so it holds no logic: it loads whichever release is installed.
  *
+ * - It is made from text, which a bundler or a coverage tool leaves alone.
  * - The host shares the object before `configure` returns, so the methods are copied without any await.
  * - The host takes a missing method for success, which would drop a live pentest from state. So if the
  *   package cannot be loaded, every method throws.
+ * - There is one object for each type, as Pulumi caches the serialization by identity.
  */
-function createStub(kind: ResourceType): pulumi.dynamic.ResourceProvider {
-  return {
-    configure(this: Record<string, unknown>): void {
-      try {
-        Object.assign(this, require("pulumi-pentest/provider").load(kind));
-      } catch (e) {
-        for (const m of "check diff create read update delete".split(" "))
-          this[m] = () => Promise.reject(Object.assign(Error(`Install pulumi-pentest. ${e}`), { stack: "" }));
-      }
-    },
-  } as unknown as pulumi.dynamic.ResourceProvider;
+export function stubOf(type: ResourceType): pulumi.dynamic.ResourceProvider {
+  const body =
+    `try{Object.assign(this,require("pulumi-pentest/provider").load("${type}"))}catch(e){` +
+    `for(const m of"check diff create read update delete".split(" "))` +
+    `this[m]=()=>Promise.reject(Object.assign(Error(${JSON.stringify(`${ADVICE} `)}+e.message.split("\\n")[0]),{stack:""}))}`;
+  // The other methods come from `configure`.
+  const stub = stubs.get(type) ?? Object({ configure: new Function(body) });
+  stubs.set(type, stub);
+  return stub;
 }
-
-/** One object for each kind, as Pulumi caches the serialization by identity. */
-export const STUBS: Record<ResourceType, pulumi.dynamic.ResourceProvider> = {
-  OpTemplate: createStub("OpTemplate"),
-  Op: createStub("Op"),
-};

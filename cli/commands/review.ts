@@ -1,83 +1,54 @@
-import { getCatalogue } from "../../provider/api/operations/catalogue";
-import { findCachedTemplate } from "../../provider/api/operations/templateCache";
-import type { Service } from "../../provider/api/service";
-import { listed, ours, type Phrase, say } from "../../provider/common/phrase";
-import { count } from "../../provider/common/text";
-import { mergeCatalogues } from "../../provider/model/form/flags";
-import { refuseNewerFormat } from "../../provider/resources/state";
-import { connectIfPossible } from "../connect";
-import { readJsonInput } from "../input";
-import type { ExitCode, Io } from "../io";
-import { printReport, type ReportOptions } from "../render/report/print";
-import type { Entry } from "../render/report/report";
-import { handedOver, type LaunchTemplate, reviewOp, templateOf } from "../review/op";
-import { readSteps, type Step } from "../review/steps";
-import { baseUrlIn, visibleText } from "../review/stored";
-import { reviewTemplate, type Sight, targetOf } from "../review/template";
+import { PentestError } from "../../provider/common/error";
+import { ours } from "../../provider/common/phrase";
+import { count, printable } from "../../provider/common/text";
+import { type KnownGuardrails, reviewSteps } from "../../provider/review";
+import { connectAll, regionsIfAny } from "../connect";
+import { readJsonInput, readTextInput } from "../input";
+import { type ExitCode, type Io, printLines } from "../io";
+import { type FailedPreview, readPreview } from "../pulumi/preview";
+import { failureToMarkdown } from "../render/report/markdown";
+import { formatOf, printReport, type ReportOptions } from "../render/report/print";
 
-export async function run(io: Io, options: ReportOptions, file?: string): Promise<ExitCode> {
-  const { steps, otherChanges } = readSteps(await readJsonInput(io, file, "pulumi preview --json"));
-  for (const { old } of steps) refuseNewerFormat(old.outputs);
-  const writes = steps.filter(({ action }) => action !== "same" && action !== "delete");
-  const service = writes.length > 0 ? await connectIfPossible(io, options) : undefined;
-  const notes = blindSpots(writes, service);
+export interface ReviewOptions extends ReportOptions {
+  baseConfig?: string;
+}
+
+export async function run(io: Io, options: ReviewOptions, file?: string): Promise<ExitCode> {
+  const preview = readPreview(await readJsonInput(io, file, "pulumi preview --json"));
+  if ("refusals" in preview) throw reportFailure(io, options, preview);
+  const { stack, steps, otherChanges } = preview;
+  const base = options.baseConfig === undefined ? undefined : await readBaseConfig(io, options.baseConfig);
+  const hasChanges = steps.some(({ action }) => action !== "same");
+  const { services, failures } = await connectAll(hasChanges ? regionsIfAny(io, options) : []);
+
+  const now = io.runtime?.now() ?? Date.now();
+  const review = await reviewSteps(steps, services, now, base && { base, next: preview.guardrails });
+  if (preview.hidesReplacementSteps)
+    review.unseen.push({
+      why: "unread",
+      what: "what a replacement deletes (preview with --show-replacement-steps)",
+    });
   if (otherChanges > 0)
-    notes.push(ours(`Not reviewed: changes to ${count(otherChanges, "resource")} of other providers.`));
-  return printReport(io, { command: "review", entries: await reviewSteps(steps, service), notes }, options);
+    review.notes.push(
+      ours(`Not reviewed: changes to ${count(otherChanges, "resource")} of other providers.`),
+    );
+  const warnings = [...new Set([...preview.warnings, ...review.warnings])];
+  return printReport(io, { ...review, command: "review", stack, warnings }, options, failures);
 }
 
-async function reviewSteps(steps: Step[], service: Service | undefined): Promise<Entry[]> {
-  const catalogue = mergeCatalogues([
-    service && (await getCatalogue(service)),
-    ...steps.map((step) => (step.old.remote ?? handedOver(step))?.catalogue),
-  ]);
-  const read = async (step: Step, uuid: string | undefined): Promise<Sight["live"]> =>
-    uuid && service?.dialect.can("readTemplates") && isAt(service, step)
-      ? (await findCachedTemplate(service, uuid)).template
-      : undefined;
-
-  const entries: Entry[] = [];
-  const templates = new Map<unknown, LaunchTemplate>();
-  for (const step of steps.filter(({ kind }) => kind === "OpTemplate")) {
-    const { entry, result } = reviewTemplate(step, { live: await read(step, targetOf(step)), catalogue });
-    if (step.action !== "same") entries.push(entry);
-    if (result === undefined) continue;
-    const template = { ...result, reported: step.action === "same" ? [] : entry.findings };
-    templates.set(step.urn, template).set(targetOf(step)?.toLowerCase() ?? step.urn, template);
-  }
-  for (const step of steps.filter(({ kind, action }) => kind === "Op" && action !== "same")) {
-    const uuid = visibleText(step.inputs.template);
-    const template =
-      step.inputs.template === undefined || step.action === "update"
-        ? undefined
-        : (templates.get(step.inputs.templateUrn) ??
-          templates.get(uuid?.toLowerCase()) ??
-          templateOf(step, (await read(step, uuid))?.form));
-    entries.push(reviewOp(step, template, catalogue));
-  }
-  return entries;
+async function readBaseConfig(io: Io, file: string): Promise<KnownGuardrails> {
+  // The YAML library is slow to load, and most reviews do without it.
+  const { readStackGuardrails }: typeof import("../pulumi/stackConfig") = require("../pulumi/stackConfig");
+  const limit = { subject: "--base-config:", mebibytes: 4, fix: "Give it the stack's Pulumi.<stack>.yaml." };
+  return readStackGuardrails(await readTextInput(io, file, limit));
 }
 
-function isAt(service: Service, { inputs }: Step): boolean {
-  return (baseUrlIn(inputs) ?? service.baseUrl) === service.baseUrl;
-}
-
-function blindSpots(writes: Step[], service: Service | undefined): Phrase[] {
-  if (writes.length === 0) return [];
-  const consequence =
-    "templates are taken as state last saw them, and a flag that state does not list has an unknown risk";
-  if (service === undefined)
-    return [
-      ours(
-        `The service was not asked, so ${consequence}. Set PENTEST_BASE_URL and a Read-only PENTEST_API_KEY to see more.`,
-      ),
-    ];
-  if (!service.dialect.can("readTemplates"))
-    return [ours(`This service cannot read templates, so ${consequence}.`)];
-  const elsewhere = new Set(
-    writes.filter((step) => !isAt(service, step)).map(({ inputs }) => baseUrlIn(inputs)),
-  );
-  return elsewhere.size === 0
-    ? []
-    : [say`The key is not sent to ${listed([...elsewhere])}, so there ${ours(consequence)}.`];
+/** The comment is printed all the same, so that the pull request says why. */
+function reportFailure(io: Io, options: ReviewOptions, preview: FailedPreview): PentestError {
+  if (formatOf(io, options) === "markdown") printLines(io.stdout, failureToMarkdown(preview));
+  const headline = `The preview failed with ${count(preview.errorCount, "error")}, so there is nothing to review. Run \`pulumi preview\` to see why.`;
+  const lines = preview.refusals
+    .slice(0, 20)
+    .map(({ name, message }) => `  ${printable(name)}: ${printable(message, 600)}`);
+  return new PentestError([headline, ...lines].join("\n"));
 }

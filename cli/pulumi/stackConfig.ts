@@ -1,15 +1,7 @@
 import type { ScalarTag } from "yaml";
 import { listSome, quote } from "../../provider/common/text";
 import { isObject, type JsonObject, tryJson } from "../../provider/common/values";
-import { type Guardrails, parseGuardrails } from "../../provider/model/guardrails";
-
-/** What a stack's config file says of its guardrails. With neither member, it has none. */
-export interface StackGuardrails {
-  /** The rules that can be seen. They hold even if others cannot be. */
-  guardrails?: Guardrails;
-  /** Why some or all could not be seen. It completes "They could not be seen, as …". */
-  unseen?: string;
-}
+import { type Guardrails, type KnownGuardrails, parseGuardrails } from "../../provider/review";
 
 const MAX_CHARACTERS = 4 * 1024 * 1024;
 const SECTIONS = ["config", "environment", "secretsprovider", "encryptedkey", "encryptionsalt"];
@@ -23,7 +15,7 @@ const OCTAL: ScalarTag = {
 };
 
 /** Reads the text of a `Pulumi.<stack>.yaml`. No value in it is ever quoted, as it may be a secret. */
-export function readStackGuardrails(text: string): StackGuardrails {
+export function readStackGuardrails(text: string): KnownGuardrails {
   const file = parseFile(text);
   if (typeof file === "string") return { unseen: file };
   const config: JsonObject = Object(file.config);
@@ -55,7 +47,7 @@ function parseFile(text: string): JsonObject | string {
     : "the file is not a stack's config, such as Pulumi.prod.yaml";
 }
 
-function readRules(value: unknown): StackGuardrails {
+function readRules(value: unknown): KnownGuardrails {
   if (value === undefined) return {};
   // `pulumi config set` without --path stores the JSON as a string.
   const rules = typeof value === "string" ? tryJson(value) : value;

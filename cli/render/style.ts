@@ -4,8 +4,8 @@ import { escapeUnprintable, printable } from "../../provider/common/text";
 import type { Io } from "../io";
 
 /** Inside a code span nothing is markup, a link or a mention. Never put one in a table: a pipe would end it. */
-export function codeSpan(text: string): string {
-  const shown = printable(text);
+export function codeSpan(text: string, limit?: number): string {
+  const shown = printable(text, limit);
   if (shown.trim() === "") return `\`"${shown}"\``;
   const longestRun = Math.max(0, ...Array.from(shown.matchAll(/`+/g), ([run]) => run.length));
   const fence = "`".repeat(longestRun + 1);

@@ -1,7 +1,7 @@
 import { count } from "./text";
 
 /** A sentence in which our words and other people's text stay apart, so that each format can keep theirs inert. */
-export type Phrase = readonly (string | { theirs: string })[];
+export type Phrase = readonly (string | { theirs: string; limit?: number })[];
 
 const MAX_LISTED = 8;
 
@@ -26,6 +26,12 @@ export function listed<T>(items: readonly T[], show: (item: T) => string = Strin
   return [...shown.slice(1), ...(rest > 0 ? [` and ${count(rest, "more", "more")}`] : [])];
 }
 
-export function renderPhrase(phrase: Phrase, theirs: (text: string) => string): string {
-  return phrase.map((part) => (typeof part === "string" ? part : theirs(part.theirs))).join("");
+/** A whole message in which our words and other people's are mixed already, so that all of it counts as theirs. */
+export function verbatim(message: string): Phrase {
+  return [{ theirs: message, limit: 1000 }];
+}
+
+/** @param theirs makes other people's text inert. It may cut it short, at the limit if it is given one. */
+export function renderPhrase(phrase: Phrase, theirs: (text: string, limit?: number) => string): string {
+  return phrase.map((part) => (typeof part === "string" ? part : theirs(part.theirs, part.limit))).join("");
 }

@@ -1,47 +1,75 @@
-/** What the SDK and the provider agree on. The type tokens are in users' URNs, so they are permanent. */
+/** What the SDK and the provider agree on. */
+import { quote } from "../common/text";
+import type { JsonObject } from "../common/values";
+
+/** The config namespace, and part of each type token. The tokens are in users' URNs, so they are permanent. */
 export const MODULE = "pentest";
 
-export type ResourceType = "OpTemplate" | "Op";
-
-export function typeToken(kind: ResourceType): string {
-  return `pulumi-nodejs:dynamic/${MODULE}:${kind}`;
+export function typeToken(type: string): string {
+  return `pulumi-nodejs:dynamic/${MODULE}:${type}`;
 }
 
-/** Which of our resources a URN names, if any. */
-export function resourceTypeOf(urn: string): ResourceType | undefined {
-  const { type } = parseUrn(urn);
-  return (["OpTemplate", "Op"] as const).find((kind) => typeToken(kind) === type);
-}
-
-/** The inputs of each resource, beyond the form. */
-export const OWN_INPUTS: Record<ResourceType, readonly string[]> = {
-  OpTemplate: ["uuid", "templateName", "connection"],
-  Op: ["template", "triggers", "launchTag", "connection"],
-};
+/** Starts each line that the provider writes to stderr, so that `review` can tell ours from a program's own. */
+export const WARNING_PREFIX = `warning: [${MODULE}] `;
 
 /**
- * What only the program knows, since a dynamic provider gets neither config nor its resource's name. It
- * travels as the input `context`, which `check` removes, so none of it reaches state.
+ * What only the program knows, since a dynamic provider gets neither config, options nor its resource's name.
+ * It travels as the input `context`, which `check` removes, so none of it reaches state or a saved plan.
  */
 export interface Context {
   urn: string;
   preview: boolean;
   /** The keys that the user wrote. Unknown ones are passed without their values, which could be secret. */
   keys: string[];
+  /** The keys that were given an output or a promise. */
+  awaitedKeys: string[];
+  /** The form as the SDK sent it. A `transform` runs later, in the engine, and may change it. */
+  form: JsonObject;
+  /** The inputs that hold a secret, which the provider receives as plain values. */
+  secretInputs: string[];
   /** With its defaults filled in. It travels here since every top-level input slows a large program. */
   connection: unknown;
   connectionKeys: string[];
-  /** The inputs that hold a secret, which the provider receives as plain values. */
-  secretInputs: string[];
-  /** The keys under `pentest:` in the stack's config. */
-  configKeys: string[];
+  ignoreChanges?: string[];
+  retainOnDelete?: boolean;
+  config: Config;
+  /** The program also declares a template of this resource's name. */
+  hasTemplateNamesake?: boolean;
+  /** Set if the input `template` names an `OpTemplate` of this program. */
+  template?: TemplateHandover;
+  /** The triggers as Pulumi itself passes them, with `{}` for a Set, a Map or a URL. */
+  rawTriggers?: unknown;
+}
+
+/** The stack's config. */
+export interface Config {
+  /** Each with its namespace. */
+  keys: string[];
+  /** Those under `pentest:` that are secrets, without the namespace. */
+  secretKeys: string[];
   /** The JSON of `pentest:guardrails`. */
   guardrails?: string;
   skipFlagValidation?: string;
+}
+
+/** What an `OpTemplate` tells the resources that use it. */
+export interface TemplateHandover {
+  uuid: string;
+  /** The fields in its code. */
+  declared: JsonObject;
+  /** Its packed form as of its last write or refresh. Unknown while a preview would change it. */
+  lastReply?: string | null;
+  /** It has a secret field other than passwords. */
+  isSealed: boolean;
 }
 
 /** The parts of `urn:pulumi:<stack>::<project>::<type>::<name>`. */
 export function parseUrn(urn: string): { stack: string; project: string; type: string; name: string } {
   const [stack = "", project = "", types = "", ...name] = urn.replace(/^urn:pulumi:/, "").split("::");
   return { stack, project, type: types.split("$").at(-1) ?? "", name: name.join("::") };
+}
+
+/** A warning that names its resource. */
+export function about(urn: string, message: string): string {
+  return `${quote(parseUrn(urn).name)}: ${message}`;
 }

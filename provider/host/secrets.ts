@@ -1,3 +1,4 @@
+/** Which values are secret, and how Pulumi is told so. */
 import { textsIn } from "../api/transport/redact";
 import { isObject, type JsonObject, UNKNOWN } from "../common/values";
 import { INPUT_FIELDS, pickForm, same } from "../model/form/fields";
@@ -10,57 +11,81 @@ export const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
 /**
  * The form fields that are secret, each with the number of times its value has been set. A review sees
  * "[secret]" before and after; the number tells it whether the value changed, and tells nothing of it.
+ * Beside the fields it may hold the two marks below.
  */
 export type Revisions = Record<string, number>;
 
+/** The base URL is a secret. */
+export const SECRET_URL = "baseUrl";
+/** A `transform` changed the form after the SDK had looked for secrets, so any field may be one. */
+export const TRANSFORMED = "transformed";
+
+/** @param secretInputs the secret fields, and the marks that apply */
 export function reviseSecrets(
-  draft: PartialForm,
+  { form, unknown }: PartialForm,
   secretInputs: readonly string[],
   olds: JsonObject,
 ): Revisions | typeof UNKNOWN | undefined {
   // An unknown value may turn out to be secret.
-  if (draft.unknown.length > 0) return UNKNOWN;
+  if (unknown.length > 0) return UNKNOWN;
   const before = pickForm(olds);
   const revisions = (isObject(olds.secrets) ? olds.secrets : {}) as Revisions;
-  const entries = INPUT_FIELDS.filter(
-    (name) => name in draft.form && (name === "passwordsToSpray" || secretInputs.includes(name)),
-  ).map((name) => [name, (revisions[name] ?? 0) + (same(name, before[name], draft.form[name]) ? 0 : 1)]);
+  const fields = INPUT_FIELDS.filter(
+    (name) => name in form && (name === "passwordsToSpray" || secretInputs.includes(name)),
+  ).map((name) => [name, (revisions[name] ?? 0) + (same(name, before[name], form[name]) ? 0 : 1)]);
+  const marks = [SECRET_URL, TRANSFORMED].filter((mark) => secretInputs.includes(mark));
+  const entries = [...fields, ...marks.map((mark) => [mark, 1])];
   return entries.length === 0 ? undefined : Object.fromEntries(entries);
 }
 
-export function secretFieldsOf(revisions: unknown): string[] {
+/** The secret fields and the marks. */
+export function secretNamesOf(revisions: unknown): string[] {
   return isObject(revisions) ? Object.keys(revisions) : [];
+}
+
+/** The fields whose values a message must leave out. */
+export function unquotableFields(secretNames: readonly string[]): readonly string[] {
+  return secretNames.includes(TRANSFORMED) ? INPUT_FIELDS : secretNames;
 }
 
 /** Whether a copy of the whole form must be a secret. Such copies never hold passwords. */
 export function sealsForm(revisions: unknown): boolean {
-  return secretFieldsOf(revisions).some((name) => name !== "passwordsToSpray");
+  return secretNamesOf(revisions).some((name) => name !== "passwordsToSpray" && name !== SECRET_URL);
 }
 
 /** The texts that must not come back in a message about this form. */
 export function secretTexts(form: Form, secretFields: readonly string[]): string[] {
-  return textsIn(
-    pickForm(
-      form,
-      INPUT_FIELDS.filter((name) => name === "passwordsToSpray" || secretFields.includes(name)),
-    ),
-  );
+  const names = INPUT_FIELDS.filter((name) => name === "passwordsToSpray" || secretFields.includes(name));
+  return textsIn(pickForm(form, names));
 }
 
 /**
- * Marks properties as secrets, and always the passwords and the API key. Pulumi keeps a value secret only
- * under the key where it came in, so every copy needs this.
+ * Inputs or outputs with each secret replaced: the passwords, the API key, what `secrets` lists, and `keys`.
+ * Single flags are left alone, as Pulumi itself keeps them secret.
  */
-export function seal(properties: object, keys: readonly string[] = []): JsonObject {
-  const wrap = (value: unknown): unknown =>
-    value === undefined || value === null || value === UNKNOWN
-      ? value
-      : { [SIGNATURE_KEY]: SECRET_SIGNATURE, value };
-  const sealed: JsonObject = { ...properties };
-  // Pulumi itself keeps single flags secret. Sealing the map would hide the others from diffs.
-  for (const key of new Set([...keys, "passwordsToSpray"]))
-    if (key !== "featureFlags") sealed[key] = wrap(sealed[key]);
-  if (isObject(sealed.connection))
-    sealed.connection = { ...sealed.connection, apiKey: wrap(sealed.connection.apiKey) };
-  return sealed;
+export function mapSecrets(
+  properties: JsonObject,
+  keys: readonly string[],
+  replace: (value: unknown) => unknown,
+): JsonObject {
+  const names = secretNamesOf(properties.secrets);
+  const result = { ...properties };
+  const replaceIn = (holder: JsonObject, key: string): void => {
+    if (holder[key] !== undefined && holder[key] !== null && holder[key] !== UNKNOWN)
+      holder[key] = replace(holder[key]);
+  };
+  for (const key of new Set([...keys, ...names, "passwordsToSpray"]))
+    if (key !== "featureFlags") replaceIn(result, key);
+  if (isObject(result.connection)) {
+    const connection = { ...result.connection };
+    for (const key of names.includes(SECRET_URL) ? ["apiKey", "baseUrl"] : ["apiKey"])
+      replaceIn(connection, key);
+    result.connection = connection;
+  }
+  return result;
+}
+
+/** Pulumi keeps a value secret only under the key where it came in, so every copy needs this. */
+export function seal(properties: JsonObject, keys: readonly string[]): JsonObject {
+  return mapSecrets(properties, keys, (value) => ({ [SIGNATURE_KEY]: SECRET_SIGNATURE, value }));
 }

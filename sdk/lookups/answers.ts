@@ -65,7 +65,7 @@ export const opTemplate = lookup(
       ? await findTemplate(service, uuid)
       : byName("template", await listTemplates(service), name ?? "");
     if (template === undefined)
-      throw new PentestError(describeProblem(notFound("uuid", uuid ?? "", service)));
+      throw new PentestError(describeProblem(notFound("uuid", uuid ?? "", service.baseUrl)));
     return { uuid: template.uuid, templateName: template.name, scheduleOpForm: template.form };
   },
 );

@@ -34,7 +34,7 @@ describe("drift", () => {
     const { code, level, unmanaged } = await drift();
     assert.deepEqual(
       [code, level, unmanaged],
-      [0, null, [{ uuid: sim.portal.templates[0].uuid, name: "Default" }]],
+      [0, null, [{ uuid: sim.portal.templates[0].uuid, name: "Default", baseUrl: sim.sandbox.baseUrl }]],
     );
   });
 

@@ -20,17 +20,14 @@ describe("a rendered review", () => {
 
   it("opens with a verdict, puts the worst first, folds the rest and ends with its marker", async () => {
     assert.deepEqual((await sim.command(["review"], { input })).stdout.trimEnd().split("\n\n"), [
-      "### 🛑 Danger: this launches 1 pentest and changes 2 templates",
+      "### 🛑 Danger: this launches 1 pentest and changes 2 templates in `test/dev`",
       "Findings: 1 danger, 1 caution, 1 info.",
-      "**OpTemplate** `widened` (update)",
-      "- 🛑 Reaches 256 more addresses: `10.0.1.0/24`.",
-      "**Op** `o` (create)",
-      "- ⚠️ Launches a pentest of type `Agent`. It reaches 256 addresses: `10.0.0.0/24`. It has no time limit.",
-      "<details><summary>1 more resource</summary>",
-      "**OpTemplate** `narrowed` (update)",
-      "- ℹ️ Reaches 128 fewer addresses: `10.0.0.128/25`.",
+      "**OpTemplate** `widened` (update)\n- 🛑 Reaches 256 more addresses: `10.0.1.0/24`.",
+      "**Op** `o` (create)\n- ⚠️ Launches a pentest of type `Agent`. It reaches 256 addresses: `10.0.0.0/24`. It has no time limit.",
+      "<details><summary>More changes</summary>",
+      "**OpTemplate** `narrowed` (update)\n- ℹ️ Reaches 128 fewer addresses: `10.0.0.128/25`.",
       "</details>",
-      "<!-- pulumi-pentest:review -->",
+      "<!-- pulumi-pentest:review:test/dev -->\n<!-- pulumi-pentest:review -->",
     ]);
   });
 
@@ -47,7 +44,17 @@ describe("a rendered review", () => {
     const { resources, ...rest } = JSON.parse(
       (await sim.command(["review", "--format", "json"], { input })).stdout,
     );
-    assert.deepEqual(Object.keys(rest), ["version", "level", "verdict", "totals", "notes"]);
+    assert.deepEqual(Object.keys(rest), [
+      "version",
+      "level",
+      "verdict",
+      "project",
+      "stack",
+      "totals",
+      "unseen",
+      "warnings",
+      "notes",
+    ]);
     assert.deepEqual(resources[0], {
       urn: sim.urnOf("OpTemplate", "widened"),
       name: "widened",
@@ -95,7 +102,7 @@ describe("a rendered review", () => {
     assert.ok(stdout.length <= 65_536 && stdout.length > 60_000, `${stdout.length} characters`);
     assert.match(
       stdout,
-      /^### 🛑 Danger: this launches 1 pentest and changes 2,000 templates\n\nFindings: 2,000 danger, 1 caution, 2,000 info\./,
+      /^### 🛑 Danger: this launches 1 pentest and changes 2,000 templates in .*\n\nFindings: 2,000 danger, 1 caution, 2,000 info\./,
     );
     assert.match(stdout.split("<details>")[0], /Launches a pentest/);
     const shown = stdout.match(/^- 🛑/gm).length;

@@ -31,10 +31,6 @@ describe("review's input", () => {
       /--output json/,
     ],
     "an interrupted preview": [() => ({ steps: document.steps }), /not a finished preview/],
-    "a failed preview": [
-      () => ({ ...document, diagnostics: [{ severity: "error", message: "x" }] }),
-      /The preview failed/,
-    ],
     "changes without steps": [() => ({ changeSummary: { create: 2 } }), /counts changes and lists none/],
     "an unfamiliar step": [() => withStep({ op: "teleport" }), /unfamiliar step, "teleport" of "Zürich"/],
     "an unfamiliar step of another provider": [
@@ -111,7 +107,7 @@ describe("review's input", () => {
     const { stdout } = await live.command(["review", "--format", "json"], { input: { ...document, steps } });
     assert.equal(
       JSON.parse(stdout).verdict,
-      "Caution: this launches 1 pentest, cancels 1 pentest and changes 1 template",
+      "Caution: this launches 1 pentest, cancels 1 pentest and changes 1 template in test/dev",
     );
   });
 

@@ -23,7 +23,7 @@ describe("review grades an Op", () => {
         text,
         "caution: Launches a pentest of type Agent. It reaches 128 addresses: 10.0.0.128/25. It runs for at most 60 minutes. Risky flags on: zerologon.",
       );
-      assert.equal(verdict, "Caution: this launches 1 pentest");
+      assert.match(verdict, /^Caution: this launches 1 pentest in test\/dev/);
     }
   });
 
@@ -47,7 +47,7 @@ describe("review grades an Op", () => {
       /^danger: The scope has no limit/,
     );
     assert.match(
-      (await review(sim, [t, op({ template: sim.outputs("t").uuid })], NO_KEY)).text,
+      (await review(sim, [t, op({ template: sim.outputs("t").uuid })], NO_KEY, { showSames: false })).text,
       /^danger: What this launch attacks cannot be seen/,
     );
   });

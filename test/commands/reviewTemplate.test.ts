@@ -201,6 +201,6 @@ describe("review grades a change to a template", () => {
       }),
     ]);
     assert.deepEqual([level, other.requests], ["danger", []]);
-    assert.match(notes[0], /The key is not sent to http:\/\/127\.0\.0\.1:2\/v1/);
+    assert.match(notes[0], /No key is for http:\/\/127\.0\.0\.1:2\/v1/);
   });
 });

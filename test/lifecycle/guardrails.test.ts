@@ -119,8 +119,10 @@ describe("guardrails", () => {
   }
 
   it("judges again at the moment of launch", async () => {
+    // The first read is that of the check.
     const widen = ({ operation }) =>
-      operation === "session_user_account" &&
+      operation === "op_template" &&
+      sim.count(operation) > 1 &&
       sim.portal.editTemplate(held.uuid, { op_param_max_scope: "11.0.0.0/8" });
     const sim: Simulator = guarded({ allowedScope: ["10.0.0.0/8"] }, { onRequest: widen });
     const held = sim.portal.addTemplate("Old", { op_param_max_scope: "10.0.0.0/24" });

@@ -91,9 +91,23 @@ describe("one declaration never has two live pentests", () => {
     assert.deepEqual((await sim.up([op(SCOPE)])).sent, []);
   });
 
-  it("does not retry a rate-limited launch, and says that nothing was launched", async () => {
+  it("sends a rate-limited launch again, after a look", async () => {
     const sim = new Simulator({ faults: [{ operation: "create_op", reply: "rate-limit" }] });
-    assert.deepEqual((await sim.fails([op(SCOPE)], /^Nothing was launched/)).operations, ["create_op"]);
+    const { requests } = await sim.up([op(SCOPE)]);
+    const calls = requests
+      .map(({ operation }) => operation)
+      .filter((name) => /create_op|pentests_page/.test(name));
+    assert.deepEqual(calls, ["pentests_page", "create_op", "pentests_page", "create_op"]);
+    assert.equal(sim.portal.ops.length, 1);
+  });
+
+  it("says that nothing was launched if the limit never lifts, or if there is no tag to look for", async () => {
+    const sim = new Simulator({
+      faults: [{ operation: "create_op", reply: "rate-limit", times: Number.POSITIVE_INFINITY }],
+    });
+    const untagged = await sim.fails([op({ ...SCOPE, launchTag: false })], /^Nothing was launched/);
+    assert.deepEqual(untagged.operations, ["create_op"]);
+    await sim.fails([op(SCOPE)], /^Nothing was launched/);
   });
 
   it("does not launch if it cannot look, even if only page 2 fails", async () => {

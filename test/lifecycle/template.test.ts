@@ -73,7 +73,7 @@ describe("creating and adopting a template", () => {
 
   it("adopts a namesake that has the declared values, and never overwrites another", async () => {
     const sim = new Simulator();
-    const held = sim.portal.addTemplate("test-dev-t", { op_type: "Phishing", op_name: "theirs" });
+    const held = sim.portal.addTemplate("test-dev-t", { op_name: "theirs" });
     await sim.fails(
       [template({ opName: "ours" })],
       new RegExp(`already taken by the template ${held.uuid}, which differs in opName`),

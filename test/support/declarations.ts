@@ -1,16 +1,16 @@
-// Programs for the simulator, and the inputs that the SDK would make of them.
-
-import { isObject, UNKNOWN } from "../../provider/common/values";
-import { OWN_INPUTS, type ResourceType } from "../../provider/host/contract";
+// Programs for the simulator, and values as Pulumi passes them about.
+import { isObject } from "../../provider/common/values";
 import { SECRET_SIGNATURE, SIGNATURE_KEY } from "../../provider/host/secrets";
-import { INPUT_FIELDS } from "../../provider/model/form/fields";
 
 export interface Declaration {
-  kind: ResourceType;
+  /** The name of the SDK's class. */
+  kind: string;
   name: string;
+  /** A declaration stands for its resource, and a function is given a way to find the resources so far. */
   // biome-ignore lint/suspicious/noExplicitAny: tests pass wrong inputs on purpose.
   args: any;
-  opts: { retainOnDelete?: boolean; ignoreChanges?: string[] };
+  // biome-ignore lint/suspicious/noExplicitAny: as for args.
+  opts: any;
 }
 
 export const template = (args = {}, name = "t", opts = {}): Declaration => ({
@@ -55,37 +55,13 @@ export function isSecret(value) {
   return JSON.stringify(value ?? null).includes(SIGNATURE_KEY);
 }
 
-export function toNews(simulator, { kind, name, args, opts }: Declaration, state, preview: boolean) {
-  const known = [...INPUT_FIELDS, ...OWN_INPUTS[kind]];
-  const inputs = Object.fromEntries(Object.entries(args).filter(([key]) => known.includes(key)));
-  const parent: Declaration | undefined = args.template?.kind && args.template;
-  if (kind === "Op") inputs.organization = "organization";
-  if (parent) {
-    const { id, outputs } = state.get(parent.name);
-    const handover = JSON.stringify({
-      uuid: id,
-      heldForm: plain(outputs.__heldForm),
-      intelligentScope: parent.args.intelligentScope,
-    });
-    inputs.template = id;
-    inputs.templateUrn = simulator.urnOf("OpTemplate", parent.name);
-    inputs.__templateState =
-      outputs.__heldForm === UNKNOWN ? UNKNOWN : isSecret(outputs.__heldForm) ? secret(handover) : handover;
-    inputs.templatePasswords = parent.args.passwordsToSpray;
+/** What the engine does to a provider's result: a value is secret under the key where it came in as one. */
+export function keepSecrets(result, given) {
+  const kept = { ...result };
+  for (const [key, value] of Object.entries(kept)) {
+    if (!isSecret(given[key]) || (isObject(value) && SIGNATURE_KEY in value)) continue;
+    const isNested = isObject(value) && isObject(given[key]) && !(SIGNATURE_KEY in given[key]);
+    kept[key] = isNested ? keepSecrets(value, given[key]) : secret(value);
   }
-  if (state.has(name)) for (const key of opts.ignoreChanges ?? []) inputs[key] = state.get(name).inputs[key];
-
-  const { guardrails, skipFlagValidation } = simulator.config;
-  const context = {
-    urn: simulator.urnOf(kind, name),
-    preview,
-    keys: Object.keys(args),
-    connection: { baseUrl: simulator.env.PENTEST_BASE_URL, ...parent?.args.connection, ...args.connection },
-    connectionKeys: Object.keys(args.connection ?? {}),
-    secretInputs: Object.keys(inputs).filter((key) => isSecret(inputs[key])),
-    configKeys: Object.keys(simulator.config),
-    guardrails: guardrails && JSON.stringify(guardrails),
-    skipFlagValidation,
-  };
-  return plain({ ...inputs, connection: undefined, context });
+  return kept;
 }

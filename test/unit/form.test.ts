@@ -14,6 +14,7 @@ import { parseForm } from "../../provider/model/form/parse";
 import { applyPatch, planPatch } from "../../provider/model/form/patch";
 import { contradictions } from "../../provider/model/form/rules";
 import { tagOf } from "../../provider/resources/op/diff";
+import { readOpInputs } from "../../provider/resources/op/state";
 import { packRemoteForm, unpackRemoteForm } from "../../provider/resources/template/packedForm";
 import { schemaFor } from "../../sandbox/graphql/schema";
 import { uuid } from "../support/declarations";
@@ -106,8 +107,9 @@ describe("what every later release must keep", () => {
       featureFlags: { zerologon: false, scan_rate: 1.5 },
       maximumRunTime: 240,
     };
-    assert.deepEqual(tagOf(declaration), { who: "17c6ff6964", what: "7e41b19d" });
-    assert.deepEqual(tagOf({ ...declaration, passwordsToSpray: ["hunter2"] }), tagOf(declaration));
+    const tag = (inputs) => tagOf(readOpInputs({ connection: {}, ...inputs }));
+    assert.deepEqual(tag(declaration), { declaration: "17c6ff6964", inputs: "7e41b19d" });
+    assert.deepEqual(tag({ ...declaration, passwordsToSpray: ["hunter2"] }), tag(declaration));
   });
 
   it("reads back any form that it packs into state", () => {

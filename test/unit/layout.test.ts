@@ -10,6 +10,7 @@ const LAYERS = [
   "provider/pentests/",
   "provider/host/",
   "provider/resources/",
+  "provider/review/",
   "provider/",
   "sdk/",
   "sandbox/",
@@ -44,7 +45,36 @@ describe("imports", () => {
   });
 });
 
+describe("review and drift", () => {
+  it("import nothing of the provider but its entry point for them, and plain text helpers", () => {
+    const isTheirs = (file: string) =>
+      /^cli\/(commands\/(review|drift)\.ts|pulumi\/|render\/report\/)/.test(file);
+    assert.ok(imports.some(([file, target]) => isTheirs(file) && target === "provider/review/"));
+    assertNone((file, target) => isTheirs(file) && /^provider\/(?!common\/|review\/$)/.test(target));
+  });
+});
+
 describe("the source", () => {
+  const matching = (files: string[], pattern: RegExp) =>
+    files.filter((file) => pattern.test(readSource(file)));
+
+  it("has no double cast", () => {
+    assert.deepEqual(matching(sources, /as unknown as|as any\b/), []);
+  });
+
+  it("keeps plans and explanations pure", () => {
+    const pure = sources.filter((file) =>
+      /^provider\/(model\/|resources\/.*\/(plan|explain)\w*\.ts)/.test(file),
+    );
+    assert.ok(pure.length > 30);
+    assert.deepEqual(matching(pure, /\b(async|await|Date\.now|process\.env)\b/), []);
+  });
+
+  it("speaks GraphQL only in provider/api", () => {
+    const others = sources.filter((file) => !/^(provider\/api|sandbox)\//.test(file));
+    assert.deepEqual(matching(others, /client\.request\(|schedule_op_form|op_param_/), []);
+  });
+
   it("has no file over 200 lines", () => {
     assert.deepEqual(
       sources.filter((file) => readSource(file).split("\n").length > 201),

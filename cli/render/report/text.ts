@@ -1,31 +1,48 @@
 import { renderPhrase } from "../../../provider/common/phrase";
 import { count, printable } from "../../../provider/common/text";
-import { type Level, worstOf } from "../../../provider/model/risk/remark";
+import type { Level } from "../../../provider/review";
 import type { Colour, Paint } from "../style";
-import { describeLevels, type Report, totalsOf, verdictOf } from "./report";
+import { type Block, staysOff, toBlocks } from "./blocks";
+import {
+  describeLevels,
+  describeUnseen,
+  levelOf,
+  type Report,
+  totalsOf,
+  unmanagedGroups,
+  verdictOf,
+} from "./report";
 
 const COLOURS: Record<Level, Colour> = { danger: "red", caution: "yellow", info: "cyan" };
 
 export function toText(report: Report, paint: Paint): string {
-  const worst = worstOf(report.entries);
-  const verdict = paint(worst ? COLOURS[worst] : "green", `${verdictOf(report)}.`);
-  const blocks = report.entries.map(({ type, name, action, findings }) => [
-    `${type} ${paint("bold", printable(name))} (${action})`,
-    ...findings.map(
-      ({ level, message }) =>
-        `  ${paint(COLOURS[level], level.padEnd(7))}  ${renderPhrase(message, printable)}`,
-    ),
-  ]);
-  const unmanaged = (report.unmanaged ?? []).map(
-    ({ uuid, name = "" }) => `  ${printable(uuid)}  ${printable(name)}`,
-  );
+  const worst = levelOf(report);
+  const colour = worst ? COLOURS[worst] : report.unseen.length > 0 ? "yellow" : "green";
+  const verdict = paint(colour, `${renderPhrase(verdictOf(report), printable)}.`);
+  const line = (level: Level, text: string): string => `  ${paint(COLOURS[level], level.padEnd(7))}  ${text}`;
+  const block = ({ type, names, action, remarks }: Block): string[] => {
+    const off = remarks.filter(staysOff).map(({ details }) => printable(String(details?.flag)));
+    const subject = paint("bold", names.map((name) => printable(name)).join(", "));
+    return [
+      `${names.length > 1 ? count(names.length, type) : type} ${subject} (${action})`,
+      ...remarks
+        .filter((item) => !staysOff(item))
+        .map(({ level, message }) => line(level, renderPhrase(message, printable))),
+      ...(off.length > 0 ? [line("info", `Keeps ${count(off.length, "flag")} off: ${off.join(", ")}.`)] : []),
+    ];
+  };
+  const warnings = report.warnings.map((warning) => line("caution", printable(warning, 1000)));
   return [
     [worst ? `${verdict} Findings: ${describeLevels(totalsOf(report))}.` : verdict],
-    ...blocks,
-    unmanaged.length > 0
-      ? [`${count(unmanaged.length, "template")} that this stack does not manage:`, ...unmanaged]
-      : [],
-    report.notes.map((note) => paint("dim", renderPhrase(note, printable))),
+    ...toBlocks(report.entries).map(block),
+    warnings.length > 0 ? ["Warnings", ...warnings] : [],
+    ...unmanagedGroups(report).map(({ title, items }) => [
+      `${title}:`,
+      ...items.map(
+        ({ uuid, name = "" }) => `  ${printable(uuid)}${name === uuid ? "" : `  ${printable(name)}`}`,
+      ),
+    ]),
+    [...describeUnseen(report), ...report.notes].map((note) => paint("dim", renderPhrase(note, printable))),
   ]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))

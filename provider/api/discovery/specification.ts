@@ -15,7 +15,7 @@ export const SPECIFICATION = {
   ],
   Mutation: ["create_op", "update_op_template"],
   OpType: KNOWN_TYPES,
-  Op: ["op_id", "op_type", "op_name", "op_state", "agent_script_url"],
+  Op: ["op_id", "op_type", "op_name", "op_state", "agent_script_url", "op_param_max_scope", "feature_flags"],
   Pentest: [
     ...["op_id", "op_type", "name", "state", "hosts_count", "weaknesses_count"],
     ...["scheduled_at", "launched_at", "completed_at", "etl_completed_at"],

@@ -80,6 +80,9 @@ export const SENT_FIELDS = INPUT_FIELDS.filter((name) => FIELDS[name].only !== "
 /** The fields that are asked of the service. */
 export const REMOTE_FIELDS = FIELD_NAMES.filter((name) => (FIELDS[name].only ?? "read") === "read");
 
+/** The fields that hold addresses. */
+export const SCOPE_FIELDS = ["opParamMaxScope", "opParamMinScope", "opParamBlacklist"] as const;
+
 /** The three ways to say what is attacked, of which at most one is set. */
 export const SCOPE_CHOICES = FIELD_NAMES.filter((name) => FIELDS[name].group === "scope");
 

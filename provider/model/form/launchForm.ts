@@ -1,7 +1,8 @@
 import type { Problem } from "../../common/problem";
 import { readRemoteScope } from "../scope/scope";
-import { INPUT_FIELDS, keyOf, omit, pickForm } from "./fields";
+import { conflictsOf, INPUT_FIELDS, isSet, keyOf, omit, pickForm } from "./fields";
 import { lacksScope, opTypeOf } from "./opTypes";
+import { without } from "./parse";
 import { applyPatch } from "./patch";
 import { contradictions, misplacedFields, missingFields, unlimitedByAccident } from "./rules";
 import type { FieldName, Form, PartialForm } from "./types";
@@ -28,6 +29,32 @@ export function mergeLaunchForm(template: Form, own: OwnForm): Form {
     // The template's consent to Intelligent Scope is moot if the portal has given it a scope since.
     intelligentScope: merged.intelligentScope && lacksScope(merged) ? true : undefined,
   });
+}
+
+/** As `mergeLaunchForm`, as far as both can be seen. */
+export function mergePartialForms(
+  template: PartialForm,
+  own: PartialForm,
+  unset: readonly FieldName[],
+): PartialForm {
+  const gives = (name: FieldName): boolean => isSet(own.form, name) || own.unknown.includes(name);
+  const overridden: string[] = INPUT_FIELDS.filter(
+    (name) =>
+      unset.includes(name) ||
+      (name !== "featureFlags" &&
+        name !== "opParamBlacklist" &&
+        (name in own.form || conflictsOf(name).some(gives))),
+  );
+  const ownFlags = Object.keys(own.form.featureFlags ?? {}).map((flag) => `featureFlags.${flag}`);
+  const inherited = template.unknown.filter((path) => !overridden.includes(path) && !ownFlags.includes(path));
+  const unknown = [...new Set([...own.unknown, ...inherited])];
+  const displaced = INPUT_FIELDS.filter((name) =>
+    conflictsOf(name).some((other) => own.unknown.includes(other)),
+  );
+  const form = mergeLaunchForm(omit(template.form, displaced), { form: own.form, unset });
+  // The Op's own flags can be seen even if the template's cannot.
+  const hidden = unknown.filter((path) => path !== "featureFlags" || own.unknown.includes(path));
+  return { form: without(form, hidden), unknown };
 }
 
 /** The specification's rules for a merged form. */

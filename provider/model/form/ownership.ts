@@ -1,13 +1,14 @@
-import type { JsonObject } from "../../common/values";
+import { type JsonObject, own } from "../../common/values";
 import { conflictsOf, FIELDS, INPUT_FIELDS, isSet, pickForm, REMOTE_FIELDS, same } from "./fields";
+import { exceeds, type RemoteForm } from "./flags";
 import { applyPatch, flagOf, holds, type Patch } from "./patch";
-import type { FieldName, FlagValue, Form } from "./types";
+import type { FieldName, FlagValue, Form, PartialForm } from "./types";
 
 /**
  * The owned fields with the service's values. One that means the same keeps its spelling. One that the
  * service no longer has is dropped, so that declaring it counts as a change.
  */
-export function observe(prior: Form, remote: Form): Form {
+export function refreshOwned(prior: Form, remote: Form): Form {
   const observed: JsonObject = {};
   for (const name of INPUT_FIELDS.filter((field) => prior[field] !== undefined)) {
     if (name === "featureFlags") observed[name] = pickFlags(Object.keys(prior.featureFlags ?? {}), remote);
@@ -32,6 +33,19 @@ export function drifted(prior: Form, remote: Form): string[] {
   return [...fields, ...flags.map(([name]) => `featureFlags.${name}`)];
 }
 
+/** The scope, Runner, targets, credentials and risky flags that a template has and the code does not declare. */
+export function undeclaredWidening({ form, unknown }: PartialForm, remote: RemoteForm): string[] {
+  const declares = (name: FieldName): boolean => name in form || unknown.includes(name);
+  const fields = REMOTE_FIELDS.filter((name) => FIELDS[name].target || FIELDS[name].group === "scope").filter(
+    (name) => isSet(remote.form, name) && !declares(name) && !conflictsOf(name).some(declares),
+  );
+  const flags = Object.entries(unknown.includes("featureFlags") ? {} : (remote.form.featureFlags ?? {}))
+    .filter(([name, value]) => value === true && exceeds(own(remote.catalogue, name)?.risk, "moderate"))
+    .filter(([name]) => flagOf(form, name) === undefined)
+    .map(([name]) => `featureFlags.${name}`);
+  return [...fields, ...flags.filter((path) => !unknown.includes(path))];
+}
+
 /**
  * The whole form as it was last seen by someone. A write's reply may show a portal edit to an owned value,
  * but only a refresh shows that to a person, so the owned value counts.
@@ -45,10 +59,10 @@ export function lastSeen(prior: Form, lastReply: Form): Form {
  * @returns what the service did not take, and the values for state: as declared where all went well, and
  *   as the reply showed where not, so that the next update tries again.
  */
-export function settle(desired: Form, patch: Patch, reply: Form): { prior: Form; notTaken: string[] } {
-  const prior: JsonObject = { ...desired };
+export function checkWrite(desired: Form, patch: Patch, reply: Form): { owned: Form; notTaken: string[] } {
+  const owned: JsonObject = { ...desired };
   const notTaken: string[] = [];
-  const observed = observe(desired, reply);
+  const observed = refreshOwned(desired, reply);
   for (const name of INPUT_FIELDS.filter(
     (field) => field !== "featureFlags" && FIELDS[field].only !== "write",
   )) {
@@ -56,7 +70,7 @@ export function settle(desired: Form, patch: Patch, reply: Form): { prior: Form;
     if (!touches(patch, name) || (isDeclared ? holds(reply, desired, name) : isCleared(name, patch, reply)))
       continue;
     notTaken.push(name);
-    prior[name] = isDeclared ? observed[name] : reply[name];
+    owned[name] = isDeclared ? observed[name] : reply[name];
   }
   const flags = new Map(Object.entries(desired.featureFlags ?? {}));
   for (const [name, value] of Object.entries(patch.featureFlags ?? {})) {
@@ -66,8 +80,8 @@ export function settle(desired: Form, patch: Patch, reply: Form): { prior: Form;
     if (remote === undefined) flags.delete(name);
     else flags.set(name, remote);
   }
-  if (flags.size > 0 || desired.featureFlags) prior.featureFlags = Object.fromEntries(flags);
-  return { prior: pickForm(prior), notTaken };
+  if (flags.size > 0 || desired.featureFlags) owned.featureFlags = Object.fromEntries(flags);
+  return { owned: pickForm(owned), notTaken };
 }
 
 function touches(patch: Patch, name: FieldName): boolean {

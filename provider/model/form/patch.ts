@@ -90,12 +90,17 @@ export function applyPatch(form: Form, patch: Patch): Form {
   return pickForm(result, FIELD_NAMES);
 }
 
-/** The fields, and single flags, of `among` in which two forms differ. Passwords cannot be compared. */
-export function differences(a: Form, b: Form, among: Patch): string[] {
+/**
+ * The fields, and single flags, in which two forms differ. Passwords cannot be compared.
+ * @param among limits it to what this patch sends
+ */
+export function differences(a: Form, b: Form, among?: Patch): string[] {
   const fields = REMOTE_FIELDS.filter(
-    (name) => name !== "featureFlags" && among[name] !== undefined && !same(name, a[name], b[name]),
+    (name) =>
+      name !== "featureFlags" && (!among || among[name] !== undefined) && !same(name, a[name], b[name]),
   );
-  const flags = Object.keys(among.featureFlags ?? {}).filter((name) => flagOf(a, name) !== flagOf(b, name));
+  const names = Object.keys(among ? (among.featureFlags ?? {}) : { ...a.featureFlags, ...b.featureFlags });
+  const flags = names.filter((name) => flagOf(a, name) !== flagOf(b, name));
   return [...fields, ...flags.map((name) => `featureFlags.${name}`)];
 }
 

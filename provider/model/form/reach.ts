@@ -33,3 +33,18 @@ export function reachOf(form: Form): Reach {
   const addresses = subtract(scope.addresses, scopeOf(form.opParamBlacklist).addresses);
   return { addresses, limited, opaque: scope.opaque };
 }
+
+/** Whether a form has no scope, or one that is a whole address family, such as `0.0.0.0/0`. */
+export function isUnlimited(form: Form): boolean {
+  if (!reachOf(form).limited) return true;
+  const scope = scansRanges(form) ? scopeOf(form.opParamMaxScope).addresses : [];
+  return EVERY_ADDRESS.some((family) => subtract([family], scope).length === 0);
+}
+
+/** The addresses that a form reaches and none of the others is seen to. Empty if its own reach is hidden. */
+export function newlyReached(form: PartialForm, others: readonly PartialForm[]): AddressSet {
+  if (hidesReach(form)) return [];
+  return others
+    .filter((other) => !hidesReach(other))
+    .reduce((rest, other) => subtract(rest, reachOf(other.form).addresses), reachOf(form.form).addresses);
+}

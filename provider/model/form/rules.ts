@@ -14,7 +14,8 @@ export function contradictions(form: Form): Problem[] {
     seen.push(name);
   }
   const { minimumRunTime, maximumRunTime } = form;
-  if (minimumRunTime !== undefined && maximumRunTime !== undefined && minimumRunTime > maximumRunTime) {
+  // A maximum of zero is no limit.
+  if (minimumRunTime && maximumRunTime && minimumRunTime > maximumRunTime) {
     problems.push({
       field: "minimumRunTime",
       cause: "is more than maximumRunTime",

@@ -80,7 +80,7 @@ export interface Form {
   startPaused?: boolean;
   /** The shortest run, in minutes. */
   minimumRunTime?: number;
-  /** The longest run, in minutes. */
+  /** The longest run, in minutes. `0` is no limit. */
   maximumRunTime?: number;
   /** The Runner that starts an internal pentest. Without one, run the script at `agentScriptUrl`. */
   runnerUuid?: string;

@@ -11,8 +11,6 @@ import { domainOf } from "./domains";
 import { isResource } from "./exemptions";
 import { CONFIG_KEY, EXEMPTIBLE, type Exemption, type Guardrails, type ScopedWindow } from "./types";
 
-export type { Guardrails };
-
 type Reader<T> = (field: string, given: unknown) => Parsed<T>;
 
 function plain<T>(input: z.ZodType<T>, expected: string): Reader<T> {

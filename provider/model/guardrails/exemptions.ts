@@ -4,7 +4,7 @@ import { DAY } from "../calendar";
 import { CONFIG_KEY, EXEMPTIBLE, type Exemption, type Guardrails, type Rules } from "./types";
 
 export interface GuardedResource {
-  type: "OpTemplate" | "Op" | "Schedule";
+  type: string;
   name: string;
   urn: string;
   /** The stack has a template of the same name, which a bare name lets off in this resource's place. */

@@ -1,7 +1,7 @@
 import { listed, ours, type Phrase, say } from "../../common/phrase";
 import { count } from "../../common/text";
 import { isObject } from "../../common/values";
-import { FIELD_NAMES, FIELDS, isSet, keyOf, same } from "../form/fields";
+import { conflictsOf, FIELD_NAMES, FIELDS, isSet, keyOf, same } from "../form/fields";
 import { opTypeOf } from "../form/opTypes";
 import { REACH_FIELDS } from "../form/reach";
 import type { FieldName, Form } from "../form/types";
@@ -20,24 +20,29 @@ export function fieldRemarks(change: Change): Remark[] {
 }
 
 function judge(name: FieldName, { before, after, unseen, isExistingTemplate }: Change): Verdict[] {
-  const runnerLevel = isExistingTemplate ? "danger" : "caution";
+  const isRunner = FIELDS[name].group === "runner";
+  const wasHidden = before?.unknown.includes(name) ?? false;
+  const runnerLevel =
+    isExistingTemplate || (before && (wasHidden || unseen.includes(name))) ? "danger" : "caution";
   const was = before?.form ?? {};
   if (name === "passwordsToSpray") {
     if (unseen.includes(name)) return [["caution", "passwords", say`Sprays new passwords.`]];
-    const isDropped = before?.unknown.includes(name) && !after.unknown.includes(name);
+    const isDropped = wasHidden && !after.unknown.includes(name);
     return isDropped ? [["info", "passwords", say`Clears the passwords to spray.`]] : [];
   }
   if (unseen.includes(name)) {
-    const level = name === "runnerUuid" ? runnerLevel : "caution";
+    const level = isRunner ? runnerLevel : "caution";
     return [[level, "value-unseen", say`Sets ${name} to a value that is secret or unknown until apply.`]];
   }
-  const wasHidden = before?.unknown.includes(name) ?? false;
   if (after.unknown.includes(name) || (!wasHidden && same(name, was[name], after.form[name]))) return [];
 
   const sets = describeSetting(name, was, after.form);
-  if (name === "runnerUuid" && isSet(after.form, name))
+  if (isRunner && isSet(after.form, name))
     return [[runnerLevel, "runner", say`${sets} The attack starts from that Runner's network.`]];
-  if (name === "runnerUuid")
+  // Where one way of naming the Runner takes the other's place, the new one says it all.
+  if (isRunner && conflictsOf(name).some((other) => isSet(after.form, other) && !isSet(was, other)))
+    return [];
+  if (isRunner)
     return [[runnerLevel, "runner", say`${sets} The attack starts wherever the launch script is run.`]];
   if (name === "maximumRunTime" || name === "minimumRunTime") {
     const isLonger = wasHidden || (before !== undefined && runTime(name, after.form) > runTime(name, was));

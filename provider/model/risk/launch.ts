@@ -4,7 +4,7 @@ import { own } from "../../common/values";
 import { FIELD_NAMES, FIELDS, isSet } from "../form/fields";
 import { type Catalogue, exceeds } from "../form/flags";
 import { opTypeOf, scansRanges } from "../form/opTypes";
-import { hidesReach, reachOf } from "../form/reach";
+import { hidesReach, isUnlimited, reachOf } from "../form/reach";
 import type { PartialForm } from "../form/types";
 import { describeReach, detailsOf } from "./reach";
 import type { Remark } from "./remark";
@@ -13,7 +13,7 @@ const ASSET_FIELDS = FIELD_NAMES.filter(
   (name) => FIELDS[name].group === "assets" || name === "awsAccountIds",
 );
 
-/** A launch in one finding: what it attacks, for how long, and with which risky flags. */
+/** A launch in one remark: what it attacks, for how long, and with which risky flags. */
 export function launchRemark(draft: PartialForm, catalogue: Catalogue | undefined): Remark {
   const { form, unknown } = draft;
   const isSeen = !hidesReach(draft);
@@ -27,6 +27,8 @@ export function launchRemark(draft: PartialForm, catalogue: Catalogue | undefine
   if (isSeen && scansRanges(form)) sentences.push(say` It ${describeReach(form)}.`);
   for (const name of ASSET_FIELDS.filter((field) => isSet(form, field)))
     sentences.push(say` It attacks ${name} ${listed([form[name]].flat())}.`);
+  const runner = form.runnerUuid ?? form.runnerName;
+  if (runner) sentences.push(say` It starts from the Runner ${runner}.`);
   if (!unknown.includes("maximumRunTime")) {
     const minutes = form.maximumRunTime;
     sentences.push(
@@ -39,7 +41,7 @@ export function launchRemark(draft: PartialForm, catalogue: Catalogue | undefine
   const reach = isSeen ? reachOf(form) : undefined;
   const details = {
     opType,
-    limited: reach?.limited,
+    limited: reach && !isUnlimited(form),
     ...(reach?.limited && detailsOf(reach.addresses)),
     riskyFlags: risky,
   };

@@ -1,7 +1,7 @@
 import { listed, ours, type Phrase, say } from "../../common/phrase";
 import type { JsonObject } from "../../common/values";
 import { same } from "../form/fields";
-import { hidesReach, REACH_FIELDS, reachOf } from "../form/reach";
+import { hidesReach, isUnlimited, REACH_FIELDS, reachOf } from "../form/reach";
 import type { Form } from "../form/types";
 import { type AddressSet, describeSize, formatSpan, intersect, sizeOf, subtract } from "../scope/addresses";
 import { scopeOf } from "../scope/scope";
@@ -9,8 +9,10 @@ import type { Change, Level, Remark } from "./remark";
 
 /** What a change does to the addresses that can be attacked. */
 export function reachRemarks({ before, after, unseen, isExistingTemplate }: Change): Remark[] {
+  const isRevealed = (name: string): boolean =>
+    !!before?.unknown.includes(name) && !after.unknown.includes(name);
   const fields = REACH_FIELDS.filter(
-    (name) => unseen.includes(name) || !same(name, before?.form[name], after.form[name]),
+    (name) => unseen.includes(name) || isRevealed(name) || !same(name, before?.form[name], after.form[name]),
   );
   if (before && fields.length === 0) return [];
   const found = (level: Level, kind: string, message: Phrase, details?: JsonObject): Remark[] => [
@@ -23,13 +25,14 @@ export function reachRemarks({ before, after, unseen, isExistingTemplate }: Chan
       say`The scope or its exclusions cannot be seen, so neither can what is attacked.`,
     );
   if (before && hidesReach(before)) {
-    const message = say`The scope changes from one that cannot be seen, and now ${describeReach(after.form)}.`;
+    const message = say`A scope or exclusion that cannot be seen is changed or removed. It now ${describeReach(after.form)}.`;
     return found("danger", "scope-unseen", message);
   }
 
   const now = reachOf(after.form);
   if (before === undefined) {
-    if (!now.limited) return found("danger", "scope-unlimited", say`The scope ${describeReach(after.form)}.`);
+    if (isUnlimited(after.form))
+      return found("danger", "scope-unlimited", say`The scope ${describeReach(after.form)}.`);
     if (now.opaque.length > 0) return found("danger", "scope-unseen", unreadable(now.opaque));
     return now.addresses.length === 0
       ? []
@@ -47,20 +50,22 @@ export function reachRemarks({ before, after, unseen, isExistingTemplate }: Chan
   const exposed = intersect(gained, wasExcluded.addresses);
   const unexcluded = subtract(subtract(wasExcluded.addresses, excluded.addresses), exposed);
   const isNewlyUnlimited =
-    !now.limited &&
-    (was.limited || !same("opParamMinScope", before.form.opParamMinScope, after.form.opParamMinScope));
+    isUnlimited(after.form) &&
+    (!isUnlimited(before.form) ||
+      (was.limited && !now.limited) ||
+      !same("opParamMinScope", before.form.opParamMinScope, after.form.opParamMinScope));
   const newOpaque = now.opaque.filter((entry) => !was.opaque.includes(entry));
   const lostOpaque = wasExcluded.opaque.filter((entry) => !excluded.opaque.includes(entry));
 
-  const findings: Remark[] = [];
+  const remarks: Remark[] = [];
   const add = (set: AddressSet, level: Level, kind: string, lead: string, note = ""): void => {
     if (set.length === 0) return;
-    findings.push(
+    remarks.push(
       ...found(level, kind, say`${ours(lead)}: ${listed(set, formatSpan)}${ours(note)}.`, detailsOf(set)),
     );
   };
   if (isNewlyUnlimited)
-    findings.push(...found("danger", "scope-unlimited", say`The scope now ${describeReach(after.form)}.`));
+    remarks.push(...found("danger", "scope-unlimited", say`The scope now ${describeReach(after.form)}.`));
   if (now.limited) add(gained, widening, "reach-widened", `Reaches ${describeSize(gained, "more ")}`);
   add(
     exposed,
@@ -69,9 +74,9 @@ export function reachRemarks({ before, after, unseen, isExistingTemplate }: Chan
     "An exclusion is gone",
     ` (${describeSize(exposed)}) can now be attacked`,
   );
-  if (newOpaque.length > 0) findings.push(...found("danger", "scope-unseen", unreadable(newOpaque)));
+  if (newOpaque.length > 0) remarks.push(...found("danger", "scope-unseen", unreadable(newOpaque)));
   if (lostOpaque.length > 0)
-    findings.push(
+    remarks.push(
       ...found(
         "danger",
         "scope-unseen",
@@ -79,12 +84,12 @@ export function reachRemarks({ before, after, unseen, isExistingTemplate }: Chan
       ),
     );
   if (!was.limited && now.limited)
-    findings.push(
+    remarks.push(
       ...found("info", "reach-narrowed", say`It had no limit, and now ${describeReach(after.form)}.`),
     );
   else add(lost, "info", "reach-narrowed", `Reaches ${describeSize(lost, "fewer ")}`);
   add(unexcluded, "info", "exclusion-unneeded", "No longer excluded, and still out of reach");
-  if (findings.length > 0 || fields.every((name) => name === "opType")) return findings;
+  if (remarks.length > 0 || fields.every((name) => name === "opType")) return remarks;
   return found(
     "info",
     "reach-same",
@@ -100,7 +105,7 @@ export function describeReach(form: Form): Phrase {
   if (limited) {
     const ranges = addresses.length === 0 ? [] : say`: ${listed(addresses, formatSpan)}`;
     const others = opaque.length === 0 ? [] : say`, and whatever the service makes of ${listed(opaque)}`;
-    return say`reaches ${ours(describeSize(addresses))}${ranges}${others}`;
+    return say`${ours(isUnlimited(form) ? "has no limit: it " : "")}reaches ${ours(describeSize(addresses))}${ranges}${others}`;
   }
   const { opParamMinScope: start, opParamBlacklist: excluded } = form;
   const from = start?.length ? listed(start) : ours("the agent's own network (Intelligent Scope)");

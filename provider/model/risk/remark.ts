@@ -30,6 +30,11 @@ export interface Change {
   isExistingTemplate: boolean;
 }
 
+/** A remark about a resource as a whole. */
+export function remark(level: Level, kind: string, message: Phrase): Remark {
+  return { level, kind, fields: [], message };
+}
+
 export function compareLevels(a: { level: Level }, b: { level: Level }): number {
   return LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level);
 }

@@ -1,80 +1,130 @@
-import { canonicalJson, hasUnknown, UNKNOWN } from "../../common/values";
-import { secretFieldsOf } from "../../host/secrets";
+/** When an `Op` launches again, resumes, or only has its record rewritten. */
+import { canonicalJson, hasUnknown, type JsonObject, UNKNOWN } from "../../common/values";
+import { about } from "../../host/contract";
+import { secretNamesOf } from "../../host/secrets";
 import { INPUT_FIELDS, omit } from "../../model/form/fields";
 import { launchIdentity } from "../../model/form/launchForm";
 import { id } from "../../model/form/valueTypes";
+import { holdBreaches } from "../../model/guardrails";
+import { isLive } from "../../pentests/states";
 import { makeTag, type Tag } from "../../pentests/tag";
-import { sameConnection } from "../state";
-import { type Declaration, type OpState, ownFormOf } from "./state";
+import { type Diff, refusalOf, toError } from "../definition";
+import { sameConnection } from "../recorded";
+import type { Source } from "../source";
+import { type Declaration, type OpInputs, type OpState, ownFormOf } from "./state";
+
+export const NOT_RESUMED = "Nothing was resumed.";
 
 export function tagOf(declaration: Declaration): Tag {
-  const { organization, declaredAs, template } = declaration;
+  const { organization, declaredAs, template, triggers } = declaration;
   const { form, unset } = ownFormOf(declaration);
   const identity = launchIdentity({ form: omit(form, ["passwordsToSpray"]), unset }, template !== undefined);
-  return makeTag([organization, declaredAs], [identity, triggersOf(declaration), template?.toLowerCase()]);
+  return makeTag([organization, declaredAs], [identity, triggerText(triggers), template?.toLowerCase()]);
 }
 
-/** The inputs whose change calls for another launch. An unknown one may have changed. */
-export function relaunchReasons(old: OpState, next: Declaration): string[] {
-  const unknown = INPUT_FIELDS.filter((name) => hasUnknown(next[name]));
-  const hasTemplate = old.template !== undefined && next.template !== undefined;
-  const own = ownFormOf(next);
-  const before = launchIdentity(ownFormOf(old), hasTemplate);
-  const after = launchIdentity({ ...own, form: omit(own.form, unknown) }, hasTemplate);
-  const changed = INPUT_FIELDS.filter((name) => {
-    if (unknown.includes(name)) return true;
-    // Only asking for a pause is a new launch. Taking it back is a resume.
-    return name === "startPaused"
-      ? next.startPaused === true && old.startPaused !== true
-      : before[name] !== after[name];
-  });
-  return [
-    ...changed,
-    ...(hasUnknown(next.triggers) || triggersOf(old) !== triggersOf(next) ? ["triggers"] : []),
-    ...(isSameTemplate(old, next) ? [] : ["template"]),
+export function diffOp(prior: OpState, inputs: OpInputs, { warn }: Source, last: JsonObject): Diff {
+  const isRespelt = hasRespeltTriggers(prior, inputs);
+  const isRetriggered =
+    hasUnknown(inputs.triggers) || triggerText(prior.triggers) !== triggerText(inputs.triggers);
+  const replaces = [
+    ...changedFields(prior, inputs),
+    ...(isRetriggered && !isRespelt ? ["triggers"] : []),
+    ...(isSameTemplate(prior, inputs, last) ? [] : ["template"]),
   ];
+  if (replaces.length > 0) return { changes: true, replaces };
+  if (isRespelt) {
+    const message =
+      "state has {} for a Set, Map, URL or Date in triggers. Its content is recorded, and nothing is launched.";
+    warn(
+      about(
+        inputs.declaredAs,
+        `${message} If it has changed since the last launch, use \`pulumi up --replace\`.`,
+      ),
+    );
+  }
+  const mayBeLive = isLive(prior.opState ?? undefined);
+  // A preview plans no update, and a hold must fail it.
+  const held =
+    mayBeLive && callsForResume(prior, inputs) && refusalOf(NOT_RESUMED, holdBreaches(inputs.rules ?? {}));
+  if (held) throw toError(held);
+  return { changes: isRespelt || needsUpdate(prior, inputs) || (prior.overreached === true && mayBeLive) };
 }
 
 /** Whether the op should be resumed: its own pause was taken back, or its template's is now overridden. */
-export function callsForResume(old: OpState, next: Declaration): boolean {
-  if (old.startPaused === true) return next.startPaused !== true;
-  return old.launchedForm.startPaused === true && !overridesPause(old) && overridesPause(next);
+export function callsForResume(prior: OpState, next: Declaration): boolean {
+  const mayPause = ({ declared }: Declaration): boolean =>
+    declared.form.startPaused === true || declared.unknown.includes("startPaused");
+  if (mayPause(prior)) return next.declared.form.startPaused !== true;
+  // A hidden form may have been launched paused.
+  const wasPaused = prior.launchedForm === undefined || prior.launchedForm.startPaused === true;
+  return wasPaused && !overridesPause(prior) && overridesPause(next);
+}
+
+function overridesPause({ declared, unset = [] }: Declaration): boolean {
+  return (
+    declared.form.startPaused === false ||
+    declared.unknown.includes("startPaused") ||
+    unset.includes("startPaused")
+  );
+}
+
+/** The fields whose change calls for another launch. An unknown one may have changed. */
+function changedFields(prior: OpState, next: OpInputs): string[] {
+  const hasTemplate = prior.template !== undefined && next.template !== undefined;
+  const before = launchIdentity(ownFormOf(prior), hasTemplate);
+  const after = launchIdentity(ownFormOf(next), hasTemplate);
+  return INPUT_FIELDS.filter((name) => {
+    if (next.declared.unknown.some((path) => path.split(".", 1)[0] === name)) return true;
+    // Only asking for a pause is a new launch. Taking it back is a resume.
+    return name === "startPaused"
+      ? next.declared.form.startPaused === true && prior.declared.form.startPaused !== true
+      : before[name] !== after[name];
+  });
 }
 
 /** Whether state must be rewritten, although nothing is launched. */
-export function needsUpdate(old: OpState, next: Declaration): boolean {
-  const recorded = (declaration: Declaration): string => {
-    const { startPaused, unset, template, templateUrn, launchTag, declaredAs, organization, secrets } =
-      declaration;
-    return canonicalJson([
-      startPaused,
+function needsUpdate(prior: OpState, next: OpInputs): boolean {
+  const recorded = ({
+    declared,
+    unset,
+    template,
+    launchTag,
+    declaredAs,
+    organization,
+    secrets,
+  }: Declaration): string =>
+    canonicalJson([
+      declared.form.startPaused,
       unset,
       template,
-      templateUrn,
       launchTag,
       declaredAs,
       organization,
-      secretFieldsOf(secrets).sort(),
+      secretNamesOf(secrets).sort(),
     ]);
-  };
-  return recorded(old) !== recorded(next) || !sameConnection(old.connection, next.connection);
+  return (
+    recorded(prior) !== recorded(next) ||
+    !sameConnection(prior.connection, next.connection) ||
+    // State of earlier releases lacks the URN unless the template itself was passed, which is no reason to write.
+    (prior.templateUrn !== undefined && prior.templateUrn !== next.templateUrn) ||
+    (next.templateSealed === true && !prior.sealed)
+  );
 }
 
-function overridesPause({ startPaused, unset }: Declaration): boolean {
-  return startPaused === false || (unset ?? []).includes("startPaused");
-}
-
-function triggersOf({ triggers }: Declaration): string {
+function triggerText(triggers: unknown): string {
   return canonicalJson(triggers ?? []);
 }
 
-/**
- * A template is the same one while its URN or its uuid is. A URN is only ever "unknown" when Pulumi asks
- * what deleting the template would do to this op, and the answer is: nothing.
- */
-function isSameTemplate(old: Declaration, next: Declaration): boolean {
-  if (old.template === undefined || next.template === undefined) return old.template === next.template;
-  const sameUrn =
-    old.templateUrn !== undefined && [old.templateUrn, UNKNOWN].includes(next.templateUrn ?? "");
-  return sameUrn || id.key(old.template) === id.key(next.template);
+function hasRespeltTriggers(prior: OpState, { rawTriggers }: OpInputs): boolean {
+  return rawTriggers !== undefined && triggerText(prior.triggers) === triggerText(rawTriggers);
+}
+
+/** A template is the same one while its URN or its uuid is. */
+function isSameTemplate(prior: OpState, next: OpInputs, last: JsonObject): boolean {
+  if (prior.template === undefined || next.template === undefined) return prior.template === next.template;
+  // Without a check before it, Pulumi is asking what deleting the template would do to this op. The answer is: nothing.
+  if (next.templateUrn === UNKNOWN) return last.declaredAs === undefined;
+  const isSameUrn =
+    next.templateUrn !== undefined && next.templateUrn === (prior.templateUrn ?? last.templateUrn);
+  return isSameUrn || id.key(prior.template) === id.key(next.template);
 }

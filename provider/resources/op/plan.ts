@@ -1,123 +1,109 @@
-import { getCatalogue } from "../../api/operations/catalogue";
-import { findTemplate } from "../../api/operations/templates";
-import type { Service } from "../../api/service";
-import type { Problem } from "../../common/problem";
-import { secretFieldsOf } from "../../host/secrets";
-import { INPUT_FIELDS, pickForm } from "../../model/form/fields";
-import type { RemoteForm } from "../../model/form/flags";
-import { type Catalogue, mergeCatalogues } from "../../model/form/flags";
-import { launchProblems, mergeLaunchForm } from "../../model/form/launchForm";
-import { without } from "../../model/form/parse";
-import type { Form, PartialForm } from "../../model/form/types";
-import { id } from "../../model/form/valueTypes";
-import { breaches, withRiskyFlagsOff } from "../../model/guardrails/breaches";
-import type { Guardrails } from "../../model/guardrails/config";
-import { unpackRemoteForm } from "../template/packedForm";
-import { notFound } from "../template/problems";
-import type { OpInputs, TemplateHandover } from "./state";
+import type { Pentest } from "../../api/types";
+import { printable, quote } from "../../common/text";
+import { parseUrn } from "../../host/contract";
+import { holdBreaches } from "../../model/guardrails";
+import { isLive, isPaused } from "../../pentests/states";
+import { unlessOwnAccount } from "../account";
+import { type Plan, type Prior, type Refusal, refusal, refusalOf } from "../definition";
+import { callsForResume, NOT_RESUMED } from "./diff";
+import { judgeTime } from "./launchForm";
+import type { ObservedOp, OpStep } from "./observe";
+import { type LaunchPlan, planLaunch } from "./planLaunch";
+import { type OpInputs, type OpState, secretFieldsAtLaunch } from "./state";
 
-/** What decides a launch, apart from the Op's own form. */
-export type LaunchSources = Pick<
-  OpInputs,
-  "unset" | "template" | "__templateState" | "templatePasswords" | "guardrails"
->;
-
-export interface LaunchPlan {
-  /** The whole form to send, under its plain name. */
-  form: Form;
-  catalogue?: Catalogue;
-  problems: Problem[];
+/** The record is rewritten. `abort` cancels a pentest that overreached and is still live. */
+export interface UpdatePlan extends Plan {
+  action: "nothing" | "resume" | "abort";
+  inputs: OpInputs;
+  prior: OpState;
+  observed: ObservedOp;
 }
 
-/** Works out the form to launch, with the template as it is at this moment, and judges it. */
-export async function planLaunch(
-  service: Service | undefined,
-  own: PartialForm,
-  sources: LaunchSources,
-): Promise<LaunchPlan> {
-  const template =
-    service && sources.template !== undefined
-      ? await readTemplate(service, sources.template, sources)
-      : { form: {}, catalogue: {} };
-  if ("cause" in template) return { form: {}, problems: [template] };
-
-  const rules: Guardrails = sources.guardrails ?? {};
-  const flags = Object.values(own.form.featureFlags ?? {});
-  const needsCatalogue = rules.maxRisk !== undefined || flags.some((value) => typeof value === "number");
-  const catalogue = mergeCatalogues([
-    template.catalogue,
-    service && needsCatalogue ? await getCatalogue(service) : undefined,
-  ]);
-
-  // An unknown own field or flag will replace the template's, so that one is not judged.
-  const inherited = without(
-    template.form,
-    own.unknown.filter((name) => name !== "opParamBlacklist"),
-  );
-  const merged = mergeLaunchForm(inherited, { form: own.form, unset: sources.unset ?? [] });
-  const draft = {
-    form: withRiskyFlagsOff(merged, rules, catalogue),
-    unknown: own.unknown,
-  };
-  const problems = [
-    ...(service?.dialect.unsupported({ ...draft.form, opType: own.form.opType }) ?? []),
-    ...launchProblems(draft, own.form, template.form),
-    ...breaches(rules, { ...draft, whole: true, catalogue }),
-  ];
-  return { form: draft.form, catalogue, problems };
+/** The record leaves state. */
+export interface DeletePlan extends Plan {
+  /** `spare`: another resource holds the pentest. `abandon`: Pulumi will not call `delete`. */
+  action: "cancel" | "forget" | "spare" | "abandon";
+  prior: Prior<OpState>;
+  observed: ObservedOp;
 }
 
-/** A launch is refused where `maxRisk` cannot be enforced. */
-export function unenforceable(rules: Guardrails | undefined, plan: LaunchPlan): Problem[] {
-  if (rules?.maxRisk === undefined || plan.catalogue !== undefined || plan.problems.length > 0) return [];
-  const fix = "Launch from an OpTemplate, whose replies give the risks, or exempt this resource.";
-  return [
-    {
-      field: "featureFlags",
-      cause: "cannot be held to the guardrail maxRisk, as no flag risks can be read",
-      fix,
-    },
-  ];
+export type OpPlan = LaunchPlan | UpdatePlan | DeletePlan;
+
+export function planOp(step: OpStep, observed: ObservedOp): OpPlan | Refusal {
+  if (step.action === "create") return planLaunch(step.inputs, step.replaces, observed);
+  return step.action === "update"
+    ? planUpdate(step.inputs, step.prior, observed)
+    : planDelete(step.prior, observed);
 }
 
-/** The fields of the launched form that must not be shown. */
-export function secretFieldsAtLaunch(
-  inputs: Pick<OpInputs, "secrets" | "templateSealed">,
-): readonly string[] {
-  return inputs.templateSealed ? INPUT_FIELDS : secretFieldsOf(inputs.secrets);
+/** As the service shows it, or else as state last saw it. */
+function stateOf(prior: OpState, pentest: Pentest | null | undefined): string | undefined {
+  return pentest ? pentest.state : (prior.opState ?? undefined);
 }
 
-async function readTemplate(
-  service: Service,
-  uuid: string,
-  sources: LaunchSources,
-): Promise<RemoteForm | Problem> {
-  const handover: TemplateHandover | undefined =
-    sources.__templateState && JSON.parse(sources.__templateState);
-  if (handover && id.key(handover.uuid) !== id.key(uuid)) {
-    return {
-      field: "template",
-      cause: "is held at another template by ignoreChanges",
-      fix: "Remove it from ignoreChanges.",
-    };
+function planUpdate(inputs: OpInputs, prior: OpState, observed: ObservedOp): UpdatePlan | Refusal {
+  const { pentest, service } = observed;
+  const opId = printable(prior.opId);
+  const plan = { inputs, prior, observed };
+  if (pentest === null)
+    return refusal(
+      `${service?.baseUrl} has no pentest ${opId} for this key. Check the id, the key and the region.`,
+    );
+  const state = stateOf(prior, pentest);
+  if (prior.overreached) {
+    const warning = `The pentest ${opId} was cancelled, as the service launched more than was sent. Nothing launches until this Op's inputs change, or it is replaced.`;
+    return { ...plan, action: isLive(state) ? "abort" : "nothing", warnings: [warning] };
   }
-  const remote = service.dialect.can("readTemplates")
-    ? ((await findTemplate(service, uuid)) ?? notFound("template", uuid, service))
-    : fromHandover(handover);
-  if ("cause" in remote) return remote;
-  const declared = {
-    intelligentScope: handover?.intelligentScope,
-    passwordsToSpray: sources.templatePasswords,
-  };
-  return { form: pickForm({ ...remote.form, ...declared }), catalogue: remote.catalogue };
+  const needsNothing = !isLive(state) || pentest?.state === "running";
+  if (needsNothing || !callsForResume(prior, inputs)) return { ...plan, action: "nothing" };
+
+  if (pentest && !isPaused(state)) {
+    return refusal(
+      `The pentest ${opId} cannot be resumed: its state is ${printable(state ?? "unknown")}, not paused. Try again once it has paused.`,
+    );
+  }
+  if (service && !service.dialect.can("resume"))
+    return refusal(
+      `This service has no operation to resume the paused pentest ${opId}. Resume it in the portal, then try again.`,
+    );
+  const { rules = {} } = inputs;
+  const launched = prior.launchedForm && { form: prior.launchedForm, unknown: [] };
+  const { problems = [], warnings } = launched ? judgeTime(rules, launched, observed) : {};
+  return (
+    refusalOf(NOT_RESUMED, [...holdBreaches(rules), ...problems], secretFieldsAtLaunch(inputs)) ?? {
+      ...plan,
+      action: "resume",
+      warnings,
+    }
+  );
 }
 
-function fromHandover(handover: TemplateHandover | undefined): RemoteForm | Problem {
-  const remote = unpackRemoteForm(handover?.heldForm);
-  if (remote) return remote;
-  return {
-    field: "template",
-    cause: "cannot be read from this service, which shows a template only in reply to a write",
-    fix: "Pass an OpTemplate that has this uuid and declares at least one field.",
-  };
+function planDelete(prior: Prior<OpState>, observed: ObservedOp): DeletePlan | Refusal {
+  const { pentest, service, holder } = observed;
+  const { opId, companyName: owner } = prior.state;
+  if (!isLive(stateOf(prior.state, pentest))) return { action: "forget", prior, observed };
+  if (holder) {
+    const notice = `The pentest ${printable(opId)} was not cancelled, as ${quote(parseUrn(holder).name)} holds it now.`;
+    return { action: "spare", prior, observed, notice };
+  }
+  if (prior.skipsDelete) return { action: "abandon", prior, observed };
+  if (pentest === null) {
+    const warnings = [
+      `The service no longer shows the pentest ${printable(opId)}, so there is nothing to cancel.`,
+    ];
+    return (
+      unlessOwnAccount({ noun: "pentest", id: opId, owner }, service?.companyName) ?? {
+        action: "forget",
+        prior,
+        observed,
+        warnings,
+      }
+    );
+  }
+  if (service && !service.dialect.can("cancel")) {
+    return refusal(
+      `This service has no operation to cancel the live pentest ${printable(opId)}. Stop it in the portal, or set retainOnDelete.`,
+    );
+  }
+  return { action: "cancel", prior, observed };
 }

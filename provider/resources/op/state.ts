@@ -1,102 +1,105 @@
 import { z } from "zod";
-import type { Connection } from "../../api/connection";
 import type { Pentest } from "../../api/types";
-import type { JsonObject } from "../../common/values";
-import { type Revisions, seal, secretFieldsOf } from "../../host/secrets";
-import { pickForm } from "../../model/form/fields";
+import { isObject, type JsonObject } from "../../common/values";
+import { isHidden, readDeclared } from "../../host/hidden";
+import { secretNamesOf, unquotableFields } from "../../host/secrets";
+import { FIELD_NAMES, INPUT_FIELDS } from "../../model/form/fields";
 import type { OwnForm } from "../../model/form/launchForm";
-import type { FieldName, Form } from "../../model/form/types";
-import type { Guardrails } from "../../model/guardrails/config";
-import { commonState, openState, storedForm } from "../state";
+import type { Form } from "../../model/form/types";
+import {
+  type CommonState,
+  type Recorded,
+  type RecordedInputs,
+  readInputs,
+  readState,
+  recordedPart,
+} from "../recorded";
+import { linkSchema, linkSecretKeys } from "../template/link";
 
-/** What an `Op` declares. Its state keeps these under the same keys. */
-export interface Declaration extends Form {
-  unset?: FieldName[];
-  /** The template's uuid. */
-  template?: string;
-  /** Set if the template is an `OpTemplate`. */
-  templateUrn?: string;
-  triggers?: unknown;
-  launchTag?: false;
-  connection: Connection;
-  declaredAs: string;
-  organization: string;
-  secrets?: Revisions;
-}
-
-/** An `Op`'s inputs after `check`. Those beyond the declaration matter only at launch. */
-export interface OpInputs extends Declaration {
-  /** The JSON of a `TemplateHandover`. The underscores keep it out of the diffs that Pulumi shows. */
-  __templateState?: string;
-  templatePasswords?: string[];
-  /** The template has a secret field, so all that comes from it is secret. */
-  templateSealed?: true;
-  guardrails?: Guardrails;
-}
-
-/** What an `OpTemplate` tells the `Op`s that use it. */
-export interface TemplateHandover {
-  uuid: string;
-  /** As of the template's last write or refresh. */
-  heldForm: string | null;
-  intelligentScope?: boolean;
-}
-
-const schema = commonState.extend({
-  opId: z.string(),
+/** What an `Op` declares beside its form. Its state keeps these under the same keys. */
+const declaration = linkSchema.pick({ template: true, templateUrn: true }).extend({
+  /** The inherited fields that it sets to `null`. */
+  unset: z.array(z.enum(FIELD_NAMES)).optional(),
+  triggers: z.unknown().optional(),
+  launchTag: z.union([z.literal(false), z.string()]).optional(),
   organization: z.string(),
-  opState: z.string().nullish(),
-  agentScriptUrl: z.string().nullish(),
-  launchedForm: storedForm,
-  /** `launchedForm` holds a secret, and will whatever the code says later. */
-  sealed: z.boolean(),
 });
 
-export type OpState = z.infer<typeof schema> & Declaration;
+/** The inputs beyond the declaration matter only at launch. */
+const inputSchema = declaration.extend({
+  ...linkSchema.shape,
+  templatePasswords: z.union([z.array(z.string()), z.string()]).optional(),
+  /** The triggers as earlier releases recorded them, where that differs: with `{}` for a Set, a Map or a URL. */
+  rawTriggers: z.unknown().optional(),
+  /** In a replace: the secret fields that are as they were, which a review cannot see for itself. */
+  unchangedSecrets: z.array(z.string()).optional().catch(undefined),
+});
 
-export function openOpState(stored: JsonObject): OpState {
-  return openState(schema, stored) as OpState;
+/** An absent output is unknown in every preview, so these are null. */
+const text = z.string().nullish();
+const amount = z.number().nullish();
+
+const progress = z.object({
+  opState: text,
+  name: text,
+  scheduledAt: text,
+  launchedAt: text,
+  completedAt: text,
+  etlCompletedAt: text,
+  canceledAt: text,
+  hostsCount: amount,
+  weaknessesCount: amount,
+});
+
+const stateSchema = declaration.extend({
+  ...progress.shape,
+  opId: z.string(),
+  agentScriptUrl: text,
+  /** Absent only where it is hidden. */
+  launchedForm: z
+    .custom<JsonObject | string>((value) => isObject(value) || isHidden(value))
+    .transform((value): Form | undefined =>
+      isObject(value) && !isHidden(value) ? readDeclared(value).form : undefined,
+    ),
+  /** `launchedForm` holds a secret, and will whatever the code says later. */
+  sealed: z.boolean(),
+  /** The service launched more than was sent, so the pentest was cancelled at once. */
+  overreached: z.literal(true).optional(),
+});
+
+export type Declaration = z.infer<typeof declaration> & Recorded;
+export type OpInputs = z.infer<typeof inputSchema> & RecordedInputs;
+export type OpState = z.infer<typeof stateSchema> & CommonState;
+
+export function readOpInputs(properties: JsonObject): OpInputs {
+  return readInputs(inputSchema, properties);
+}
+
+export function readOpState(properties: JsonObject): OpState {
+  return readState(stateSchema, properties);
+}
+
+export function opSecretKeys(properties: JsonObject): string[] {
+  const copies = properties.sealed === true ? ["launchedForm", "name"] : [];
+  return ["agentScriptUrl", "templatePasswords", "rawTriggers", ...copies, ...linkSecretKeys(properties)];
 }
 
 export function declarationOf(source: Declaration): Declaration {
-  const { unset, template, templateUrn, triggers, launchTag, connection, declaredAs, organization, secrets } =
-    source;
-  return {
-    ...pickForm(source),
-    unset,
-    template,
-    templateUrn,
-    triggers,
-    launchTag,
-    connection,
-    declaredAs,
-    organization,
-    secrets,
-  };
+  const { unset, template, templateUrn, triggers, launchTag, organization } = source;
+  return { ...recordedPart(source), unset, template, templateUrn, triggers, launchTag, organization };
 }
 
-export function ownFormOf(declaration: Declaration): OwnForm {
-  return { form: pickForm(declaration), unset: declaration.unset ?? [] };
+export function ownFormOf({ declared, unset = [] }: Declaration): OwnForm {
+  return { form: declared.form, unset };
 }
 
-const PROGRESS = [
-  "name",
-  "scheduledAt",
-  "launchedAt",
-  "completedAt",
-  "etlCompletedAt",
-  "canceledAt",
-  "hostsCount",
-  "weaknessesCount",
-] as const;
-
-/** The outputs that follow the pentest. An absent output is unknown in every preview, so these are null. */
-export function progressOf(pentest: Partial<Pentest>): JsonObject {
-  const progress = PROGRESS.map((key) => [key, pentest[key] ?? null]);
-  return { opState: pentest.state ?? null, ...Object.fromEntries(progress) };
+/** The fields of the launched form that no message may quote. */
+export function secretFieldsAtLaunch({ secrets, templateSealed }: OpInputs): readonly string[] {
+  return templateSealed === true ? INPUT_FIELDS : unquotableFields(secretNamesOf(secrets));
 }
 
-export function toOutputs(state: OpState): JsonObject {
-  const copies = state.sealed ? ["launchedForm", "name"] : [];
-  return seal(state, ["agentScriptUrl", ...secretFieldsOf(state.secrets), ...copies]);
+/** The outputs that follow the pentest. */
+export function progressOf({ state, ...pentest }: Partial<Pentest>): z.infer<typeof progress> {
+  const values: JsonObject = { ...pentest, opState: state };
+  return Object.fromEntries(progress.keyof().options.map((key) => [key, values[key] ?? null]));
 }

@@ -1,91 +1,65 @@
-import { findCachedTemplate } from "../../api/operations/templateCache";
-import type { Services } from "../../api/service";
-import { refuse } from "../../common/problem";
-import { printable, quote } from "../../common/text";
-import { canonicalJson, hasUnknown, type JsonObject } from "../../common/values";
-import { parseUrn } from "../../host/contract";
-import type { Lifecycle } from "../../host/lifecycle";
-import { pickForm } from "../../model/form/fields";
-import { observe } from "../../model/form/ownership";
+/** `OpTemplate`: a stored configuration, of which the code owns the fields that it declares. */
+import { canonicalJson } from "../../common/values";
 import { sameDeclaration } from "../../model/form/patch";
-import { id as idKind } from "../../model/form/valueTypes";
-import { confirmGone } from "../account";
-import { sameConnection, withoutForm } from "../state";
+import { id } from "../../model/form/valueTypes";
+import { type Definition, type Diff, refusalOf, toError } from "../definition";
+import { sameConnection, writeState } from "../recorded";
+import type { Source } from "../source";
+import { applyTemplate } from "./apply";
 import { checkTemplate } from "./check";
-import { Claims } from "./claims";
-import { createTemplate } from "./create";
-import { packRemoteForm } from "./packedForm";
-import { NOT_WRITTEN } from "./problems";
-import { givenIn, openTemplateState, type TemplateInputs, toInputs, toOutputs } from "./state";
-import { reconcile } from "./write";
+import { refreshTemplate, templateDrift } from "./drift";
+import { explainTemplate, recallTemplate } from "./explain";
+import { TEMPLATE_INPUTS } from "./inputNames";
+import { type ObservedTemplate, observeTemplate } from "./observe";
+import { planTemplate, type TemplatePlan } from "./plan";
+import { claimed, NOT_WRITTEN } from "./problems";
+import {
+  givenIn,
+  readTemplateInputs,
+  readTemplateState,
+  type TemplateInputs,
+  type TemplateState,
+  templateSecretKeys,
+} from "./state";
 
-const asInputs = (checked: JsonObject): TemplateInputs => checked as unknown as TemplateInputs;
+export const template: Definition<TemplateInputs, TemplateState, ObservedTemplate, TemplatePlan> = {
+  noun: "template",
+  inputNames: TEMPLATE_INPUTS,
+  deletesFirst: false,
+  check: checkTemplate,
+  // A name that is taken is for `review` to report, so it does not fail the preview.
+  plansInCheck: ({ uuid }, isPreview) => isPreview && uuid !== undefined,
+  readInputs: readTemplateInputs,
+  readState: readTemplateState,
+  writeState,
+  secretKeys: templateSecretKeys,
+  idOf: ({ uuid }) => uuid,
+  diff,
+  observe: observeTemplate,
+  plan: planTemplate,
+  apply: applyTemplate,
+  explain: explainTemplate,
+  recall(state) {
+    const outlook = recallTemplate(state);
+    return { template: outlook, catalogue: outlook.catalogue };
+  },
+  refresh: refreshTemplate,
+  drift: templateDrift,
+};
 
-export function templateLifecycle(services: Services): Lifecycle {
-  const claims = new Claims();
-  const { warn } = services.runtime;
-  return {
-    check: (olds, news) => checkTemplate(services, claims, olds, news),
-
-    async diff(id, olds, news) {
-      const old = openTemplateState(olds);
-      const inputs = asInputs(news);
-      if (inputs.uuid !== undefined && idKind.key(inputs.uuid) !== idKind.key(id))
-        return { changes: true, replaces: ["uuid"] };
-      // Only here is the uuid of a created template known.
-      refuse(NOT_WRITTEN, claims.claim(inputs.declaredAs, "uuid", id));
-      const isSame =
-        !hasUnknown(news) &&
-        sameDeclaration(pickForm(old), pickForm(inputs)) &&
-        sameConnection(old.connection, inputs.connection) &&
-        (inputs.templateName ?? old.templateName) === old.templateName &&
-        canonicalJson([inputs.declaredAs, inputs.secrets, givenIn(inputs)]) ===
-          canonicalJson([old.declaredAs, old.secrets, old.given]);
-      return { changes: !isSame };
-    },
-
-    async create(news) {
-      const inputs = asInputs(news);
-      const service = await services.open(inputs.connection);
-      const state = await (inputs.uuid === undefined
-        ? createTemplate(service, claims, inputs)
-        : reconcile(service, inputs.uuid, inputs));
-      return { id: state.uuid, outs: toOutputs(state) };
-    },
-
-    async update(id, olds, news) {
-      const inputs = asInputs(news);
-      const old = openTemplateState(olds);
-      return { outs: toOutputs(await reconcile(await services.open(inputs.connection), id, inputs, old)) };
-    },
-
-    async read(id, stored) {
-      const old = openTemplateState(stored);
-      const service = await services.open(old.connection);
-      if (!service.dialect.can("readTemplates")) {
-        warn("This service cannot read templates, so refresh keeps their state and finds no drift.");
-        return { id, props: toOutputs(old) };
-      }
-      const { template, companyName } = await findCachedTemplate(service, id);
-      if (template === undefined) {
-        await confirmGone(service, "template", id, old.companyName);
-        return {};
-      }
-      const state = {
-        ...withoutForm(old),
-        ...observe(pickForm(old), template.form),
-        templateName: template.name ?? old.templateName,
-        companyName,
-        __heldForm: packRemoteForm(template),
-      };
-      return { id, props: toOutputs(state), inputs: toInputs(state) };
-    },
-
-    async delete(id, stored) {
-      const { name } = parseUrn(openTemplateState(stored).declaredAs);
-      warn(
-        `${quote(name)} no longer manages the template ${printable(id)}. It remains in the portal, as no operation deletes one.`,
-      );
-    },
-  };
+function diff(prior: TemplateState, inputs: TemplateInputs, { run }: Source): Diff {
+  if (inputs.uuid !== undefined && id.key(inputs.uuid) !== id.key(prior.uuid))
+    return { changes: true, replaces: ["uuid"] };
+  // Only here is the uuid of a created template known.
+  const holder = run.holderOf(prior.uuid, inputs.declaredAs);
+  const refused = refusalOf(NOT_WRITTEN, holder ? [claimed("uuid", holder)] : []);
+  if (refused) throw toError(refused);
+  const isSame =
+    !inputs.hasUnknown &&
+    sameDeclaration(prior.declared.form, inputs.declared.form) &&
+    sameConnection(prior.connection, inputs.connection) &&
+    (inputs.templateName ?? prior.templateName) === prior.templateName &&
+    canonicalJson([inputs.declaredAs, inputs.secrets, givenIn(inputs)]) ===
+      canonicalJson([prior.declaredAs, prior.secrets, prior.given]);
+  return { changes: !isSame };
 }

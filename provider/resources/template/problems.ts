@@ -1,6 +1,5 @@
-import type { Service } from "../../api/service";
 import type { Problem } from "../../common/problem";
-import { quote } from "../../common/text";
+import { printable, quote } from "../../common/text";
 
 export const NOT_WRITTEN = "The template was not written.";
 
@@ -8,7 +7,15 @@ export const NEEDS_UUID = "Make the template in the portal, and give its uuid.";
 
 export const LAST_SCOPE = "was the template's last scope, and without one a pentest spreads without limit";
 
-export function notFound(field: string, uuid: string, { baseUrl }: Service): Problem {
+export const RISKS_UNCHECKED =
+  "The guardrail maxRisk was not checked here, as no flag risks can be read. It is enforced at launch.";
+
+export function claimed(field: string, holder: string): Problem {
+  const cause = `names the template that ${printable(holder)} manages too`;
+  return { field, cause, fix: "Declare each template in one resource." };
+}
+
+export function notFound(field: string, uuid: string, baseUrl: string): Problem {
   return {
     field,
     value: quote(uuid),

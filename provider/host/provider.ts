@@ -1,8 +1,8 @@
-import { describeError, PentestError } from "../common/error";
+/** The interface of Pulumi's dynamic host, and the shapes of result and error that it can carry. */
+import { describeError } from "../common/error";
 import type { JsonObject } from "../common/values";
 
-/** The methods of a Pulumi dynamic provider. */
-export interface Lifecycle {
+export interface DynamicProvider {
   check(
     olds: JsonObject,
     news: JsonObject,
@@ -20,7 +20,7 @@ export interface Lifecycle {
 }
 
 /** The step failed, but the object exists, and state must record it as it is now. */
-export class PartialFailure extends PentestError {
+export class HalfMade extends Error {
   readonly id: string;
   readonly outs: JsonObject;
 
@@ -31,15 +31,15 @@ export class PartialFailure extends PentestError {
   }
 }
 
-/** Fits results and errors to what Pulumi's provider host can carry. */
-export function forHost(lifecycle: Lifecycle): Lifecycle {
-  const methods = Object.entries(lifecycle).map(([name, method]) => [
+/** @param redact is applied to every message */
+export function forHost(provider: DynamicProvider, redact: (message: string) => string): DynamicProvider {
+  const methods = Object.entries(provider).map(([name, method]) => [
     name,
     async (...args: unknown[]): Promise<unknown> => {
       try {
         return plain(await method(...args));
       } catch (error) {
-        throw hostError(error, args.at(-1) as JsonObject);
+        throw hostError(error, args.at(-1) as JsonObject, redact);
       }
     },
   ]);
@@ -51,11 +51,11 @@ function plain<T>(value: T): T {
   return value === undefined ? value : JSON.parse(JSON.stringify(value));
 }
 
-function hostError(error: unknown, inputs: JsonObject): Error {
-  const message = describeError(error);
+function hostError(error: unknown, inputs: JsonObject, redact: (message: string) => string): Error {
+  const message = redact(error instanceof HalfMade ? error.message : describeError(error));
   // The host prints "<error>: <stack>", and then the engine prints the message.
   const quiet = { stack: "the step failed", toString: (): string => "pulumi-pentest" };
-  const partial = error instanceof PartialFailure && {
+  const partial = error instanceof HalfMade && {
     id: error.id,
     properties: plain({ ...error.outs, __provider: inputs.__provider }),
     reasons: [message],

@@ -1,0 +1,123 @@
+/** What each resource must provide. The lifecycle, `review` and `drift` are written once, on top of this. */
+import type { Service } from "../api/service";
+import { PentestError } from "../common/error";
+import { describeProblem, type Problem } from "../common/problem";
+import type { JsonObject } from "../common/values";
+import type { Check } from "./check";
+import type { Drift, DriftSubject, Explanation, Recollection, Surroundings, Unmanaged } from "./explanation";
+import type { Recorded, RecordedInputs } from "./recorded";
+import type { Source } from "./source";
+
+/** A resource as state has it. */
+export interface Prior<State> {
+  state: State;
+  /** The option under which Pulumi will not call `delete`. */
+  skipsDelete?: "retainOnDelete" | "deletedWith";
+}
+
+/** What Pulumi asks for. A replace is a create that names what it replaces, and a delete. */
+export type Step<Inputs, State> =
+  | { action: "create"; inputs: Inputs; replaces?: Prior<State> }
+  | { action: "update"; inputs: Inputs; prior: State }
+  | { action: "delete"; prior: Prior<State> };
+
+export interface Plan {
+  action: string;
+  /** Said whenever this is planned: by a preview, by `up` and by `review`. */
+  warnings?: string[];
+  /** Said once it has been carried out. */
+  notice?: string;
+}
+
+/** The plan to do nothing and fail. */
+export interface Refusal {
+  action: "refuse";
+  headline: string;
+  reasons: string[];
+}
+
+export interface Diff {
+  changes: boolean;
+  /** The inputs whose change calls for a replace. */
+  replaces?: string[];
+}
+
+/** The step failed, but the object exists, and state must record it as it is now. */
+export class PartialFailure<State> extends PentestError {
+  readonly state: State;
+
+  constructor(message: string, state: State) {
+    super(message);
+    this.state = state;
+  }
+}
+
+export interface Definition<
+  Inputs extends RecordedInputs,
+  State extends Recorded,
+  Observed,
+  Own extends Plan,
+> {
+  /** What the service's object is called, in a sentence. */
+  noun: string;
+  /** The inputs that a program may write, beside `connection`. */
+  inputNames: readonly string[];
+  /** A replace deletes the old object before it creates the new one. */
+  deletesFirst: boolean;
+
+  /** Checks what the program wrote, and gives the inputs to record beside the form and the connection. */
+  check(check: Check): Promise<JsonObject>;
+  /** Whether `check` also plans a create, so that a refusal fails a preview, or a replace before its delete. */
+  plansInCheck(inputs: Inputs, isPreview: boolean): boolean;
+  /** Both accept hidden values. `readState` is where state of an older format is migrated. */
+  readInputs(properties: JsonObject): Inputs;
+  readState(properties: JsonObject): State;
+  writeState(state: State): JsonObject;
+  /** The secret members of inputs or outputs, beside the secret fields themselves. */
+  secretKeys(properties: JsonObject): string[];
+  /** The object's id in the service. */
+  idOf(state: State): string;
+  /** @param last the inputs of the last run, which are newer than state if that run found nothing to change */
+  diff(prior: State, inputs: Inputs, source: Source, last: JsonObject): Diff | Promise<Diff>;
+
+  /** All the reads. */
+  observe(source: Source, step: Step<Inputs, State>): Promise<Observed>;
+  /** Pure. All the decisions. */
+  plan(step: Step<Inputs, State>, observed: Observed): Own | Refusal;
+  /** All the writes. It gives the new state, or nothing after a delete. */
+  apply(plan: Own, source: Source): Promise<State | undefined>;
+  /** Pure. What the plan means, for a reviewer. */
+  explain(plan: Own, surroundings: Surroundings): Explanation;
+  /** Pure. What state alone tells a review about the other steps. */
+  recall(state: State): Recollection;
+
+  /** Nothing, if the object is gone. With `inputs`, Pulumi shows how they differ from the code. */
+  refresh(prior: State, service: Service): Promise<{ state: State; inputs?: JsonObject } | undefined>;
+  /** What the portal has changed, and what else the account has. `null` for a record of a past event. */
+  drift:
+    | ((service: Service, subjects: DriftSubject<State>[]) => Promise<{ drifts: Drift[] } & Unmanaged>)
+    | null;
+}
+
+/** A refusal if there are any problems. */
+export function refusalOf(
+  headline: string,
+  problems: Problem[],
+  secretFields: readonly string[] = [],
+): Refusal | undefined {
+  const reasons = problems.map((problem) => describeProblem(problem, secretFields));
+  return reasons.length === 0 ? undefined : { action: "refuse", headline, reasons };
+}
+
+/** A refusal that is one message. */
+export function refusal(headline: string): Refusal {
+  return { action: "refuse", headline, reasons: [] };
+}
+
+export function isRefusal(plan: Plan): plan is Refusal {
+  return plan.action === "refuse";
+}
+
+export function toError({ headline, reasons }: Refusal): PentestError {
+  return new PentestError([headline, ...reasons.map((reason) => `  ${reason}`)].join("\n"));
+}

@@ -1,0 +1,125 @@
+import { sessionUser } from "../../api/operations/account";
+import { type LaunchedOp, readScriptUrl } from "../../api/operations/ops";
+import { findPentest } from "../../api/operations/pentests";
+import type { Service } from "../../api/service";
+import { describeError } from "../../common/error";
+import { listSome, printable } from "../../common/text";
+import { about } from "../../host/contract";
+import { sealsForm, secretTexts } from "../../host/secrets";
+import { omit } from "../../model/form/fields";
+import { scansRanges } from "../../model/form/opTypes";
+import { compareLaunch } from "../../model/form/shownForm";
+import { resume, stop } from "../../pentests/control";
+import { launchOnce } from "../../pentests/launch";
+import { isLive } from "../../pentests/states";
+import { PartialFailure } from "../definition";
+import { requireService, type Source } from "../source";
+import type { OpPlan, UpdatePlan } from "./plan";
+import type { LaunchPlan } from "./planLaunch";
+import { declarationOf, type OpInputs, type OpState, progressOf, secretFieldsAtLaunch } from "./state";
+
+export async function applyOp(plan: OpPlan, source: Source): Promise<OpState | undefined> {
+  if ("launch" in plan) return applyLaunch(plan, await requireService(source));
+  if ("inputs" in plan) return applyUpdate(plan, source);
+  const { pentest } = plan.observed;
+  if (plan.action === "cancel" && pentest) await stop(await requireService(source), pentest);
+  return undefined;
+}
+
+/** Never drops the op: the next `up` would launch it again. */
+export async function refreshOp(prior: OpState, service: Service): Promise<{ state: OpState }> {
+  const pentest = await findPentest(service, prior.opId);
+  if (pentest === undefined) {
+    service.runtime.warn(
+      `The service no longer shows the pentest ${printable(prior.opId)}. It stays in state, so that it is not launched again.`,
+    );
+    return { state: prior };
+  }
+  const lacksScript = !prior.agentScriptUrl && isLive(pentest.state) && scansRanges(prior.launchedForm ?? {});
+  // A Read-only key may be denied the script, which is no reason to fail.
+  const scriptUrl = lacksScript
+    ? await readScriptUrl(service, prior.opId).catch(() => undefined)
+    : prior.agentScriptUrl;
+  const { companyName } = await sessionUser(service);
+  return { state: { ...prior, ...progressOf(pentest), companyName, agentScriptUrl: scriptUrl ?? null } };
+}
+
+async function applyLaunch(plan: LaunchPlan, service: Service): Promise<OpState> {
+  const { inputs, launch, catalogue, tag } = plan;
+  const form = { ...launch.form, opName: plan.name };
+  const secrets = secretTexts(launch.form, secretFieldsAtLaunch(inputs));
+  const { op, shown } = plan.adopted
+    ? { op: plan.adopted }
+    : await launchOnce(service, { form, tag, catalogue, secrets });
+
+  // The pentest exists, so from here on no failure may lose its id.
+  const state: OpState = {
+    opId: op.opId,
+    ...declarationOf(inputs),
+    ...progressOf({ ...op, name: op.name ?? plan.name }),
+    companyName: plan.observed.service?.companyName,
+    agentScriptUrl: null,
+    launchedForm: omit({ ...form, opName: plan.adopted?.name ?? plan.name }, ["passwordsToSpray"]),
+    sealed: sealsLaunch(inputs),
+  };
+  const { wider = [], notShown = [] } = shown ? compareLaunch(launch, shown) : {};
+  if (wider.length > 0) throw await abort(service, state, wider);
+  const unchecked = notShown.filter((path) => path === "opParamMaxScope" || path === "featureFlags");
+  if (unchecked.length > 0) {
+    const message = `The service's reply leaves out ${listSome(unchecked)}, so the launch could not be checked against it. Look at the pentest ${printable(op.opId)} in the portal.`;
+    service.runtime.warn(about(inputs.declaredAs, message));
+  }
+  return { ...state, agentScriptUrl: (await scriptUrlOf(service, op, plan)) ?? null };
+}
+
+async function abort(service: Service, state: OpState, wider: string[]): Promise<PartialFailure<OpState>> {
+  const { opId, opState } = state;
+  const outcome = await stop(service, { opId, state: opState ?? undefined }).then(
+    (stopped) => ({ opState: stopped.state ?? null, message: "It was cancelled." }),
+    (error: unknown) => ({
+      opState,
+      message: `IT MAY STILL BE LIVE, as cancelling it failed: ${describeError(error)}`,
+    }),
+  );
+  return new PartialFailure(
+    `The service launched the pentest ${printable(opId)} with more than was sent, in ${listSome(wider.map((path) => printable(path)))}. ` +
+      `${outcome.message} Running again launches nothing until this Op's inputs change, or it is replaced. Ask the service's support why.`,
+    { ...state, opState: outcome.opState, overreached: true },
+  );
+}
+
+async function scriptUrlOf(
+  service: Service,
+  op: LaunchedOp,
+  { launch: { form } }: LaunchPlan,
+): Promise<string | undefined> {
+  if (op.scriptUrl !== undefined || !scansRanges(form)) return op.scriptUrl;
+  const scriptUrl = await readScriptUrl(service, op.opId).catch(() => undefined);
+  if (scriptUrl === undefined && !form.runnerUuid && !form.runnerName) {
+    service.runtime.warn(
+      `The service gave no launch script for the pentest ${printable(op.opId)}. Try \`pulumi refresh\`, or copy it from the portal.`,
+    );
+  }
+  return scriptUrl;
+}
+
+async function applyUpdate(
+  { action, inputs, prior, observed }: UpdatePlan,
+  source: Source,
+): Promise<OpState> {
+  const state = { ...prior, ...declarationOf(inputs), sealed: prior.sealed || sealsLaunch(inputs) };
+  const { pentest, service: facts } = observed;
+  if (!pentest) return state;
+  const service = await requireService(source);
+  const opState =
+    action === "resume"
+      ? await resume(service, pentest)
+      : action === "abort"
+        ? (await stop(service, pentest)).state
+        : pentest.state;
+  return { ...state, companyName: facts?.companyName, opState: opState ?? null };
+}
+
+function sealsLaunch({ templateSealed, secrets }: OpInputs): boolean {
+  return templateSealed === true || sealsForm(secrets);
+}

@@ -1,0 +1,108 @@
+/** What every resource records in its inputs and its state, and how that is read. */
+import { z } from "zod";
+import type { Connection } from "../api/connection";
+import { PentestError } from "../common/error";
+import { printable } from "../common/text";
+import { hasUnknown, isObject, type JsonObject, tryJson } from "../common/values";
+import { type Declared, isHidden, readDeclared } from "../host/hidden";
+import type { Revisions } from "../host/secrets";
+import type { Rules } from "../model/guardrails";
+
+/** The version of what resources keep in state. A change that older releases cannot read needs a new one. */
+export const FORMAT_VERSION = 1;
+
+export interface Recorded {
+  /** The resource's URN. */
+  declaredAs: string;
+  connection: Connection;
+  secrets?: Revisions;
+  /** The form's fields, which Pulumi keeps beside the other members, under their own names. */
+  declared: Declared;
+}
+
+export interface RecordedInputs extends Recorded {
+  /** The guardrails that bind it, after exemptions. Absent if they are secret. */
+  rules?: Rules;
+  /** Some input is not known until apply. */
+  hasUnknown: boolean;
+}
+
+const recorded = z.object({
+  declaredAs: z.string(),
+  connection: z.union([
+    z.object({
+      baseUrl: z.string().optional(),
+      apiKey: z.string().optional(),
+      apiKeyEnv: z.string().optional(),
+    }),
+    // A connection that is hidden as a whole has a hidden URL.
+    z.string().transform((baseUrl) => ({ baseUrl })),
+  ]),
+  secrets: z.record(z.string(), z.number()).optional().catch(undefined),
+});
+
+const commonState = z.object({
+  formatVersion: z.literal(FORMAT_VERSION),
+  /** Whose object it is: to another account's key it would merely look gone. */
+  companyName: z.string().optional(),
+});
+
+export type CommonState = Recorded & Pick<z.infer<typeof commonState>, "companyName">;
+
+export function readInputs<Own>(schema: z.ZodType<Own>, properties: JsonObject): Own & RecordedInputs {
+  const parse = parser(properties, "inputs are not what this release writes", "Use one version throughout.");
+  // The underscores keep the rules out of the diffs that Pulumi shows. Earlier releases wrote `guardrails`.
+  const { __guardrails: json, guardrails = {} } = properties;
+  const rules = typeof json === "string" && !isHidden(json) ? tryJson(json) : (json ?? guardrails);
+  return {
+    declared: readDeclared(properties),
+    ...parse(recorded),
+    ...parse(schema),
+    rules: isObject(rules) ? rules : undefined,
+    hasUnknown: hasUnknown(properties),
+  };
+}
+
+export function readState<Own>(schema: z.ZodType<Own>, properties: JsonObject): Own & CommonState {
+  const { formatVersion } = properties;
+  if (typeof formatVersion === "number" && formatVersion > FORMAT_VERSION) {
+    throw new PentestError(
+      `This resource's state has format ${formatVersion}, and this release reads up to ${FORMAT_VERSION}. Upgrade pulumi-pentest.`,
+    );
+  }
+  const parse = parser(
+    properties,
+    "state is damaged",
+    "Restore it from a backup with `pulumi stack import`.",
+  );
+  const { companyName } = parse(commonState);
+  return { companyName, ...parse(recorded), ...parse(schema), declared: readDeclared(properties) };
+}
+
+/** The opposite of `readState`. */
+export function writeState({ declared, ...rest }: Recorded): JsonObject {
+  return { formatVersion: FORMAT_VERSION, ...rest, ...declared.form };
+}
+
+/** The part of inputs or state that is common to both. */
+export function recordedPart({ declaredAs, connection, secrets, declared }: Recorded): Recorded {
+  return { declaredAs, connection, secrets, declared };
+}
+
+function parser(properties: JsonObject, cause: string, fix: string): <T>(schema: z.ZodType<T>) => T {
+  return (schema) => {
+    const result = schema.safeParse(properties);
+    if (result.success) return result.data;
+    const where = printable(result.error.issues[0]?.path.join(".") ?? "");
+    throw new PentestError(`This resource's ${cause} (${where}). ${fix}`);
+  };
+}
+
+/** A preview without a base URL takes the one in state. */
+export function sameConnection(stored: Connection, given: Connection): boolean {
+  return (
+    (given.baseUrl ?? stored.baseUrl) === stored.baseUrl &&
+    given.apiKey === stored.apiKey &&
+    given.apiKeyEnv === stored.apiKeyEnv
+  );
+}

@@ -1,0 +1,119 @@
+import { getCatalogue } from "../../api/operations/catalogue";
+import { saveTemplate, type Template, updateTemplate } from "../../api/operations/templates";
+import type { Service } from "../../api/service";
+import { poll, SEARCH } from "../../api/transport/retry";
+import { isUnclear } from "../../api/transport/serviceError";
+import { toWire } from "../../api/wire/form";
+import { PentestError } from "../../common/error";
+import { listSome, printable } from "../../common/text";
+import type { JsonObject } from "../../common/values";
+import { about } from "../../host/contract";
+import { secretNamesOf, secretTexts, unquotableFields } from "../../host/secrets";
+import { mergeCatalogues } from "../../model/form/flags";
+import { checkWrite } from "../../model/form/ownership";
+import { applyPatch, differences } from "../../model/form/patch";
+import { isRefusal, PartialFailure, toError } from "../definition";
+import { recordedPart } from "../recorded";
+import { requireService, type Source } from "../source";
+import { observeTemplate } from "./observe";
+import { packRemoteForm } from "./packedForm";
+import { type CreatePlan, type PatchPlan, planLeftover, type TemplatePlan } from "./plan";
+import { givenIn, lastSeenOf, type TemplateState } from "./state";
+
+export async function applyTemplate(plan: TemplatePlan, source: Source): Promise<TemplateState | undefined> {
+  if (plan.action === "create") return create(plan, source);
+  return plan.action === "forget" ? undefined : patch(plan, await requireService(source));
+}
+
+/** The save is never sent again after an unclear reply. The template is looked for instead. */
+async function create(plan: CreatePlan, source: Source): Promise<TemplateState> {
+  const { inputs } = plan;
+  const service = await requireService(source);
+  const wire = await wireFormOf(plan, service);
+  try {
+    const reply = await saveTemplate(service, inputs.templateName ?? "", wire, secretsOf(plan));
+    return record(plan, reply.uuid, reply, service);
+  } catch (error) {
+    if (!isUnclear(error)) throw error;
+    const found = await poll(service.runtime, SEARCH, async () => {
+      const observed = await observeTemplate(source, { action: "create", inputs }).catch(() => undefined);
+      return observed?.namesakes?.templates.length ? observed : undefined;
+    });
+    if (found === undefined)
+      throw new PentestError(
+        `${error.message} Running again is safe: it adopts the template if it has appeared.`,
+      );
+    const adoption = planLeftover(inputs, found, true);
+    if (isRefusal(adoption)) throw toError(adoption);
+    return patch(adoption, service);
+  }
+}
+
+async function patch(plan: PatchPlan, service: Service): Promise<TemplateState> {
+  if (Object.keys(plan.patch).length === 0) return record(plan, plan.uuid, plan.known, service);
+  const reply = await updateTemplate(service, plan.uuid, await wireFormOf(plan, service), secretsOf(plan));
+  return record(plan, plan.uuid, reply, service);
+}
+
+function secretsOf({ inputs }: CreatePlan | PatchPlan): string[] {
+  return secretTexts(inputs.declared.form, unquotableFields(secretNamesOf(inputs.secrets)));
+}
+
+/** A whole number goes as `float_value` if the flag is a float, which only the service can say. */
+async function wireFormOf(plan: CreatePlan | PatchPlan, service: Service): Promise<JsonObject> {
+  const own = plan.action === "create" ? undefined : plan.known?.catalogue;
+  const hasUntyped = Object.entries(plan.patch.featureFlags ?? {}).some(
+    ([name, value]) => typeof value === "number" && !own?.[name]?.type,
+  );
+  const catalogue = hasUntyped ? mergeCatalogues([own, await getCatalogue(service)]) : own;
+  return toWire(plan.patch, service.dialect, catalogue);
+}
+
+/** The state after a write. Throws, with that state, if the reply lacks something that was sent. */
+function record(
+  plan: CreatePlan | PatchPlan,
+  uuid: string,
+  reply: Template | undefined,
+  service: Service,
+): TemplateState {
+  const { inputs } = plan;
+  const prior = plan.action === "create" ? undefined : plan.prior;
+  const { owned, notTaken } = checkWrite(inputs.declared.form, plan.patch, reply?.form ?? {});
+  const state: TemplateState = {
+    ...recordedPart(inputs),
+    declared: { ...inputs.declared, form: owned },
+    uuid,
+    templateName: reply?.name ?? inputs.templateName ?? null,
+    given: givenIn(inputs),
+    companyName: plan.observed.service?.companyName,
+    __heldForm: reply ? packRemoteForm(reply) : null,
+  };
+  if (notTaken.length > 0) {
+    const lines = notTaken.map(
+      (path) =>
+        `  ${printable(path)}: the service accepted the call but did not take this value. Change it in the portal and run \`pulumi refresh\`, or declare what the service holds.`,
+    );
+    // A secret that could not be cleared is still in state, so it is still a secret.
+    const secrets = (prior?.secrets || inputs.secrets) && { ...inputs.secrets, ...prior?.secrets };
+    throw new PartialFailure(["The template was only partly written.", ...lines].join("\n"), {
+      ...state,
+      secrets,
+    });
+  }
+
+  // The reply may show portal edits. Until a refresh, they count as unseen, and no update overwrites them.
+  const before = prior && lastSeenOf(prior);
+  if (!before || !reply) return state;
+  const form = applyPatch(before, { ...plan.patch, passwordsToSpray: undefined });
+  const edited = differences(form, reply.form);
+  if (edited.length === 0) return state;
+  const advice = service.dialect.can("readTemplates")
+    ? "Run `pulumi-pentest drift` to review that, and `pulumi refresh` to accept it."
+    : "Compare the portal with the code.";
+  const paths = listSome(edited.map((path) => printable(path)));
+  service.runtime.warn(
+    about(inputs.declaredAs, `the portal has changed ${paths}, which this update left alone. ${advice}`),
+  );
+  if (!service.dialect.can("readTemplates")) return state;
+  return { ...state, __seenForm: packRemoteForm({ form, catalogue: reply.catalogue }) };
+}

@@ -1,0 +1,129 @@
+/** How another resource names a template, and finds what it holds. */
+import { z } from "zod";
+import type { Service } from "../../api/service";
+import type { Problem } from "../../common/problem";
+import { canonicalJson, hasUnknown, type JsonObject, tryJson, UNKNOWN } from "../../common/values";
+import { isHidden, readDeclared, visible } from "../../host/hidden";
+import { pickForm, REMOTE_FIELDS, SCOPE_CHOICES } from "../../model/form/fields";
+import type { RemoteForm } from "../../model/form/flags";
+import { parseForm, without } from "../../model/form/parse";
+import * as valueTypes from "../../model/form/valueTypes";
+import type { Remark } from "../../model/risk/remark";
+import type { Check } from "../check";
+import type { Outlook } from "../explanation";
+import type { Source } from "../source";
+import { readTemplate } from "./observe";
+import { unpackRemoteForm } from "./packedForm";
+import { notFound } from "./problems";
+
+const TEMPLATE = { ...valueTypes.id, expected: "an OpTemplate or a template's UUID" };
+
+/** The inputs that name a template. All of them come from the program, and none from the service. */
+export const linkSchema = z.object({
+  /** Its uuid. */
+  template: z.string().optional(),
+  /** Set if it is an `OpTemplate` of the same program, as are the next two. */
+  templateUrn: z.string().optional(),
+  /** It has a secret field, so all that comes from it is secret. */
+  templateSealed: z.union([z.literal(true), z.string()]).optional(),
+  /** The JSON of its declared fields, without passwords. The underscores keep it out of Pulumi's diffs. */
+  __templateForm: z.string().optional(),
+});
+
+export type Link = z.infer<typeof linkSchema> & { declaredAs: string };
+
+/** A template as a launch finds it. */
+export interface LinkedTemplate extends Outlook {
+  /** What the same review says of it. */
+  remarks?: Remark[];
+}
+
+/** Checks the input `template`, and gives the members of `linkSchema`. */
+export function checkLink(check: Check): JsonObject {
+  const template = check.input("template", TEMPLATE);
+  const { urn, template: handover } = check.context;
+  // It may turn out to be a template of this program, and a saved plan must allow for that.
+  if (template === UNKNOWN && handover === undefined)
+    return { template, templateUrn: UNKNOWN, templateSealed: UNKNOWN, __templateForm: UNKNOWN };
+  if (template === undefined || handover === undefined) return { template };
+  if (
+    check.isNew &&
+    !hasUnknown([template, handover.uuid]) &&
+    valueTypes.id.key(handover.uuid) !== valueTypes.id.key(template)
+  )
+    check.add([
+      {
+        field: "template",
+        cause: "is held at another template by ignoreChanges",
+        fix: "Remove it from ignoreChanges.",
+      },
+    ]);
+  check.run.handovers.set(urn, handover);
+  // Nothing says which of its fields are secret, so no message quotes any.
+  if (handover.isSealed) check.withhold();
+  const { form, unknown } = parseForm({ ...handover.declared, passwordsToSpray: undefined });
+  return {
+    template,
+    templateUrn: check.request.news.templateUrn,
+    templateSealed: handover.isSealed || (handover.lastReply === UNKNOWN ? UNKNOWN : undefined),
+    __templateForm: unknown.length > 0 ? UNKNOWN : canonicalJson(form),
+  };
+}
+
+export function linkSecretKeys({ templateSealed }: JsonObject): string[] {
+  return templateSealed === true ? ["__templateForm"] : [];
+}
+
+/** The template as it is at this moment or, in a review, as the steps before will have left it. */
+export async function observeLink(source: Source, link: Link): Promise<LinkedTemplate | Problem> {
+  const { run } = source;
+  const known =
+    run.templates.get(link.templateUrn ?? "") ?? run.templates.get(link.template?.toLowerCase() ?? "");
+  if (known?.after) return { ...known.after, remarks: known.remarks };
+
+  const inCode = fromCode(link);
+  const fallback = known?.before ?? inCode;
+  const handover = run.handovers.get(link.declaredAs);
+  const uuid = visible(link.template);
+  const isChanging = handover?.lastReply === UNKNOWN;
+  // Without the template's own step, a review cannot tell which of its fields it must not show.
+  const isSealed = source.purpose === "review" && link.templateSealed !== undefined && !known;
+  const service = uuid === undefined || isChanging || isSealed ? undefined : await source.service();
+  if (uuid === undefined || service === undefined) return fallback;
+
+  const remote = await readRemote(source, service, uuid, handover?.lastReply);
+  if (remote === undefined) return source.purpose === "review" ? fallback : UNREADABLE;
+  if ("cause" in remote) return remote;
+  const unknown = known?.before?.secret ?? [];
+  const intelligentScope = known?.before?.form.intelligentScope ?? inCode.form.intelligentScope;
+  const form = without(pickForm({ ...remote.form, intelligentScope }), unknown);
+  return { uuid, form, unknown, secret: unknown, catalogue: remote.catalogue };
+}
+
+const UNREADABLE: Problem = {
+  field: "template",
+  cause: "cannot be read from this service, which shows a template only in reply to a write",
+  fix: "Pass an OpTemplate that has this uuid and declares at least one field.",
+};
+
+async function readRemote(
+  source: Source,
+  service: Service,
+  uuid: string,
+  lastReply: string | null | undefined,
+): Promise<RemoteForm | Problem | undefined> {
+  if (!service.dialect.can("readTemplates")) return unpackRemoteForm(lastReply);
+  return (await readTemplate(source, service, uuid)) ?? notFound("template", uuid, service.baseUrl);
+}
+
+/** The template as far as its code says, which is all that a preview without a key has. */
+function fromCode({ template, templateSealed, __templateForm: json }: Link): Outlook {
+  const uuid = visible(template);
+  if (json === undefined || isHidden(json)) {
+    const why = templateSealed === true ? "secret" : hasUnknown([template, json]) ? "unknown" : "unread";
+    return { uuid, form: {}, unknown: REMOTE_FIELDS, lacksPortal: why };
+  }
+  const { form } = readDeclared(Object(tryJson(json)));
+  const hasScope = SCOPE_CHOICES.some((name) => name in form);
+  return { uuid, form, unknown: hasScope ? [] : ["opParamMaxScope"], lacksPortal: "unread" };
+}

@@ -1,0 +1,129 @@
+/** Turns what a program wrote into what the provider needs: its inputs, and what only the program can know. */
+import * as pulumi from "@pulumi/pulumi";
+import { printable } from "../provider/common/text";
+import { type Config, type Context, MODULE, typeToken } from "../provider/host/contract";
+import { INPUT_FIELDS } from "../provider/model/form/fields";
+import type { ResourceType } from "../provider/resources/registry";
+import { resolveConnection } from "./connection";
+import { isPlain, pick, secretIfSet, secretKeysOf } from "./inputs";
+import { afterAllTransformations, isConfigSecret } from "./internals";
+import { stubOf } from "./stub";
+import { findHandover, hasTemplateNamed } from "./templates";
+
+type ContextInputs = { [Key in keyof Context]: unknown };
+
+export interface Declaration {
+  type: ResourceType;
+  name: string;
+  args: object;
+  opts: pulumi.CustomResourceOptions;
+  inputNames: readonly string[];
+  outputNames: readonly string[];
+  /** What to do in place of the options `import` and `id`. */
+  insteadOfImport: string;
+  /** The resource's own last word, after the program's transformations. It may change `inputs` and `context`. */
+  finish?(
+    inputs: pulumi.Inputs,
+    opts: pulumi.CustomResourceOptions,
+    context: ContextInputs,
+    connection: unknown,
+  ): pulumi.CustomResourceOptions;
+}
+
+/** The arguments for the constructor of `pulumi.dynamic.Resource`. */
+export function declare(declaration: Declaration): ConstructorParameters<typeof pulumi.dynamic.Resource> {
+  const { type, name, args, opts } = declaration;
+  // A transformation may add a secret, another template or an option, so the work is done after them all.
+  const last = afterAllTransformations((transformed) =>
+    complete(declaration, transformed.props, transformed.opts),
+  );
+  const { template }: pulumi.Inputs = args;
+  const props = pulumi.CustomResource.isInstance(template) ? { ...args, template: template.id } : { ...args };
+  return [
+    stubOf(type),
+    name,
+    props,
+    { ...opts, transformations: [last, ...(opts.transformations ?? [])] },
+    MODULE,
+    type,
+  ];
+}
+
+function complete(
+  declaration: Declaration,
+  { __provider, ...written }: pulumi.Inputs,
+  opts: pulumi.CustomResourceOptions,
+): pulumi.ResourceTransformationResult {
+  const { type, name, inputNames, outputNames, insteadOfImport, finish } = declaration;
+  if (opts.import !== undefined || opts.id !== undefined)
+    throw new pulumi.RunError(
+      `${type} "${printable(name)}": the options import and id are not supported. ${insteadOfImport}`,
+    );
+  const inputs = pick(written, inputNames);
+  if (inputs.passwordsToSpray !== undefined) inputs.passwordsToSpray = secretIfSet(inputs.passwordsToSpray);
+  const handover = inputs.template === undefined ? undefined : findHandover(inputs.template);
+  const {
+    connection,
+    keys: connectionKeys,
+    hasSecretUrl,
+  } = resolveConnection(
+    written.connection,
+    handover?.then((found) => found?.connection),
+  );
+  const config = readConfig();
+  const form = pick(inputs, INPUT_FIELDS);
+  const context: ContextInputs = {
+    urn: urnOf(type, name, opts.parent),
+    preview: pulumi.runtime.isDryRun(),
+    keys: Object.keys(written),
+    awaitedKeys: Object.keys(form).filter((key) => !isPlain(form[key])),
+    form,
+    secretInputs: Promise.all([secretKeysOf(form), hasSecretUrl]).then(([keys, isSecret]) =>
+      isSecret ? [...keys, "baseUrl"] : keys,
+    ),
+    connection,
+    connectionKeys,
+    ignoreChanges: opts.ignoreChanges,
+    retainOnDelete: opts.retainOnDelete,
+    config,
+    hasTemplateNamesake: config.guardrails === undefined ? undefined : hasTemplateNamed(name),
+    template: handover?.then((found) => found?.context),
+  };
+  // As an input of its own, it makes this resource wait for the template.
+  if (handover) inputs.templateUrn = handover.then((found) => found?.urn);
+  const finalOpts = finish?.(inputs, opts, context, written.connection) ?? opts;
+  // Pulumi makes an output of each property. Inputs come second, so that those of the same name win.
+  const outputs = Object.fromEntries(outputNames.map((output) => [output, undefined]));
+  return { props: { ...outputs, ...inputs, context, __provider }, opts: finalOpts };
+}
+
+function readConfig(): Config {
+  const all = pulumi.runtime.allConfig();
+  const keys = Object.keys(all);
+  const prefix = `${MODULE}:`;
+  return {
+    keys,
+    secretKeys: keys
+      .filter((key) => key.startsWith(prefix) && isConfigSecret(key))
+      .map((key) => key.slice(prefix.length)),
+    guardrails: all[`${prefix}guardrails`],
+    skipFlagValidation: all[`${prefix}skipFlagValidation`],
+  };
+}
+
+/**
+ * The resource's own URN, as a promise. As an output it would depend on the parent, and a dependency on a
+ * component is one on all its children, which would then wait for each other for ever.
+ */
+function urnOf(type: ResourceType, name: string, parent: pulumi.Resource | undefined): Promise<string> {
+  return new Promise((resolve) => pulumi.createUrn(name, typeToken(type), parent).apply(resolve));
+}
+
+/** Part of what a launch's tag hashes. Pulumi's mocks have none unless the test gives one. */
+export function organization(): string {
+  try {
+    return pulumi.getOrganization();
+  } catch {
+    return "organization";
+  }
+}
