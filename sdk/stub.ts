@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { ResourceType } from "../provider/resources/registry";
 
 const ADVICE =
-  "pulumi-pentest must load from the project's folder. Make it a direct dependency there, outside any bundle, and give an inline program that workDir.";
+  "pulumi-pentest is not in the project's folder: make it a direct, unbundled dependency there, and give an inline program that workDir.";
 
 const stubs = new Map<ResourceType, pulumi.dynamic.ResourceProvider>();
 
@@ -18,7 +18,7 @@ const stubs = new Map<ResourceType, pulumi.dynamic.ResourceProvider>();
  */
 export function stubOf(type: ResourceType): pulumi.dynamic.ResourceProvider {
   const body =
-    `try{Object.assign(this,require("pulumi-pentest/provider").load("${type}"))}catch(e){` +
+    `"use strict";try{Object.assign(this,require("pulumi-pentest/provider").load("${type}"))}catch(e){` +
     `for(const m of"check diff create read update delete".split(" "))` +
     `this[m]=()=>Promise.reject(Object.assign(Error(${JSON.stringify(`${ADVICE} `)}+e.message.split("\\n")[0]),{stack:""}))}`;
   // The other methods come from `configure`.

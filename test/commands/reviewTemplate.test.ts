@@ -187,7 +187,7 @@ describe("review grades a change to a template", () => {
     const report = await review(sim, [
       template({ uuid: held.uuid, opName: secret("MARKED"), featureFlags: { user_agent: secret("MARKED") } }),
     ]);
-    assert.equal(report.totals.caution, 2);
+    assert.equal(report.totals.caution, 2, report.text);
     assert.doesNotMatch(JSON.stringify(report), /MARKED/);
   });
 

@@ -7,6 +7,7 @@ import { type Declaration, isSecret, plain } from "./declarations";
 
 const pentest = require("../../sdk");
 const { RegisterResourceResponse } = require("@pulumi/pulumi/proto/resource_pb");
+const { getStore } = require("@pulumi/pulumi/runtime/state");
 const { Struct } = require("google-protobuf/google/protobuf/struct_pb");
 
 export interface Registration {
@@ -47,8 +48,8 @@ export async function runProgram(program: Declaration[], config: object, preview
       respond(null, response.setObject(Struct.fromJavaScript(result?.outputs ?? {})));
     },
   });
-  await pulumi.runtime.setMocks(undefined, "test", "dev", preview, "organization");
   Object(pulumi.runtime).setMockOptions(monitor, "test", "dev", preview, "organization");
+  Object.assign(getStore(), { supportsSecrets: true, supportsDeletedWith: true, supportsAliasSpecs: true });
   setConfig(config);
 
   // Pulumi's SDK takes several stack traces for each property, which is most of what it costs.
