@@ -63,7 +63,7 @@ describe("the tarball", function () {
     for (const command of ["refresh", "destroy"])
       assert.match(
         (await stack.fails(command, "--yes", "--skip-preview")).output,
-        /^(?![\s\S]*\n\s+at )[\s\S]*Install pulumi-pentest/,
+        /^(?![\s\S]*\n\s+at )[\s\S]*pulumi-pentest is not in the project.s folder/,
       );
     assert.equal((await stack.resources()).length, 2);
   });
