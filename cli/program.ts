@@ -1,7 +1,8 @@
-import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { Command, CommanderError } from "commander";
 import { describeError } from "../provider/common/error";
 import { escapeUnprintable } from "../provider/common/text";
 import { EXIT, type ExitCode, FORMATS, type Io, printLines } from "./io";
+import { choice, collect, positiveNumber, wholeNumber } from "./options";
 
 /** Runs the command line. Each command's module is loaded only when it runs, which keeps `--help` quick. */
 export async function run(argv: string[], io: Io): Promise<number> {
@@ -35,7 +36,7 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
       "after",
       "\nThe service is named by PENTEST_BASE_URL (or --base-url) and PENTEST_API_KEY.\n" +
         "For several, set PENTEST_CONNECTIONS to URL=KEY_VARIABLE pairs with commas, or repeat --connection.\n" +
-        "Exit codes: 0 fine, 1 the job could not be done, 2 the --fail-on threshold was reached.",
+        "Exit codes: 0 fine, 1 the job could not be done, 2 the threshold of --fail-on or --fail-on-gap was reached.",
     );
   const define = (usage: string, description: string, example: string): Command => {
     const command = program
@@ -77,7 +78,9 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
     "Wait for a pentest's results, and summarise them",
     'pulumi-pentest wait "$(pulumi stack output opId)" --fail-on high --reports reports',
   )
-    .addOption(choice("--format <format>", "of the summary", FORMATS).default("text"))
+    .addOption(
+      choice("--format <format>", "of the summary", [...FORMATS, "sarif", "junit", "csv"]).default("text"),
+    )
     .addOption(
       choice("--fail-on <severity>", "exit with 2 at this severity or worse", [
         "low",
@@ -86,7 +89,9 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
         "critical",
       ]),
     )
-    .option("--ignore <vuln-id>", "accept this vulnerability (repeatable)", collect)
+    .option("--baseline <op-id|file>", "count only what is new or worse since this pentest, or its JSON")
+    .option("--accept <file>", "accepted risks in YAML or JSON, each with an owner, a reason and an end")
+    .option("--ignore <vuln-id>", "leave this vulnerability out, on every host (repeatable)", collect)
     .option(
       "--min-hosts <count>",
       "fail if fewer hosts were reached",
@@ -94,7 +99,17 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
       1,
     )
     .option("--timeout <minutes>", "fail if the results take longer", positiveNumber, 1440)
-    .option("--reports <dir>", "save the report archive in this folder");
+    .option("--reports <dir>", "save the report archive in this folder")
+    .option("--sarif-anchor <file>", "the repository's file that SARIF results point to", "Pulumi.yaml");
+  define(
+    "coverage <inventory>",
+    "Show when each network of an inventory was last in a pentest's scope",
+    "pulumi-pentest coverage ipam.csv --column prefix --format html > coverage.html",
+  )
+    .option("--column <name>", "read the inventory as CSV, with the networks in this column")
+    .option("--max-age <days>", "an older pentest is stale", wholeNumber(36_500), 90)
+    .option("--fail-on-gap", "exit with 2 unless every network is tested")
+    .addOption(choice("--format <format>", "of the report", ["text", "json", "csv", "html"]).default("text"));
   define("list", "List pentests, newest first, with state and scope", "pulumi-pentest list --live")
     .option("--live", "only those that have not stopped")
     .option("--since <date>", "only those created on or after this date or time, in UTC")
@@ -153,26 +168,4 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
       collect,
     );
   return program;
-}
-
-function choice(flags: string, description: string, values: readonly string[]): Option {
-  return new Option(flags, description).choices(values);
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-function wholeNumber(most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(
-      `Give a whole number${most < Number.MAX_SAFE_INTEGER ? `, at most ${most}` : ""}.`,
-    );
-  };
-}
-
-function positiveNumber(text: string): number {
-  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError("Give a number above 0.");
 }

@@ -81,6 +81,8 @@ export interface Quirks {
   refusesDefs?: boolean | string[];
   /** The service lacks these form fields. */
   withoutFields?: string[];
+  /** The service lacks these members of other types, such as `Query.hosts_page` or `Weakness.port`. */
+  withoutMembers?: string[];
   /** The service has these further form fields, as strings. */
   extraFields?: string[];
   /** A steady rate limit, on the sandbox's clock. */
@@ -101,7 +103,7 @@ export interface Quirks {
   expiryStatus?: number;
 }
 
-/** A weakness that every finished op reports. */
+/** A weakness that a finished op reports. */
 export interface Finding {
   vulnId: string;
   name: string;
@@ -113,6 +115,14 @@ export interface Finding {
   asset?: string;
   /** `affected_host` is null, although there is an `ip`. */
   withoutHost?: boolean;
+  port?: number;
+  hasProof?: boolean;
+  /** It is in CISA's list of known exploited vulnerabilities. */
+  isKnownExploited?: boolean;
+  /** The text of its one mitigation. */
+  fix?: string;
+  /** In place of an invented `portal_url`. */
+  link?: string;
 }
 
 export interface RecordedRequest {

@@ -4,15 +4,8 @@ import type { SandboxOp } from "../portal/op";
 import type { Key, SandboxTemplate } from "../portal/portal";
 import { describe } from "./defs";
 import { type PageInput, page, select } from "./page";
-import {
-  opView,
-  PENTEST_COLUMNS,
-  pentestView,
-  templateView,
-  timestamp,
-  type World,
-  weaknessesPage,
-} from "./views";
+import { hostsPage, weaknessesPage } from "./results";
+import { opView, PENTEST_COLUMNS, pentestView, templateView, timestamp, type World } from "./views";
 
 interface Paged {
   page_input?: PageInput | null;
@@ -66,6 +59,8 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
     op: ({ op_id }: ById) => opView(world, findOp(op_id)),
     weaknesses_page: ({ input, page_input }: Paged & { input: ById }) =>
       weaknessesPage(world, findOp(input.op_id), page_input ?? {}),
+    hosts_page: ({ input, page_input }: Paged & { input: ById }) =>
+      hostsPage(world, findOp(input.op_id), page_input ?? {}),
     pentest_reports_zip_url({ input }: { input: ById }): string {
       const op = findOp(input.op_id);
       return ["done", "ended"].includes(op.state)

@@ -1,4 +1,4 @@
-import { buildSchema, GraphQLError, type GraphQLScalarType, type GraphQLSchema } from "graphql";
+import { buildSchema, GraphQLError, type GraphQLScalarType, type GraphQLSchema, isObjectType } from "graphql";
 import type { Quirks, SandboxDialect } from "../options";
 
 const FORM_FIELDS = `
@@ -100,7 +100,14 @@ const beyondSpecification = (agent: string): string => `
     canceled_at: Datetime, ${agent.toLowerCase()}_script_url: String, max_scope: [String], min_scope: [String],
     exclude_scope: [String]
   }
-  extend type Weakness { ip: String, affected_asset_display_name: String }
+  extend type Weakness {
+    vuln_id: String, ip: String, port: Int, affected_asset_display_name: String, has_proof: Boolean,
+    vuln_cisa_kev: Boolean, portal_url: String
+  }
+  type Mitigation { description: String }
+  extend type Vuln { mitigations: [Mitigation] }
+  extend type Host { is_in_scope: Boolean }
+  type HostsPage { hosts: [Host] }
   type OpTab { op_id: String, op_state: String }
   type Runner { uuid: String!, name: String, last_heartbeat_at: Datetime }
   type AssetGroup { uuid: String!, name: String }
@@ -110,6 +117,7 @@ const beyondSpecification = (agent: string): string => `
     op_templates(op_type: String!): [OpTemplate]
     op(op_id: String!): Op
     pentest_reports_zip_url(input: OpInput!): String
+    hosts_page(input: OpInput!, page_input: PageInput): HostsPage
     agents: [Runner]
     agent(name: String!): Runner
     asset_groups_page(page_input: PageInput): AssetGroupsPage
@@ -129,7 +137,7 @@ const schemas = new Map<string, GraphQLSchema>();
 
 export function schemaFor(
   dialect: SandboxDialect,
-  { withoutFields = [], extraFields = [] }: Quirks,
+  { withoutFields = [], extraFields = [], withoutMembers = [] }: Quirks,
 ): GraphQLSchema {
   const agent = agentTypeOf(dialect);
   const offered =
@@ -139,14 +147,22 @@ export function schemaFor(
     .filter((field) => !withoutFields.includes(field.split(":")[0]?.trim() ?? ""));
   const form = [...kept, ...extraFields.map((name) => `${name}: String`)].join(", ");
   const source = specification(agent, form) + (dialect === "spec" ? "" : beyondSpecification(agent));
-  let schema = schemas.get(source);
+  const key = source + withoutMembers.join();
+  let schema = schemas.get(key);
   if (schema === undefined) {
     schema = buildSchema(source);
     restrict(schema, "AWSAccountId", /^\d{12}$/);
     restrict(schema, "StringNoWhitespace", /^\S+$/);
-    schemas.set(source, schema);
+    for (const member of withoutMembers) remove(schema, member);
+    schemas.set(key, schema);
   }
   return schema;
+}
+
+function remove(schema: GraphQLSchema, member: string): void {
+  const [name = "", field = ""] = member.split(".");
+  const type = schema.getType(name);
+  if (isObjectType(type)) delete type.getFields()[field];
 }
 
 function restrict(schema: GraphQLSchema, name: string, pattern: RegExp): void {

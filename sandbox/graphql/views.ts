@@ -1,9 +1,9 @@
 import type { Quirks, SandboxOptions } from "../options";
 import { view } from "../portal/forms";
-import { FINDINGS } from "../portal/invented";
 import type { SandboxOp } from "../portal/op";
 import type { Portal, SandboxTemplate } from "../portal/portal";
-import { type PageInput, page, select } from "./page";
+import type { PageInput } from "./page";
+import { weaknessesPage } from "./results";
 
 /** One sandbox, as its resolvers see it. */
 export interface World {
@@ -16,7 +16,6 @@ export interface World {
 
 type Row = Record<string, unknown> & { name: string };
 
-const WEAKNESS_COLUMNS = ["uuid", "name", "vuln_name", "severity", "score"];
 export const PENTEST_COLUMNS = [
   ...["op_id", "op_type", "name", "state", "hosts_count", "weaknesses_count"],
   ...["scheduled_at", "launched_at", "completed_at", "etl_completed_at"],
@@ -69,30 +68,10 @@ export function pentestView(world: World, op: SandboxOp): Row {
     max_scope: entriesOf(op.form.op_param_max_scope),
     min_scope: entriesOf(op.form.op_param_min_scope),
     exclude_scope: entriesOf(op.form.op_param_blacklist),
-    hosts_count: hasResults ? (world.options.hostsCount ?? 12) : null,
-    weaknesses_count: hasResults ? (world.options.findings ?? FINDINGS).length : null,
+    hosts_count: hasResults ? op.hostsCount : null,
+    weaknesses_count: hasResults ? op.findings.length : null,
     weaknesses_page: ({ page_input }: { page_input?: PageInput }) =>
       weaknessesPage(world, op, page_input ?? {}),
     ...scriptField(world, op),
   };
-}
-
-export function weaknessesPage({ options, quirks }: World, op: SandboxOp, input: PageInput): object {
-  const findings = op.isLive || op.etlCompletedAt === undefined ? [] : (options.findings ?? FINDINGS);
-  const rows = findings.map(({ vulnId, name, severity, score, ip, asset, withoutHost }, at) => ({
-    uuid: `${op.id.slice(0, 24)}${String(at).padStart(12, "0")}`,
-    op_id: op.id,
-    name,
-    vuln_name: name,
-    severity,
-    score,
-    vuln: { id: vulnId, name, description: "Invented for the sandbox. Nothing was scanned." },
-    ip,
-    affected_asset_display_name: asset ?? ip,
-    affected_host:
-      ip === null || withoutHost
-        ? null
-        : { ip, host_names: [`host-${ip.split(".").at(-1)}.example`], os_names: ["Sandbox OS"] },
-  }));
-  return { weaknesses: page(select(rows, WEAKNESS_COLUMNS, input, quirks), input) };
 }

@@ -1,6 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import type { Quirks, SandboxOptions } from "../options";
+import type { Finding, Quirks, SandboxOptions } from "../options";
 import type { StoredForm } from "./forms";
+import { FINDINGS } from "./invented";
 
 const EXTERNAL_TYPES = ["ExternalAttack", "AWSPentest", "ExternalAssetDiscovery"];
 
@@ -19,6 +20,13 @@ export class SandboxOp {
   completedAt?: number;
   etlCompletedAt?: number;
   canceledAt?: number;
+  /** What it reports once it has finished. */
+  findings: readonly Finding[];
+  hostsCount: number;
+  /** The addresses that `hosts_page` lists as in scope. Without it, those of its findings. */
+  hosts?: string[];
+  /** Those that it lists as seen, and out of scope. */
+  hostsOutOfScope: string[] = [];
   readonly #options: SandboxOptions;
   readonly #quirks: Quirks;
   readonly #now: () => number;
@@ -31,6 +39,8 @@ export class SandboxOp {
     this.form = form;
     this.companyName = companyName;
     this.#options = options;
+    this.findings = options.findings ?? FINDINGS;
+    this.hostsCount = options.hostsCount ?? 12;
     this.#now = options.now ?? Date.now;
     this.scheduledAt = this.#now();
     if (!EXTERNAL_TYPES.includes(String(form.op_type))) this.scriptToken = randomBytes(18).toString("hex");
@@ -54,6 +64,10 @@ export class SandboxOp {
 
   get isLive(): boolean {
     return !["processing", "done", "ended", "canceled", "error"].includes(this.state);
+  }
+
+  get hasResults(): boolean {
+    return !this.isLive && this.etlCompletedAt !== undefined;
   }
 
   /** What the launch script does. */

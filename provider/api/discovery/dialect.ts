@@ -14,6 +14,7 @@ const ABILITIES = {
   pause: { Mutation: ["pause_op"] },
   resume: { Mutation: ["resume_op"] },
   reports: { Query: ["pentest_reports_zip_url"] },
+  hosts: { Query: ["hosts_page"] },
   runners: { Query: ["agents"] },
   assetGroups: { Query: ["asset_groups_page"] },
 } satisfies Record<string, Partial<Members>>;
