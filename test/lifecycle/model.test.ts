@@ -1,24 +1,46 @@
 // Random histories of code edits, portal edits, refreshes, faults and crashes, against what must always hold.
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { z } from "zod";
 import { FAULT_REPLIES } from "../../sandbox/options";
-import { op, template } from "../support/declarations";
+import { op, secret, template, uuid } from "../support/declarations";
+import { assertWarned, Oracle } from "../support/oracle";
+import { NO_KEY } from "../support/review";
 import { Simulator } from "../support/simulator";
 
 const HISTORIES = 2000;
 
-const scope = fc.constantFrom("10.0.0.0/24", "10.0.0.0/16");
 const optional = (...values) => fc.constantFrom(undefined, ...values);
+const mostlyNot = (...values) =>
+  fc.oneof({ weight: 3, arbitrary: fc.constant(undefined) }, fc.constantFrom(...values));
 
 /** In the service's own names, so that the checks owe nothing to the code under test. */
-const declaredForm = fc.record({
-  scopeField: fc.constantFrom("op_param_max_scope", "op_param_min_scope"),
-  scope,
+const CODE = {
+  scopeField: fc.constantFrom(
+    "op_param_max_scope",
+    "op_param_max_scope",
+    "op_param_max_scope",
+    "op_param_min_scope",
+  ),
+  scope: fc.constantFrom("10.0.0.0/24", "10.0.0.0/16"),
   op_param_blacklist: optional("10.0.0.1", "10.0.0.2"),
   maximum_run_time: optional(60, 90),
   zerologon: optional(true, false),
-});
-const code = fc.record({ form: declaredForm, trigger: optional(1, 2, 1, 1), second: optional(1, undefined) });
+  secretField: mostlyNot("opParamMaxScope", "opParamBlacklist"),
+  site: fc.constantFrom("t", "t", "t2"),
+  trigger: optional(1, 2, 1, 1),
+  ownFields: mostlyNot(
+    { opParamMaxScope: "10.0.0.0/8" },
+    { opParamMaxScope: "0.0.0.0/0" },
+    { featureFlags: { bluekeep: true } },
+  ),
+  naming: fc.constantFrom("a", "a", "a2 with alias", "a2 with alias", "a2"),
+  secondIsPaused: optional(true, true, false),
+};
+/** A commit changes a few things. */
+const commit = fc
+  .tuple(fc.record(CODE), fc.subarray(Object.keys(CODE), { maxLength: 4 }))
+  .map(([all, keys]) => Object.fromEntries(keys.map((key) => [key, all[key]])));
 
 const fault = fc
   .record({
@@ -52,16 +74,24 @@ const portalEdit = fc.constantFrom(
   "delete the template",
   "finish an op",
   "expire the tokens",
+  "destroy the stack",
 );
 
 const event = fc.record({
-  code: fc.option(code, { freq: 2, nil: undefined }),
+  commit,
   portal: fc.option(portalEdit, { freq: 2, nil: undefined }),
-  fault: fc.option(fault, { freq: 2, nil: undefined }),
+  fault: fc.oneof({ weight: 4, arbitrary: fc.constant(undefined) }, { weight: 3, arbitrary: fault }),
+  requestsPerSecond: mostlyNot(1),
   refresh: fc.boolean(),
-  crashAt: optional(undefined, undefined, "t", "a", "b"),
-  replace: optional(undefined, undefined, ["a"]),
+  crashAt: optional(undefined, undefined, "t", "a", "a2", "b"),
+  replace: mostlyNot(["a", "a2"]),
+  hasKey: fc.constantFrom(true, true, false),
 });
+
+/** How often each thing was really put to the test. */
+const judged: Record<string, number> = {};
+const tally = (what: string) => Object.assign(judged, { [what]: (judged[what] ?? 0) + 1 });
+const declarationIn = (name: string) => /\[iac:(\w+)-/.exec(name)[1];
 
 class History {
   readonly sim = new Simulator({
@@ -74,48 +104,56 @@ class History {
   code;
   /** Set when an error has told the user to adopt a template. */
   uuid?: string;
+  /** Nothing has happened that state does not know of. */
+  isStateCurrent = true;
 
   constructor(first) {
     this.code = first;
-    this.sim.portal.editTemplate(this.sim.portal.templates[0].uuid, { feature_flags: { zerologon: false } });
+    this.sim.portal.editTemplate(this.sim.portal.templates[0].uuid, {
+      feature_flags: { zerologon: false, bluekeep: false },
+    });
   }
 
   get declared() {
-    const { scopeField, scope, ...rest } = this.code.form;
-    return Object.fromEntries(
-      Object.entries({ [scopeField]: scope, ...rest }).filter(([, value]) => value !== undefined),
-    );
+    const { scopeField, scope, op_param_blacklist, maximum_run_time, zerologon } = this.code;
+    const form = { [scopeField]: scope, op_param_blacklist, maximum_run_time, zerologon };
+    return Object.fromEntries(Object.entries(form).filter(([, value]) => value !== undefined));
   }
 
   get program() {
-    const { op_param_max_scope, op_param_min_scope, op_param_blacklist, maximum_run_time, zerologon } =
-      this.declared;
-    for (const key of Object.keys(this.declared)) this.everDeclared.add(key);
-    const t = template({
+    const { declared } = this;
+    const { secretField, site, trigger, ownFields, naming, secondIsPaused: startPaused } = this.code;
+    for (const key of Object.keys(declared)) this.everDeclared.add(key);
+    const args = {
       uuid: this.uuid,
-      opParamMaxScope: op_param_max_scope,
-      opParamMinScope: op_param_min_scope,
-      opParamBlacklist: op_param_blacklist,
-      maximumRunTime: maximum_run_time,
-      featureFlags: { zerologon },
+      opParamMaxScope: declared.op_param_max_scope,
+      opParamMinScope: declared.op_param_min_scope,
+      opParamBlacklist: declared.op_param_blacklist,
+      maximumRunTime: declared.maximum_run_time,
+      featureFlags: { zerologon: declared.zerologon },
+    };
+    if (args[secretField]) args[secretField] = secret(args[secretField]);
+    const t = template(args, site);
+    const aliases = naming.endsWith("alias") ? [{ name: "a" }] : [];
+    const first = op({ template: t, opName: "a", triggers: [trigger], ...ownFields }, naming.split(" ")[0], {
+      aliases,
     });
-    const { trigger, second } = this.code;
-    return [
-      t,
-      ...(trigger ? [op({ template: t, opName: "a", triggers: [trigger] }, "a")] : []),
-      ...(second ? [op({ template: t, opName: "b" }, "b")] : []),
-    ];
+    const second = op({ template: (resource) => resource(site).uuid, runnerUuid: uuid(1), startPaused }, "b");
+    return [t, ...(trigger ? [first] : []), ...(startPaused === undefined ? [] : [second])];
   }
 
-  liveOpsOf(name: string) {
-    return this.sim.portal.liveOps.filter((live) => live.name.startsWith(`${name} [`)).map(({ id }) => id);
+  /** The live pentests that the declaration behind this name has launched. */
+  liveOpsLike(name: string) {
+    return this.sim.portal.liveOps
+      .filter((live) => declarationIn(live.name) === declarationIn(name))
+      .map(({ id }) => id);
   }
 
   /** Runs before each request is served. An error thrown here would pass for a fault of the service. */
   check({ operation, variables }) {
     if (operation === "create_op") {
-      const [name] = variables.schedule_op_form.op_name;
-      if (this.liveOpsOf(name).length > 0) this.violations.push(`a second live op for ${name}`);
+      const name = variables.schedule_op_form.op_name;
+      if (this.liveOpsLike(name).length > 0) this.violations.push(`a second live op for ${name}`);
     }
     if (!operation.endsWith("_op_template")) return;
     const { feature_flags = [], ...fields } = (variables.input ?? variables).schedule_op_form;
@@ -129,23 +167,54 @@ class History {
     }
   }
 
-  async play({ code, portal, fault, refresh, crashAt, replace }) {
+  async play({ commit, portal, fault, requestsPerSecond, refresh, crashAt, replace, hasKey }) {
     const { sim } = this;
-    const held = sim.portal.templates[1];
-    this.code = code ?? this.code;
+    const held = sim.portal.templates.at(-1);
+    const isOurs = held.name !== "Default";
     if (portal === "finish an op") sim.portal.liveOps[0]?.finish();
     else if (portal === "expire the tokens") sim.sandbox.expireTokens();
-    else if (portal === "delete the template") sim.portal.deleteTemplate(held?.uuid);
-    else if (portal && held) sim.portal.editTemplate(held.uuid, portal);
-    if (fault) sim.sandbox.addFault(fault);
+    else if (portal === "destroy the stack") await sim.run([]);
+    else if (portal === "delete the template" && isOurs) sim.portal.deleteTemplate(held.uuid);
+    else if (portal && isOurs) sim.portal.editTemplate(held.uuid, portal);
+    this.code = { ...this.code, ...commit };
+    this.isStateCurrent &&= !portal && !fault && !crashAt;
+
+    const { program } = this;
     const known = Array.from(sim.state.values(), ({ id }) => id);
+    if (fault) sim.sandbox.addFault(fault);
     if (refresh) await sim.refresh();
-    const { error = "" } = await sim.run(this.program, { crashAt, replace });
-    assert.doesNotMatch(error, /fault of its own|Cannot read/);
+    const review = fault ? undefined : await this.review(program, replace, hasKey);
+    const oracle = new Oracle(sim, program);
+    sim.sandbox.quirks.rateLimit = requestsPerSecond && { perSecond: requestsPerSecond };
+    const result = await sim.run(program, { crashAt, replace });
+    sim.sandbox.quirks.rateLimit = undefined;
     sim.sandbox.clearFaults();
+
+    assert.doesNotMatch(result.error ?? "", /fault of its own|Cannot read/);
     const kept = Array.from(sim.state.values(), ({ id }) => id);
     const lost = sim.portal.liveOps.filter(({ id }) => known.includes(id) && !kept.includes(id));
     assert.equal(lost.length, 0, "A live op left state.");
+    if (result.requests.some(({ operation, rateLimited }) => operation === "create_op" && rateLimited))
+      tally("limited launch");
+    if (review === undefined) return;
+    for (const danger of oracle.dangers()) {
+      assertWarned(review, danger, this.isStateCurrent);
+      tally(danger.cause);
+    }
+    if (hasKey && result.error !== "crashed")
+      for (const done of oracle.assertAnnounced(review, result)) tally(done.split(" ")[0]);
+  }
+
+  /** Nothing, if the preview fails: then nobody merges. */
+  async review(program, replace, hasKey: boolean) {
+    const { error, fullDocument: input } = await this.sim.tryPreview(program, { replace });
+    if (error) return undefined;
+    const { stdout, stderr } = await this.sim.command(["review", "--format", "json"], {
+      input,
+      env: hasKey ? {} : NO_KEY,
+    });
+    assert.equal(stderr, "");
+    return JSON.parse(stdout);
   }
 
   /** Refreshes and applies. Two refusals ask something of the user, who does as they say. */
@@ -166,28 +235,43 @@ class History {
 }
 
 describe("a random history", () => {
-  it(`never has two live ops, never writes an undeclared value, and converges (${HISTORIES} of them)`, async () => {
-    const property = fc.asyncProperty(
-      code,
-      fc.array(event, { minLength: 2, maxLength: 4 }),
-      async (first, events) => {
-        const history = new History(first);
-        const { sim } = history;
-        for (const next of events) await history.play(next);
-        await history.converge();
+  // Each process of the simulator has schemas of its own, which are used too little to repay compiling.
+  before(() => z.config({ jitless: true }));
+  after(() => z.config({ jitless: false }));
 
-        assert.deepEqual(history.violations, []);
-        assert.deepEqual((await sim.preview(history.program)).changes, []);
-        assert.equal(sim.portal.templates.length, 2);
-        const { feature_flags, ...fields } = sim.template("t").form;
-        for (const [key, value] of Object.entries(history.declared))
-          assert.equal({ ...fields, ...feature_flags }[key], value, key);
-        for (const { name } of history.program.slice(1)) {
-          const strays = history.liveOpsOf(name).filter((id) => id !== sim.outputs(name).opId);
-          assert.deepEqual(strays, [], `${name} has a live op that state does not name`);
-        }
-      },
-    );
+  it(`is what review said, has one live op for each declaration, writes nothing undeclared, and converges (${HISTORIES} of them)`, async () => {
+    const events = fc.array(event, { minLength: 2, maxLength: 3 });
+    const property = fc.asyncProperty(fc.record(CODE), events, async (first, moves) => {
+      const history = new History(first);
+      const { sim } = history;
+      for (const next of moves) await history.play(next);
+      await history.converge();
+
+      assert.deepEqual(history.violations, []);
+      assert.deepEqual((await sim.preview(history.program)).changes, []);
+      const names = sim.portal.templates.map(({ name }) => name);
+      assert.equal(new Set(names).size, names.length);
+      const { feature_flags, ...fields } = sim.template(history.code.site).form;
+      for (const [key, value] of Object.entries(history.declared))
+        assert.equal({ ...fields, ...feature_flags }[key], value, key);
+      for (const { name } of history.program.slice(1)) {
+        const { opId, name: tagged } = sim.outputs(name);
+        const strays = history.liveOpsLike(tagged).filter((id) => id !== opId);
+        assert.deepEqual(strays, [], `${name} has a live op that state does not name`);
+      }
+    });
     await fc.assert(property, { seed: 20261225, numRuns: HISTORIES });
+
+    const actions = ["launch", "cancel", "resume", "adopt", "refuse", "limited launch"];
+    const dangers = [
+      "wider template",
+      "lost exclusion",
+      "template's flag",
+      "wider launch",
+      "unlimited launch",
+      "launch's flag",
+    ];
+    for (const what of [...actions, ...dangers])
+      assert.ok(judged[what] >= 10, `Only ${judged[what]} of "${what}" were judged.`);
   });
 });
