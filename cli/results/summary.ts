@@ -1,14 +1,19 @@
-import type { Pentest, Weakness } from "../../provider/api/types";
-import { compare, count } from "../../provider/common/text";
-
-/** Worst first. What the service calls anything else is `unknown`, which reaches every threshold. */
-export const SEVERITIES = ["unknown", "critical", "high", "medium", "low", "info"] as const;
-
-export type Severity = (typeof SEVERITIES)[number];
+import type { Pentest } from "../../provider/api/types";
+import { groupBy } from "../../provider/common/group";
+import { count } from "../../provider/common/text";
+import {
+  type AppliedAcceptance,
+  type Finding,
+  type GoneFinding,
+  type JudgedFinding,
+  reaches,
+  type Severity,
+  worstFirst,
+} from "../../provider/model/findings";
+import type { Baseline } from "./baseline";
 
 export interface Gate {
   failOn?: Severity;
-  ignore?: string[];
   minHosts: number;
 }
 
@@ -21,12 +26,22 @@ export interface Vulnerability {
   hosts: string[];
 }
 
+/** What was found, and what it was compared with. */
+export interface Evidence {
+  baseline?: Baseline["pentest"];
+  /** Worst first. */
+  weaknesses: JudgedFinding[];
+  gone: GoneFinding[];
+  acceptances: AppliedAcceptance[];
+}
+
 /** The shape is documented in docs/commands.md. Members may be added, never changed. */
-export interface Summary {
+export interface Summary extends Evidence {
   version: 1;
   /** `reported` without a threshold; `inconclusive` if too few hosts were reached. */
   outcome: "passed" | "failed" | "inconclusive" | "reported";
   verdict: string;
+  failOn?: Severity;
   pentest: Pentest;
   /** Of weaknesses, without the ignored ones. */
   counts: Record<Severity, number>;
@@ -35,28 +50,28 @@ export interface Summary {
   findings: Vulnerability[];
 }
 
-export function isIgnoredBy(id: string, { vulnId }: Weakness): boolean {
-  return vulnId?.toLowerCase() === id.toLowerCase();
-}
-
-export function summarise(pentest: Pentest, weaknesses: Weakness[], gate: Gate): Summary {
-  const counted = weaknesses.filter((weakness) => !gate.ignore?.some((id) => isIgnoredBy(id, weakness)));
+export function summarise(pentest: Pentest, evidence: Evidence, gate: Gate): Summary {
+  const kept = evidence.weaknesses.filter(({ status }) => status !== "ignored");
   const counts = { unknown: 0, critical: 0, high: 0, medium: 0, low: 0, info: 0 };
-  for (const weakness of counted) counts[severityOf(weakness)]++;
-  const ignored = weaknesses.length - counted.length;
-  return { version: 1, ...judge(pentest, counts, gate), pentest, counts, ignored, findings: group(counted) };
+  for (const { severity } of kept) counts[severity]++;
+  return {
+    version: 1,
+    ...judge(pentest, kept, evidence.baseline !== undefined, gate),
+    failOn: gate.failOn,
+    pentest,
+    counts,
+    ignored: evidence.weaknesses.length - kept.length,
+    findings: toVulnerabilities(kept),
+    ...evidence,
+  };
 }
 
 function judge(
   { hostsCount }: Pentest,
-  counts: Summary["counts"],
+  weaknesses: JudgedFinding[],
+  hasBaseline: boolean,
   { failOn, minHosts }: Gate,
 ): Pick<Summary, "outcome" | "verdict"> {
-  const amount = (down: Severity): number =>
-    SEVERITIES.slice(0, SEVERITIES.indexOf(down) + 1).reduce(
-      (total, severity) => total + counts[severity],
-      0,
-    );
   if ((hostsCount ?? 0) < minHosts) {
     const reached = hostsCount === undefined ? "an unknown number of hosts" : count(hostsCount, "host");
     return {
@@ -65,37 +80,31 @@ function judge(
     };
   }
   if (failOn === undefined)
-    return { outcome: "reported", verdict: `Done: ${count(amount("info"), "weakness", "weaknesses")}` };
-  return amount(failOn) === 0
-    ? { outcome: "passed", verdict: `Passed: no weakness is ${failOn} or worse` }
-    : {
-        outcome: "failed",
-        verdict: `Failed: ${count(amount(failOn), "weakness is", "weaknesses are")} ${failOn} or worse`,
-      };
+    return { outcome: "reported", verdict: `Done: ${count(weaknesses.length, "weakness", "weaknesses")}` };
+  const failing = weaknesses.filter((weakness) => reaches(weakness, failOn)).length;
+  const hasAccepted = weaknesses.some(({ status }) => status === "accepted");
+  const excused = [...(hasBaseline ? ["known"] : []), ...(hasAccepted ? ["accepted"] : [])].join(" or ");
+  const level = `${failOn} or worse${excused && `, apart from those that are ${excused}`}`;
+  return failing === 0
+    ? { outcome: "passed", verdict: `Passed: no weakness is ${level}` }
+    : { outcome: "failed", verdict: `Failed: ${count(failing, "weakness is", "weaknesses are")} ${level}` };
 }
 
-function severityOf({ severity }: Weakness): Severity {
-  return SEVERITIES.find((known) => known === severity?.toLowerCase()) ?? "unknown";
-}
-
-function group(weaknesses: Weakness[]): Vulnerability[] {
-  const groups = new Map<string, Vulnerability>();
-  for (const weakness of weaknesses) {
-    const { vulnId, score, ip, asset, affectedHost: host } = weakness;
-    const name = weakness.vulnName ?? weakness.name ?? weakness.uuid;
-    const severity = severityOf(weakness);
-    const key = `${severity} ${vulnId ?? name}`;
-    const found = groups.get(key) ?? { vulnId, name, severity, score, hosts: [] };
-    groups.set(key, found);
-    if (score !== undefined) found.score = Math.max(score, found.score ?? score);
-    const [hostName] = host?.hostNames ?? [];
-    const label = ip && hostName ? `${ip} (${hostName})` : ip || asset || hostName;
-    if (label) found.hosts.push(label);
-  }
-  return Array.from(groups.values(), (found) => ({ ...found, hosts: [...new Set(found.hosts)] })).sort(
-    (a, b) =>
-      SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
-      (b.score ?? 0) - (a.score ?? 0) ||
-      compare(a.name, b.name),
+/** The findings are worst first, so each group's first has its highest score. */
+function toVulnerabilities(findings: Finding[]): Vulnerability[] {
+  const groups = groupBy(findings, ({ severity, vulnId, name }) => `${severity} ${vulnId ?? name}`);
+  return worstFirst(
+    Array.from(groups.values(), (group) => {
+      const [{ vulnId, name, severity, score }] = group;
+      const hosts = group.flatMap((finding) => describePlace({ ...finding, port: undefined }) || []);
+      return { vulnId, name, severity, score, hosts: [...new Set(hosts)] };
+    }),
   );
+}
+
+/** Such as `10.0.0.5:445 (db01)`. It is empty if the service shows no place. */
+export function describePlace({ ip, port, asset, hostName }: Finding): string {
+  if (!ip) return [asset || hostName, port === undefined ? "" : `port ${port}`].filter(Boolean).join(" ");
+  const address = port === undefined ? ip : `${ip.includes(":") ? `[${ip}]` : ip}:${port}`;
+  return hostName ? `${address} (${hostName})` : address;
 }

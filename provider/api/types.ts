@@ -37,9 +37,16 @@ export interface Weakness {
   vulnDescription?: string;
   /** Absent for a web finding. */
   ip?: string;
+  port?: number;
   /** The name of what is affected, such as a host or a site. */
   asset?: string;
   affectedHost?: { ip?: string; hostNames: string[]; osNames: string[] };
+  /** The portal holds proof that it was exploited. */
+  hasProof?: boolean;
+  /** It is in CISA's list of known exploited vulnerabilities. */
+  isKnownExploited?: boolean;
+  /** Its page in the portal. */
+  link?: string;
 }
 
 /** An attack option, as the account's templates show it. */

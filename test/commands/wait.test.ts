@@ -55,7 +55,7 @@ describe("wait", () => {
       stderr,
       /^\[00:00:00\] installation_needed: waiting for its agent\. Run the launch script[\s\S]*\[00:06:\d\d\] running\n[\s\S]*after a fault: .*HTTP 502[\s\S]*\[05:0\d:\d\d\] processing\n\[05:0\d:\d\d\] done\n$/,
     );
-    assert.deepEqual(stdout.split("\n"), [
+    assert.deepEqual(stdout.replace(/^ +http:.*\n/gm, "").split("\n"), [
       "Done: 4 weaknesses.",
       "",
       `The pentest Release (${pentest.id}) reached 12 hosts and is done.`,
