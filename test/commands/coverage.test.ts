@@ -1,0 +1,258 @@
+import assert from "node:assert/strict";
+import { parse } from "csv-parse/sync";
+import { stringify } from "csv-stringify/sync";
+import type { Sandbox, SandboxOptions } from "../../sandbox";
+import { HOSTILE_NAMES } from "../support/estate";
+import { CONTROL } from "../support/markdown";
+import { World } from "../support/world";
+
+const DAY = 86_400_000;
+const FORMATS = ["text", "json", "csv", "html"];
+
+/** The clock stands at 2026-01-01. */
+function setUp(options: SandboxOptions = {}) {
+  const world = new World(options);
+  const run = (input: string | Buffer, ...args: string[]) =>
+    world.command(["coverage", "-", ...args], { input });
+  const json = async (input: string | Buffer, ...args: string[]) => {
+    const { code, stdout } = await run(input, "--format", "json", ...args);
+    return { code, ...JSON.parse(stdout) };
+  };
+  return { world, sandbox: world.sandbox, run, json };
+}
+
+function tested({ portal }: Sandbox, scope: string | undefined, daysAgo = 1, form = {}) {
+  const op = portal.addOp({ op_param_max_scope: scope, ...form });
+  op.finish();
+  op.completedAt -= daysAgo * DAY;
+  return op;
+}
+
+function withTwoRegions(options: SandboxOptions = {}) {
+  const setup = setUp();
+  const other = setup.world.addRegion(options);
+  const PENTEST_CONNECTIONS = `${setup.sandbox.baseUrl}=EU,${other.baseUrl}=US`;
+  setup.world.env = { PENTEST_CONNECTIONS, EU: setup.sandbox.apiKey, US: other.apiKey };
+  return { ...setup, other };
+}
+
+describe("coverage", () => {
+  it("gives each network its status, its last pentest, its gaps and its templates", async () => {
+    const { sandbox, json } = setUp({ dialect: "product" });
+    const halves = [tested(sandbox, "10.0.0.0/25", 2), tested(sandbox, "10.0.0.128/25", 90)];
+    tested(sandbox, "10.0.1.0/24", 3, { op_param_blacklist: "10.0.1.7" });
+    tested(sandbox, "10.0.0.0/23,10.0.2.0/24", 91);
+    sandbox.portal.addTemplate("wide", {
+      op_param_max_scope: "10.0.0.0/16",
+      op_param_blacklist: "10.0.1.0/24",
+    });
+    sandbox.portal.addTemplate("a host", { op_param_max_scope: "10.0.0.9" });
+    const { code, networks, totals, accounts } = await json(
+      "10.0.0.0/24 # office\n10.0.1.0/24\n10.0.2.0/24\n2001:db8::/32",
+    );
+    assert.deepEqual(
+      networks.map((row) => [row.range, row.status, row.lastTestedAt, row.untested, row.templates]),
+      [
+        ["10.0.0.0/24", "tested", "2025-12-30T00:00:00.000Z", [], ["a host", "wide"]],
+        ["10.0.1.0/24", "partly", "2025-12-29T00:00:00.000Z", ["10.0.1.7"], []],
+        ["10.0.2.0/24", "stale", "2025-10-02T00:00:00.000Z", ["10.0.2.0/24"], ["wide"]],
+        ["2001:db8::/32", "never", null, ["2001:db8::/32"], []],
+      ],
+    );
+    assert.deepEqual(
+      networks[0].opIds,
+      halves.map(({ id }) => id),
+    );
+    assert.deepEqual([code, totals], [0, { tested: 1, partly: 1, stale: 1, never: 1 }]);
+    assert.match(accounts[0].notes.join(), /1 template may reach any network.*"Default"/);
+    assert.deepEqual(sandbox.mutations, []);
+  });
+
+  it("exits with 2 for a gap only with --fail-on-gap, in every format, and says what it does not prove", async () => {
+    const { sandbox, run } = setUp();
+    tested(sandbox, "10.0.0.0/24", 100);
+    for (const format of FORMATS) {
+      const codes = [];
+      for (const flags of [[], ["--fail-on-gap"], ["--fail-on-gap", "--max-age", "100"]]) {
+        const { code, stdout, stderr } = await run("10.0.0.0/24", "--format", format, ...flags);
+        codes.push(code);
+        assert.match(
+          stdout + stderr,
+          /In scope\S* is not \S*reached[\s\S]*NetworkEnumeration count for nothing/,
+        );
+      }
+      assert.deepEqual(codes, [0, 2, 0]);
+    }
+  });
+
+  const NETWORK = "10.0.0.0/24";
+  for (const [what, make, note] of [
+    ["was stopped", (sandbox) => (tested(sandbox, NETWORK).state = "ended"), /^$/],
+    [
+      "has only a min scope",
+      (sandbox) => tested(sandbox, undefined, 1, { op_param_min_scope: NETWORK }),
+      /has no max scope/,
+    ],
+    ["reached no host", (sandbox) => (tested(sandbox, NETWORK).hostsCount = 0), /reached any host/],
+    [
+      "has no results yet",
+      (sandbox) => (tested(sandbox, NETWORK).etlCompletedAt = undefined),
+      /reached any host/,
+    ],
+    [
+      "only enumerated",
+      (sandbox) => tested(sandbox, NETWORK, 1, { op_type: "NetworkEnumeration" }),
+      /is a NetworkEnumeration/,
+    ],
+    ["is external", (sandbox) => tested(sandbox, NETWORK, 1, { op_type: "AWSPentest" }), /external type/],
+    [
+      "has an exclusion that cannot be read",
+      (sandbox) => tested(sandbox, NETWORK, 1, { op_param_blacklist: "db.example" }),
+      /cannot be read/,
+    ],
+  ] as const) {
+    it(`counts for nothing a pentest that ${what}`, async () => {
+      const { sandbox, json } = setUp();
+      sandbox.portal.templates = [];
+      make(sandbox);
+      const { networks, accounts } = await json(NETWORK);
+      assert.equal(networks[0].status, "never");
+      assert.match(accounts[0].notes.join(), note);
+    });
+  }
+
+  it("finds a pentest on the third page", async () => {
+    const { sandbox, json } = setUp({ quirks: { unstablePages: true } });
+    for (let at = 0; at < 250; at++) tested(sandbox, `10.0.0.${at}`);
+    assert.deepEqual((await json("10.0.0.0/24")).networks[0].untested, ["10.0.0.250-10.0.0.255"]);
+  });
+
+  it("reads a spreadsheet's export, with its labels and in its order", async () => {
+    const text = "Networks\r\n\r\nSite;Prefix;Use\r\nZürich;10.0.1.4-9;Lab\r\nBern;10.0.0.0/24;\r\n";
+    const { networks } = await setUp().json(Buffer.from(text, "latin1"), "--column", "prefix");
+    assert.deepEqual(
+      networks.map(({ range, label }) => `${range} ${label}`),
+      ["10.0.1.4-10.0.1.9 Zürich, Lab", "10.0.0.0/24 Bern"],
+    );
+  });
+
+  for (const [input, args, cause] of [
+    ["# Nothing yet.\n", [], /has no network/],
+    ["prefix,site\n", ["--column", "prefix"], /has no network/],
+    ["prefix,site\n10.0.0.0/24,Bern", [], /is a table.*--column/],
+    ["prefix,site\n10.0.0.0/24,Bern", ["--column", "cidr"], /Use one of: "prefix", "site"/],
+    ["10.0.0.0/24\n10.0.0.5/24", [], /on line 2 has host bits set/],
+  ] as const) {
+    it(`refuses the inventory ${JSON.stringify(input)} before it asks anything`, async () => {
+      const { sandbox, run } = setUp();
+      const { code, stdout, stderr } = await run(input, "--fail-on-gap", ...args);
+      assert.deepEqual([code, stdout, sandbox.requests], [1, "", []]);
+      assert.match(stderr, cause);
+    });
+  }
+
+  it("keeps labels and names text, and loads nothing", async () => {
+    const { sandbox, run } = setUp();
+    const names = [...HOSTILE_NAMES, "=1+1", "</style><script>evil()</script>"];
+    for (const [at, name] of names.entries()) {
+      tested(sandbox, `10.0.${at}.0/24`, 1, { op_name: name });
+      sandbox.portal.addTemplate(name, at % 2 ? { op_param_max_scope: `10.0.${at}.0/24` } : {});
+    }
+    const input = stringify([["prefix", "site"], ...names.map((name, at) => [`10.0.${at}.0/24`, name])]);
+    const printed: Record<string, string> = {};
+    for (const format of FORMATS) {
+      printed[format] = (await run(input, "--column", "prefix", "--format", format)).stdout;
+      assert.doesNotMatch(printed[format], CONTROL);
+    }
+    assert.doesNotMatch(printed.html, /<(script|img|link|iframe|!--|\/details)|href="[^#]|url\(|@import/);
+    assert.match(printed.html, /&#60;script&#62;evil/);
+    for (const cell of parse(printed.csv).flat()) assert.doesNotMatch(cell, /^[=+@-]/);
+  });
+
+  it("draws a bar for each network, worst first, and never rounds a gap away", async () => {
+    const { sandbox, run } = setUp();
+    tested(sandbox, "10.0.0.0/15", 1, { op_param_blacklist: "10.1.0.1" });
+    tested(sandbox, "10.2.0.0/16", 200);
+    const { stdout } = await run("10.0.0.0/16 10.1.0.0/16 10.2.0.0/16 10.3.0.0/16", "--format", "html");
+    assert.deepEqual(
+      Array.from(stdout.matchAll(/class="bar"(.*?)<small>(\S+)/g), ([, bar, share]) =>
+        [share, ...bar.match(/recent|old|none/g)].join(" "),
+      ),
+      ["0% none", "0% old", "99% recent none", "100% recent"],
+    );
+  });
+});
+
+describe("coverage, where the service does not show everything", () => {
+  for (const [what, options, cause] of [
+    ["has only the specification", { dialect: "spec" }, /does not show pentests' scopes/],
+    [
+      "hides exclusions",
+      { quirks: { withoutMembers: ["Pentest.exclude_scope"] } },
+      /it has no exclude_scope/,
+    ],
+    [
+      "refuses to list pentests",
+      { faults: [{ operation: "pentests_page", reply: "forbidden" }] },
+      /pentests_page failed/,
+    ],
+  ] as [string, SandboxOptions, RegExp][]) {
+    it(`gives no report if it ${what}`, async () => {
+      const { sandbox, run } = setUp(options);
+      tested(sandbox, "10.0.0.0/24");
+      const { code, stdout, stderr } = await run("10.0.0.0/24", "--format", "html");
+      assert.deepEqual([code, stdout], [1, ""]);
+      assert.match(stderr, cause);
+    });
+  }
+
+  for (const [options, cause] of [
+    [{ quirks: { unlistedTypes: ["Phishing"] } }, /refused to list its templates of type Phishing/],
+    [{ quirks: { withoutMembers: ["Query.op_templates"] } }, /no operation to list templates/],
+    [
+      { faults: [{ operation: "op_templates", reply: "forbidden", times: 99 }] },
+      /templates could not be listed/,
+    ],
+  ] as [SandboxOptions, RegExp][]) {
+    it(`says in every format: ${cause.source}`, async () => {
+      const { sandbox, run, json } = setUp(options);
+      tested(sandbox, "10.0.0.0/24");
+      for (const format of FORMATS) {
+        const { stdout, stderr } = await run("10.0.0.0/24", "--format", format);
+        assert.match(stdout + stderr, cause);
+      }
+      const [{ status, templatesComplete }] = (await json("10.0.0.0/24")).networks;
+      assert.deepEqual([status, templatesComplete], ["tested", false]);
+      assert.match((await run("10.0.0.0/24")).stdout, /^tested .* not known$/m);
+    });
+  }
+});
+
+describe("coverage of several accounts", () => {
+  it("judges a private range for each, and a public one by all together", async () => {
+    const { sandbox, other, json } = withTwoRegions();
+    tested(sandbox, "10.0.0.0/24,203.0.113.0/25");
+    tested(other, "203.0.113.128/25");
+    const { code, networks } = await json("10.0.0.0/24 203.0.113.0/24", "--fail-on-gap");
+    assert.deepEqual(
+      networks.map(({ range, baseUrl, status }) => [range, baseUrl, status]),
+      [
+        ["10.0.0.0/24", sandbox.baseUrl, "tested"],
+        ["10.0.0.0/24", other.baseUrl, "never"],
+        ["203.0.113.0/24", undefined, "tested"],
+      ],
+    );
+    assert.equal(code, 2);
+  });
+
+  it("reports the rest when one shows no scopes, says so in the report itself, and exits with 1", async () => {
+    const { sandbox, other, run } = withTwoRegions({ dialect: "spec" });
+    tested(sandbox, "10.0.0.0/24");
+    for (const format of FORMATS) {
+      const { code, stdout } = await run("10.0.0.0/24", "--format", format, "--fail-on-gap");
+      assert.equal(code, 1);
+      assert.match(stdout, /incomplete/i);
+      assert.ok(stdout.includes(other.baseUrl) && stdout.includes("10.0.0.0/24"), format);
+    }
+  });
+});
