@@ -64,6 +64,8 @@ export interface Definition<
   inputNames: readonly string[];
   /** A replace deletes the old object before it creates the new one. */
   deletesFirst: boolean;
+  /** Why `ignoreChanges: ["*"]` is refused, if it is. Under that option `check` has nothing to check. */
+  refusesIgnoringAll?: string;
 
   /** Checks what the program wrote, and gives the inputs to record beside the form and the connection. */
   check(check: Check): Promise<JsonObject>;

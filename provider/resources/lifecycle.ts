@@ -115,6 +115,9 @@ export function lifecycleOf<
 
   const provider: DynamicProvider = {
     async check(olds, news) {
+      const { refusesIgnoringAll: reason } = definition;
+      if (reason && (news.context === undefined || Object(news.context).ignoreChanges?.includes("*")))
+        return { inputs: {}, failures: [{ property: "", reason }] };
       // `ignoreChanges: ["*"]` has put the old inputs in place of all the new ones.
       if (news.context === undefined) {
         declarations.set(definition.readInputs(olds).declaredAs, { isPreview: false, last: olds });

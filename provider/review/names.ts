@@ -6,7 +6,7 @@ import type { Entry } from "./entry";
 
 const UUID = /^[\da-f-]{36}$/i;
 /** The remarks that can hold the uuid of a Runner or an asset group. */
-const KINDS = ["launch", "runner", "target-added", "target-removed"];
+const KINDS = ["launch", "recurring-launch", "runner", "target-added", "target-removed"];
 
 /** Puts the name of each Runner and asset group before its uuid, as an approver knows only the name. */
 export async function callByName(entries: Entry[], { services }: Accounts): Promise<Entry[]> {

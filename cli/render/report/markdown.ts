@@ -141,7 +141,8 @@ function fit(blocks: Block[], room: number): { lines: Map<Remark, string>; unuse
   const take = (limit: number, wanted: (item: Remark) => boolean): boolean => {
     for (const block of blocks) {
       for (const item of block.remarks.filter((candidate) => wanted(candidate) && !lines.has(candidate))) {
-        const line = `- ${ICONS[item.level]} ${show(item.message)}`;
+        const figure = item.figure ? ["```text", ...item.figure, "```"] : [];
+        const line = [`- ${ICONS[item.level]} ${show(item.message)}`, ...figure].join("\n  ");
         const headings = headed[staysOff(item) ? 1 : 0];
         const cost = line.length + 1 + (headings.has(block) ? 0 : heading(block).length + 2);
         if (used + cost > limit) return false;

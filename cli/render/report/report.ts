@@ -27,7 +27,7 @@ const HIDDEN_AS: Record<Unseen["why"], string> = {
 
 /** Starts or stops an attack. A reader must see these, however much else there is. */
 export function isOpEvent({ kind }: Remark): boolean {
-  return kind === "launch" || kind === "cancel" || kind === "resume";
+  return ["launch", "cancel", "resume", "recurring-launch"].includes(kind);
 }
 
 /** Warnings count only if something changes, so that a standing one does not fail an empty preview. */

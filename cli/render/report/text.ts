@@ -27,7 +27,10 @@ export function toText(report: Report, paint: Paint): string {
       `${names.length > 1 ? count(names.length, type) : type} ${subject} (${action})`,
       ...remarks
         .filter((item) => !staysOff(item))
-        .map(({ level, message }) => line(level, renderPhrase(message, printable))),
+        .flatMap(({ level, message, figure = [] }) => [
+          line(level, renderPhrase(message, printable)),
+          ...figure.map((row) => `${" ".repeat(11)}${row}`),
+        ]),
       ...(off.length > 0 ? [line("info", `Keeps ${count(off.length, "flag")} off: ${off.join(", ")}.`)] : []),
     ];
   };

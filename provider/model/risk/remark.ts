@@ -16,6 +16,8 @@ export interface Remark {
   fields: readonly string[];
   message: Phrase;
   details?: JsonObject;
+  /** Lines to show under the message in a fixed-width font. They hold only our own words. */
+  figure?: string[];
 }
 
 /** A form before and after. Each side's `unknown` names what is secret, unknown or out of sight there. */

@@ -34,6 +34,8 @@ export type Link = z.infer<typeof linkSchema> & { declaredAs: string };
 
 /** A template as a launch finds it. */
 export interface LinkedTemplate extends Outlook {
+  /** Its name in the portal, if the service was asked. */
+  name?: string;
   /** What the same review says of it. */
   remarks?: Remark[];
 }
@@ -97,7 +99,7 @@ export async function observeLink(source: Source, link: Link): Promise<LinkedTem
   const unknown = known?.before?.secret ?? [];
   const intelligentScope = known?.before?.form.intelligentScope ?? inCode.form.intelligentScope;
   const form = without(pickForm({ ...remote.form, intelligentScope }), unknown);
-  return { uuid, form, unknown, secret: unknown, catalogue: remote.catalogue };
+  return { uuid, name: remote.name, form, unknown, secret: unknown, catalogue: remote.catalogue };
 }
 
 const UNREADABLE: Problem = {
@@ -111,7 +113,7 @@ async function readRemote(
   service: Service,
   uuid: string,
   lastReply: string | null | undefined,
-): Promise<RemoteForm | Problem | undefined> {
+): Promise<(RemoteForm & { name?: string }) | Problem | undefined> {
   if (!service.dialect.can("readTemplates")) return unpackRemoteForm(lastReply);
   return (await readTemplate(source, service, uuid)) ?? notFound("template", uuid, service.baseUrl);
 }
