@@ -89,7 +89,6 @@ function complete(
     hasTemplateNamesake: config.guardrails === undefined ? undefined : hasTemplateNamed(name),
     template: handover?.then((found) => found?.context),
   };
-  // As an input of its own, it makes this resource wait for the template.
   if (handover) inputs.templateUrn = handover.then((found) => found?.urn);
   const finalOpts = finish?.(inputs, opts, context, written.connection) ?? opts;
   // Pulumi makes an output of each property. Inputs come second, so that those of the same name win.

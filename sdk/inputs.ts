@@ -1,5 +1,6 @@
 /** Small questions about inputs. Outputs are costly, so a large program is spared those that it does not need. */
 import * as pulumi from "@pulumi/pulumi";
+import { inspect, unknownOutput } from "./internals";
 
 /** An array, or an object without a class. */
 export function isData(value: object): boolean {
@@ -31,6 +32,20 @@ export function secretIfSet(input: pulumi.Input<unknown>): pulumi.Output<unknown
   return pulumi
     .unsecret(pulumi.output(input))
     .apply((value) => (value === undefined ? undefined : pulumi.secret(value)));
+}
+
+/** An input with the same value and secrecy, and no dependencies. */
+export async function detach(input: unknown): Promise<unknown> {
+  const value = await input;
+  if (pulumi.Output.isInstance(value)) {
+    const [{ value: inner, isKnown }, isSecret] = await Promise.all([inspect(value), pulumi.isSecret(value)]);
+    const detached = isKnown ? await detach(inner) : unknownOutput();
+    return isSecret ? pulumi.secret(detached) : detached;
+  }
+  if (typeof value !== "object" || value === null || !isData(value) || isPlain(value)) return value;
+  if (Array.isArray(value)) return Promise.all(value.map(detach));
+  const members = Object.entries(value).map(async ([key, member]) => [key, await detach(member)]);
+  return Object.fromEntries(await Promise.all(members));
 }
 
 export function pick(inputs: pulumi.Inputs, keys: readonly string[]): pulumi.Inputs {

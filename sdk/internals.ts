@@ -23,6 +23,11 @@ export async function inspect<T>(
   return { value: isKnown ? value : undefined, isKnown, resources: [...resources] };
 }
 
+/** An output without a value yet, and without dependencies. */
+export function unknownOutput(): pulumi.Output<unknown> {
+  return pulumi.output(Reflect.get(pulumi, "unknown"));
+}
+
 export function isConfigSecret(key: string): boolean {
   return Reflect.get(pulumi.runtime, "isConfigSecret")(key);
 }

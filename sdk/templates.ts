@@ -2,11 +2,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import type { TemplateHandover } from "../provider/host/contract";
+import { detach } from "./inputs";
 import { inspect } from "./internals";
 
 /** What a template passes to the resources that use it. */
 export interface Handover {
-  urn: pulumi.Output<string>;
+  urn: pulumi.Input<string>;
   connection: unknown;
   context: { [Key in keyof TemplateHandover]: unknown };
 }
@@ -53,16 +54,27 @@ export async function findHandover(input: unknown): Promise<Handover | undefined
   const { adopted } = declared();
   const earlier = adopted.size;
   const { value, isKnown, resources } = await inspect(pulumi.output(input));
-  if (isTemplate(value)) return value.handover();
+  if (isTemplate(value)) return handoverOf(value);
   for (const template of resources.filter(isTemplate)) {
     // While a value is unknown, only the very same output is sure to be the id.
-    if (template.id === input) return template.handover();
+    if (template.id === input) return handoverOf(template);
     const { value: id } = isKnown ? await inspect(template.id) : {};
-    if (typeof value === "string" && id !== undefined && fold(id) === fold(value)) return template.handover();
+    if (typeof value === "string" && id !== undefined && fold(id) === fold(value))
+      return handoverOf(template);
   }
-  const at =
-    typeof value === "string" && adopted.has(fold(value)) ? [...adopted.keys()].indexOf(fold(value)) : -1;
-  return at >= 0 && at < earlier ? [...adopted.values()][at]?.handover() : undefined;
+  const literal = [...adopted]
+    .slice(0, earlier)
+    .find(([uuid]) => typeof value === "string" && uuid === fold(value))?.[1];
+  // Its URN is the only thing here that makes Pulumi record the dependency.
+  return literal && { ...(await handoverOf(literal)), urn: literal.urn };
+}
+
+/**
+ * A saved plan fixes each input's dependencies, and a preview cannot always tell which template an input names.
+ * So what is handed over adds none.
+ */
+function handoverOf(template: Template): Promise<Handover> {
+  return detach(template.handover()) as Promise<Handover>;
 }
 
 /** Not `instanceof`: the template may come from another copy of this package. */

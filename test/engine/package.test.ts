@@ -81,7 +81,7 @@ describe("the tarball", function () {
     const later = (file: string) => path.join(stack.scratch, "package/dist", file);
     fs.writeFileSync(
       later("sdk/stub.js"),
-      fs.readFileSync(later("sdk/stub.js"), "utf8").replace("Install ", "Please install "),
+      fs.readFileSync(later("sdk/stub.js"), "utf8").replace("make it ", "please make it "),
     );
     fs.appendFileSync(later("provider/index.js"), 'console.error("the later release");');
     await stack.run("tar", ["-czf", "../later.tgz", "-C", stack.scratch, "package"]);
@@ -132,7 +132,7 @@ describe("a git URL", () => {
       await stack.run("git", ["-C", repository, ...identity, ...args]);
     toJavaScript(stack);
     stack.write("package.json", '{ "name": "quickstart" }');
-    await stack.run("npm", [...NPM_INSTALL, `git+file://${repository}`, SDK]);
+    await stack.run("npm", [...NPM_INSTALL, "--allow-git=root", `git+file://${repository}`, SDK]);
     await assertLaunched(stack);
   });
 });

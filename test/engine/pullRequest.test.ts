@@ -7,7 +7,7 @@ describe("examples/pull-request, through its workflows", function () {
   this.bail(true);
   let stack: Stack;
   let program: string;
-  const job = (file: string, name: string) =>
+  const job = (file: string, name: string, context = {}) =>
     stack.recording(() =>
       runJob(stack, file, name, {
         "vars.PENTEST_BASE_URL": stack.sandbox.baseUrl,
@@ -15,11 +15,22 @@ describe("examples/pull-request, through its workflows", function () {
         "secrets.PENTEST_READ_ONLY_KEY": stack.sandbox.readOnlyKey,
         "github.repository": "acme/pentests",
         "github.event.pull_request.number": "12",
+        "github.event.pull_request.user.login": "author",
+        "vars.DANGER_APPROVERS": "author, approver",
+        ...context,
       }),
     );
+  const labelledBy = (login: string) => ({
+    "github.event.label.name": "danger-accepted",
+    "github.event.sender.login": login,
+  });
   before(async () => {
     stack = await Stack.example("pull-request", {}, "prod");
     program = stack.read("index.ts");
+    const commit = "git -c user.name=Test -c user.email=test@example.invalid -c commit.gpgsign=false commit";
+    await stack.shell(
+      `git init && git add Pulumi.prod.yaml && ${commit} -m base && ${commit} --allow-empty -m merge`,
+    );
   });
   after(closeStacks);
 
@@ -33,13 +44,22 @@ describe("examples/pull-request, through its workflows", function () {
 
   it("comments on a pull request, and fails on danger", async () => {
     stack.write("index.ts", program.replace("10.0.0.0/24", "10.0.0.0/16").replace("2026-Q4", "2027-Q1"));
-    const { failedStep, code, sent } = await job("review.yml", "review");
+    const { failedStep, code, sent } = await job("review.yml", "review", labelledBy("author"));
     assert.deepEqual([failedStep, code, sent], ["Fail on danger", 2, []]);
     assert.match(
       stack.read("posted.md"),
-      /^### 🛑 Danger: this launches 1 pentest, cancels 1 pentest and changes 1 template\n/,
+      /^### 🛑 Danger: this launches 1 pentest, cancels 1 pentest and changes 1 template in `pull-request\/prod`\n/,
     );
     assert.match(stack.read("posted.md"), /Reaches 65,024 more addresses/);
+  });
+
+  it("calls loosened guardrails danger, and passes that on an approver's label", async () => {
+    const config = stack.read("Pulumi.prod.yaml");
+    stack.write("Pulumi.prod.yaml", config.replace(/ +maxRunTime: 480\n/, ""));
+    const { code, output } = await job("review.yml", "review", labelledBy("approver"));
+    assert.equal(code, 0, output);
+    assert.match(stack.read("posted.md"), /🛑 The guardrail maxRunTime is removed/);
+    stack.write("Pulumi.prod.yaml", config);
   });
 
   it("sends nothing for a program that changed after its plan was saved", async () => {
@@ -56,10 +76,17 @@ describe("examples/pull-request, through its workflows", function () {
     assert.deepEqual(operations, ["update_op_template", "cancel_op", "create_op"], output);
   });
 
+  it("applies a merged change from the run inside the window", async () => {
+    stack.write("index.ts", stack.read("index.ts").replace("maximumRunTime: 240", "maximumRunTime: 200"));
+    const { operations, output, summary } = await job("apply-in-window.yml", "apply");
+    assert.deepEqual(operations, ["update_op_template"], output);
+    assert.match(summary, /No drift[\s\S]*Run time: at most 200 minutes/);
+  });
+
   it("reports a template widened in the portal", async () => {
     stack.sandbox.portal.editTemplate(stack.sandbox.portal.templates[1].uuid, { op_param_blacklist: null });
     const { code, summary } = await job("drift.yml", "drift");
-    assert.equal(code, 2);
+    assert.deepEqual([code, (await job("apply-in-window.yml", "apply")).code], [2, 2]);
     assert.match(summary, /🛑 An exclusion is gone: `10\.0\.9\.0\/28`/);
   });
 
@@ -78,7 +105,7 @@ describe("examples/pull-request, through its workflows", function () {
       output,
       /The preview failed[\s\S]*11\.0\.0\.0\/24 \(256 addresses\) is outside the guardrail allowedScope/,
     );
-    assert.match(stack.read("posted.md"), /Not reviewed/);
+    assert.match(stack.read("posted.md"), /The preview failed[\s\S]*is outside the guardrail allowedScope/);
     assert.match(
       stack.read("gh.log"),
       /^.*POST repos\/acme\/pentests\/issues\/12\/comments.*\n.*PATCH repos\/acme\/pentests\/issues\/comments\/7/,

@@ -77,6 +77,23 @@ describe("review, fed by the real engine", function () {
     assert.doesNotMatch(result.output, /marked/i);
   });
 
+  it("calls a move to an explicit provider that turns a flag on danger, whether or not that can be asked", async () => {
+    stack.program(`
+      class Explicit extends pulumi.ProviderResource {}
+      const args = { opParamMaxScope: ["10.0.0.0/24"], featureFlags: { zerologon: true } };
+      const provider = new Explicit("pulumi-nodejs", "known", {});
+      new pentest.OpTemplate("drifted", args, { provider });
+      new pentest.OpTemplate("adopted", { ...args, uuid: "${stack.sandbox.portal.templates[1].uuid}" }, { provider });
+      new pentest.Op("release", args, { provider });
+      const unknown = new pentest.OpTemplate("new", { opParamMaxScope: ["10.7.0.0/24"] }).uuid;
+      new pentest.Op("old", args, { provider: new Explicit("pulumi-nodejs", "unknown", { unknown }) });`);
+    const found = findings(await review());
+    assert.deepEqual(
+      ["drifted", "adopted", "release", "old"].map((name) => found[`replace ${name}`][0]),
+      ["danger refused", "danger flag-on", "danger flag-on", "danger value-unseen"],
+    );
+  });
+
   it("refuses a preview that failed, and a stream of events", async () => {
     stack.program('throw new Error("Marked-password");');
     const { code, stdout, stderr } = await review();

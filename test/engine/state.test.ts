@@ -33,6 +33,24 @@ describe("state of format 1", () => {
     assert.deepEqual(stack.sandbox.portal.liveOps, []);
   });
 
+  it("has its secrets sealed and its triggers mended by one up, which sends nothing", async () => {
+    const stack = await restore("format-1-unsealed");
+    const secrets = /10\.77\.|10\.88\.|127\.0\.0\.1/;
+    const inClear = async () =>
+      (await stack.resources()).filter(({ inputs, outputs }) => {
+        const hasPlainUrl = !outputs.declaredAs.endsWith("secret-url");
+        return secrets.test(
+          JSON.stringify([inputs, outputs], (key, value) =>
+            key === "connection" && hasPlainUrl ? undefined : value,
+          ),
+        );
+      });
+    assert.equal((await inClear()).length, 4);
+    const { sent, output } = await stack.up();
+    assert.deepEqual([sent, await inClear()], [[], []]);
+    assert.match(output, /"triggers": state has \{\} for a Set/);
+  });
+
   it("finds the launches of a run that was killed, and launches nothing", async () => {
     const stack = await restore("format-1-interrupted");
     assert.deepEqual((await stack.up()).sent, []);

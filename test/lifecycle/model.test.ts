@@ -35,12 +35,18 @@ const CODE = {
     { featureFlags: { bluekeep: true } },
   ),
   naming: fc.constantFrom("a", "a", "a2 with alias", "a2 with alias", "a2"),
-  secondIsPaused: optional(true, true, false),
+  secondIsPaused: optional(true, true, false, false),
 };
 /** A commit changes a few things. */
 const commit = fc
-  .tuple(fc.record(CODE), fc.subarray(Object.keys(CODE), { maxLength: 4 }))
-  .map(([all, keys]) => Object.fromEntries(keys.map((key) => [key, all[key]])));
+  .tuple(
+    fc.record(CODE),
+    fc.subarray(Object.keys(CODE), { maxLength: 3 }),
+    mostlyNot("site", "secondIsPaused", "secondIsPaused"),
+  )
+  .map(([all, keys, more]) =>
+    Object.fromEntries([...keys, ...(more ? [more] : [])].map((key) => [key, all[key]])),
+  );
 
 const fault = fc
   .record({

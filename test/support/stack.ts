@@ -74,9 +74,14 @@ export class Stack extends Project {
 
   /** Applies, and then insists that neither a preview nor a refreshed preview finds anything left to do. */
   async up(...args: string[]) {
-    const result = await this.recording(() => this.pulumi("up", "--yes", "--skip-preview", ...args));
+    const result = await this.apply(...args);
     await this.assertSettled();
     return result;
+  }
+
+  /** An `up` without the previews after it, for a story whose next step shows as much. */
+  apply(...args: string[]) {
+    return this.recording(() => this.pulumi("up", "--yes", "--skip-preview", ...args));
   }
 
   /** An `up` that must find nothing to do, which makes the previews after it needless. */

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { defineProgram } from "../../cli/program";
-import { OWN_INPUTS } from "../../provider/host/contract";
 import { INPUT_FIELDS } from "../../provider/model/form/fields";
+import { RESOURCE_TYPES, withDefinition } from "../../provider/resources/registry";
 import { FAULT_REPLIES } from "../../sandbox/options";
 import * as pentest from "../../sdk";
 import { Project } from "../support/project";
@@ -32,14 +32,23 @@ function assertNames(text: string, names: readonly string[]) {
 describe("the reference", () => {
   it("has every field, input and output", () => {
     assertNames(section("docs/resources.md", "The form"), INPUT_FIELDS);
-    for (const [kind, file] of [
-      ["OpTemplate", "sdk/opTemplate.ts"],
-      ["Op", "sdk/op.ts"],
-    ])
-      assertNames(section("docs/resources.md", kind), [
-        ...OWN_INPUTS[kind],
-        ...all(readSource(file), /declare readonly ([a-z]\w*)/g),
+    for (const type of RESOURCE_TYPES) {
+      const inputs = withDefinition(type, ({ inputNames }) =>
+        inputNames.filter((name) => !INPUT_FIELDS.includes(name)),
+      );
+      const source = readSource(`sdk/${type[0].toLowerCase()}${type.slice(1)}.ts`);
+      assertNames(section("docs/resources.md", type), [
+        ...inputs,
+        "connection",
+        ...all(source, /declare readonly ([a-z]\w*)/g),
       ]);
+    }
+  });
+
+  it("has every resource option", () => {
+    const types = readSource("node_modules/@pulumi/pulumi/resource.d.ts");
+    const members = all(types, /interface (?:Custom)?ResourceOptions .*\{([\s\S]*?)^\}/gm).join();
+    assertNames(section("docs/resources.md", "Resource options"), all(members, /^ {4}(\w+)\?:/gm));
   });
 
   it("has every look-up and environment variable", () => {

@@ -14,7 +14,7 @@ import {
   readState,
   recordedPart,
 } from "../recorded";
-import { linkSchema, linkSecretKeys } from "../template/link";
+import { linkSchema } from "../template/link";
 
 /** What an `Op` declares beside its form. Its state keeps these under the same keys. */
 const declaration = linkSchema.pick({ template: true, templateUrn: true }).extend({
@@ -81,7 +81,7 @@ export function readOpState(properties: JsonObject): OpState {
 
 export function opSecretKeys(properties: JsonObject): string[] {
   const copies = properties.sealed === true ? ["launchedForm", "name"] : [];
-  return ["agentScriptUrl", "templatePasswords", "rawTriggers", ...copies, ...linkSecretKeys(properties)];
+  return ["agentScriptUrl", "templatePasswords", "rawTriggers", ...copies];
 }
 
 export function declarationOf(source: Declaration): Declaration {

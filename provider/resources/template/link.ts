@@ -26,7 +26,7 @@ export const linkSchema = z.object({
   templateUrn: z.string().optional(),
   /** It has a secret field, so all that comes from it is secret. */
   templateSealed: z.union([z.literal(true), z.string()]).optional(),
-  /** The JSON of its declared fields, without passwords. The underscores keep it out of Pulumi's diffs. */
+  /** The JSON of its declared fields but passwords, if it is not sealed. The underscores keep it out of Pulumi's diffs. */
   __templateForm: z.string().optional(),
 });
 
@@ -63,17 +63,11 @@ export function checkLink(check: Check): JsonObject {
   check.run.handovers.set(urn, handover);
   // Nothing says which of its fields are secret, so no message quotes any.
   if (handover.isSealed) check.withhold();
+  const named = { template, templateUrn: check.request.news.templateUrn };
+  if (handover.isSealed) return { ...named, templateSealed: true };
+  if (handover.lastReply === UNKNOWN) return { ...named, templateSealed: UNKNOWN, __templateForm: UNKNOWN };
   const { form, unknown } = parseForm({ ...handover.declared, passwordsToSpray: undefined });
-  return {
-    template,
-    templateUrn: check.request.news.templateUrn,
-    templateSealed: handover.isSealed || (handover.lastReply === UNKNOWN ? UNKNOWN : undefined),
-    __templateForm: unknown.length > 0 ? UNKNOWN : canonicalJson(form),
-  };
-}
-
-export function linkSecretKeys({ templateSealed }: JsonObject): string[] {
-  return templateSealed === true ? ["__templateForm"] : [];
+  return { ...named, __templateForm: unknown.length > 0 ? UNKNOWN : canonicalJson(form) };
 }
 
 /** The template as it is at this moment or, in a review, as the steps before will have left it. */
@@ -83,8 +77,7 @@ export async function observeLink(source: Source, link: Link): Promise<LinkedTem
     run.templates.get(link.templateUrn ?? "") ?? run.templates.get(link.template?.toLowerCase() ?? "");
   if (known?.after) return { ...known.after, remarks: known.remarks };
 
-  const inCode = fromCode(link);
-  const fallback = known?.before ?? inCode;
+  const fallback = known?.before ?? fromCode(link);
   const handover = run.handovers.get(link.declaredAs);
   const uuid = visible(link.template);
   const isChanging = handover?.lastReply === UNKNOWN;
@@ -97,7 +90,7 @@ export async function observeLink(source: Source, link: Link): Promise<LinkedTem
   if (remote === undefined) return source.purpose === "review" ? fallback : UNREADABLE;
   if ("cause" in remote) return remote;
   const unknown = known?.before?.secret ?? [];
-  const intelligentScope = known?.before?.form.intelligentScope ?? inCode.form.intelligentScope;
+  const intelligentScope = handover?.declared.intelligentScope === true || fallback.form.intelligentScope;
   const form = without(pickForm({ ...remote.form, intelligentScope }), unknown);
   return { uuid, name: remote.name, form, unknown, secret: unknown, catalogue: remote.catalogue };
 }

@@ -7,7 +7,7 @@ on:
 permissions:
   contents: read
 
-# One run at a time, and never cut short.
+# One run at a time, and never cut short. A newer run takes the place of one that waits, and applies its changes too.
 concurrency:
   group: apply
   cancel-in-progress: false
@@ -23,6 +23,7 @@ env:
 
 jobs:
   plan:
+    if: vars.APPLY_IN_WINDOW != 'true'
     runs-on: ubuntu-latest
     env:
       PENTEST_API_KEY: ${{ secrets.PENTEST_READ_ONLY_KEY }}
@@ -37,18 +38,21 @@ jobs:
       - run: npm ci
       - name: Save a plan, and review it
         run: |
-          pulumi preview --stack prod --refresh --json --save-plan plan.json > preview.json || status=$?
+          pulumi preview --stack prod --refresh --json --show-sames --show-replacement-steps \
+            --save-plan plan.json > preview.json || status=$?
           npx --no -- pulumi-pentest review preview.json --format markdown >> "$GITHUB_STEP_SUMMARY"
           exit "${status:-0}"
       - uses: actions/upload-artifact@v4
         with:
           name: plan
-          path: plan.json
+          path: plan.json # Every reader of the repository can fetch it. Its secrets are encrypted.
+          retention-days: 7
 
   apply:
     needs: plan
     runs-on: ubuntu-latest
-    # Only this environment holds the key that can launch. Its reviewers approve the plan's summary.
+    # Only this environment holds the key that can launch. Its required reviewers, if your GitHub plan has
+    # them, approve the plan's summary.
     environment: pentest
     env:
       PENTEST_API_KEY: ${{ secrets.PENTEST_API_KEY }}

@@ -32,4 +32,4 @@ jobs:
       - name: Grade the portal's edits
         run: |
           pulumi stack export --stack prod |
-            npx --no -- pulumi-pentest drift --format markdown --fail-on caution >> "$GITHUB_STEP_SUMMARY"
+            npx --no -- pulumi-pentest drift --format markdown --strict --fail-on caution >> "$GITHUB_STEP_SUMMARY"

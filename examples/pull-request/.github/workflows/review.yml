@@ -28,16 +28,21 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 2 # The merge commit, and its first parent: the base branch.
       - uses: actions/setup-node@v4
         with:
           node-version: 22
       - uses: pulumi/actions@v6
       - run: npm ci
+      - name: Take the base branch's config
+        run: |
+          listed=$(git ls-tree HEAD^1 Pulumi.prod.yaml)
+          if [ -n "$listed" ]; then git show HEAD^1:./Pulumi.prod.yaml; fi > base.yaml
       - name: Preview and review
         run: |
           # A failed preview keeps its errors in the file, and review prints them.
-          pulumi preview --stack prod --refresh --json > preview.json || status=$?
-          npx --no -- pulumi-pentest review preview.json --format markdown > comment.md
+          pulumi preview --stack prod --refresh --json --show-sames --show-replacement-steps > preview.json || status=$?
+          npx --no -- pulumi-pentest review preview.json --base-config base.yaml --format markdown > comment.md
           exit "${status:-0}"
       - name: Comment
         if: ${{ !cancelled() }}
@@ -45,10 +50,11 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           ISSUES: repos/${{ github.repository }}/issues
           NUMBER: ${{ github.event.pull_request.number }}
-          MARKER: <!-- pulumi-pentest:review -->
+          # The project and the stack. Each stack has a comment of its own.
+          MARKER: <!-- pulumi-pentest:review:pull-request/prod -->
         run: |
-          if [ ! -s comment.md ]; then
-            printf '### ⛔ Not reviewed: the preview failed\n\n%s\n' "$MARKER" > comment.md
+          if ! grep -qsF "$MARKER" comment.md; then
+            printf '### 🛑 Not reviewed: see the log of this job\n\n%s\n' "$MARKER" > comment.md
           fi
           ours='.[] | select(.user.login == "github-actions[bot]" and (.body | contains(env.MARKER))) | .id'
           id=$(gh api "$ISSUES/$NUMBER/comments" --paginate --jq "$ours" | tail -n 1)
@@ -57,7 +63,17 @@ jobs:
           else
             gh api --silent --method POST "$ISSUES/$NUMBER/comments" --field body=@comment.md
           fi
-      # Adding the label accepts the danger of this commit. The next push is judged anew.
+      # Anyone with triage rights can add a label, so it counts only from an approver who is not the author. It
+      # accepts the danger of this commit alone: the next push is judged anew.
       - name: Fail on danger
-        if: github.event.label.name != 'danger-accepted'
-        run: npx --no -- pulumi-pentest review preview.json --format text --fail-on danger
+        env:
+          LABEL: ${{ github.event.label.name }}
+          SENDER: ${{ github.event.sender.login }}
+          AUTHOR: ${{ github.event.pull_request.user.login }}
+          APPROVERS: ${{ vars.DANGER_APPROVERS }}
+        run: |
+          if [[ $LABEL == danger-accepted && $SENDER != "$AUTHOR" && ",${APPROVERS// /}," == *",$SENDER,"* ]]; then
+            echo "$SENDER has accepted the danger."
+            exit 0
+          fi
+          npx --no -- pulumi-pentest review preview.json --base-config base.yaml --format text --fail-on danger

@@ -1,0 +1,87 @@
+import assert from "node:assert/strict";
+import { stringify } from "yaml";
+import { closeStacks, Stack } from "../support/stack";
+
+const day = (offset: number) => new Date(Date.now() + offset * 86_400_000).toISOString().slice(0, 10);
+const hour = (offset: number) =>
+  `${new Date(Date.now() + offset * 3_600_000).toISOString().slice(11, 13)}:00`;
+
+// A pentest is live throughout, and each program would replace it, so a late refusal would show as a cancellation.
+describe("guardrails on the real engine", () => {
+  let stack: Stack;
+  let settings: string;
+  const configure = (guardrails, namespace = "pentest") =>
+    stack.write(
+      "Pulumi.dev.yaml",
+      settings + stringify({ config: { [`${namespace}:guardrails`]: guardrails } }),
+    );
+  const launch = (trigger: number) => `
+    new pentest.Op("dmz", {
+      opParamMaxScope: ["10.0.0.0/24"], maximumRunTime: 60, featureFlags: { spray_attempts: 5 },
+      awsAccountIds: ["111111111111"], osintDomains: ["example.org"], triggers: [${trigger}],
+    });`;
+  const assertRefused = async (refusal: RegExp) => {
+    const { output, sent } = await stack.upFails();
+    assert.match(output, refusal);
+    assert.deepEqual(sent, []);
+  };
+  before(async () => {
+    stack = await Stack.open();
+    settings = stack.read("Pulumi.dev.yaml");
+    stack.program(launch(1));
+    await stack.apply();
+    stack.program(launch(2));
+  });
+  after(closeStacks);
+
+  const RULES = {
+    windows: [{ from: hour(6), to: hour(9), timeZone: "UTC" }],
+    freezes: [{ from: day(-1), to: day(1), timeZone: "UTC", reason: "year end" }],
+    hold: "INC-123",
+    maxFlagValues: { spray_attempts: 3 },
+    allowedOpTypes: ["ExternalAttack"],
+    allowedAwsAccounts: ["012345678901"],
+    allowedDomains: ["example.com"],
+  };
+  for (const [rule, value] of Object.entries(RULES)) {
+    it(`${rule} refuses before anything is sent`, async () => {
+      configure({ [rule]: value });
+      await assertRefused(new RegExp(`has a problem: .*guardrails?[ .]${rule}`));
+    });
+  }
+
+  it("under a near miss of the namespace are an error", async () => {
+    configure({ maxRunTime: 5 }, "pulumi-pentest");
+    await assertRefused(/has a problem: pulumi-pentest:guardrails/);
+  });
+
+  it("let off only the template by a bare name that an Op has too, wherever that is declared", async () => {
+    configure({ maxRunTime: 5, exempt: ["dmz"] });
+    stack.program(
+      `${launch(2)} new pentest.OpTemplate("dmz", { opParamMaxScope: ["10.0.0.0/24"], maximumRunTime: 60 });`,
+    );
+    assert.match(
+      (await stack.fails("preview")).output,
+      /:Op resource 'dmz' has a problem: maximumRunTime: 60 is above/,
+    );
+  });
+
+  it("that the program replaces are danger under --base-config", async () => {
+    configure({ allowedScope: ["192.168.0.0/16"] });
+    stack.program(`pulumi.runtime.setConfig("pentest:guardrails", "{}"); ${launch(2)}`);
+    stack.write("preview.json", (await stack.preview("--show-sames")).json);
+    const { code, stdout } = await stack.command([
+      "review",
+      "preview.json",
+      "--base-config",
+      "Pulumi.dev.yaml",
+      "--fail-on",
+      "danger",
+    ]);
+    assert.match(
+      stdout,
+      /In this resource's own inputs: The guardrail allowedScope is removed[\s\S]*Breaks the base branch's/,
+    );
+    assert.equal(code, 2);
+  });
+});
