@@ -26,7 +26,10 @@ export const linkSchema = z.object({
   templateUrn: z.string().optional(),
   /** It has a secret field, so all that comes from it is secret. */
   templateSealed: z.union([z.literal(true), z.string()]).optional(),
-  /** The JSON of its declared fields but passwords, if it is not sealed. The underscores keep it out of Pulumi's diffs. */
+  /**
+   * The JSON of its declared fields but passwords, if it is not sealed. The underscores keep it out of
+   * Pulumi's diffs. It is for a review: `check` and `apply` have all the fields in `Run.handovers`.
+   */
   __templateForm: z.string().optional(),
 });
 
