@@ -7,4 +7,6 @@ if (actionlint === undefined) {
   process.exit(1);
 }
 const workflows = filesIn("examples").filter((file) => file.includes("/.github/workflows/"));
-process.exit(spawnSync(actionlint, workflows, { cwd: ROOT, stdio: "inherit" }).status ?? 1);
+// GitHub has this key, and actionlint 1.7.12 does not know it yet.
+const ignored = ["-ignore", 'unexpected key "queue" for "concurrency" section'];
+process.exit(spawnSync(actionlint, [...ignored, ...workflows], { cwd: ROOT, stdio: "inherit" }).status ?? 1);

@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as pentest from "pulumi-pentest";
 
-const version = new pulumi.Config().require("version");
+const config = new pulumi.Config();
+const version = config.require("version");
 
 const staging = new pentest.OpTemplate("staging", {
   opParamMaxScope: ["10.20.0.0/22"],
@@ -18,3 +19,10 @@ const op = new pentest.Op("release", {
 
 export const opId = op.opId;
 export const agent_script_url = op.agentScriptUrl;
+
+// The baseline is the pentest of the last release that passed. The pipeline sets `passed` only then, and any other
+// run carries the stack's own output forward. An id, unlike a file of findings, tells its readers nothing.
+const self = new pulumi.StackReference(
+  `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`,
+);
+export const baseline = config.get("passed") ?? self.getOutput("baseline").apply((id) => id ?? "");

@@ -1,36 +1,50 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import path from "node:path";
 import { parse } from "yaml";
+import { weakness } from "../support/releases";
 import { closeStacks, Stack } from "../support/stack";
 import { runJob } from "../support/workflow";
 
 describe("the examples", () => {
   afterEach(closeStacks);
 
-  it("release-gate blocks a release with high findings on GitHub, and passes the next on GitLab", async () => {
-    const findings = [{ vulnId: "X-1", name: "Open door", severity: "HIGH", score: 8, ip: "192.0.2.1" }];
+  it("release-gate keeps the last release that passed as its baseline, on GitHub and on GitLab", async () => {
+    const findings = [];
     const stack = await Stack.example("release-gate", { runMs: 200, processingMs: 200, findings }, "staging");
     const { baseUrl, apiKey, portal } = stack.sandbox;
+    const { gate } = parse(stack.read(".gitlab-ci.yml"));
+    const checkedIn = stack.read("Pulumi.staging.yaml");
+    stack.write("accepted-risks.yaml", stack.read("accepted-risks.yaml").replace("2027-03-31", "9999-03-31"));
+
+    // The first passes, as its one high finding is accepted.
+    findings.push(weakness("CVE-2024-1000", "10.20.0.1"), weakness("X-1", "10.20.0.2", { severity: "LOW" }));
+    const first = await stack.shell([...gate.script, ...gate.after_script].join("\n"), {
+      CI_COMMIT_TAG: "v1",
+    });
+    assert.equal(first.code, 0, first.output);
+    assert.match(stack.read(gate.artifacts.reports.junit), /tests="3" failures="0" errors="0" skipped="1"/);
+    portal.ops[0].findings = [...findings];
+
+    // The second has a fresh checkout, and fails on what has become worse.
+    stack.write("Pulumi.staging.yaml", checkedIn);
+    findings[1] = weakness("X-1", "10.20.0.2");
     const context = {
       "vars.PENTEST_BASE_URL": baseUrl,
       "secrets.PENTEST_API_KEY": apiKey,
-      "github.ref_name": "v1.0.0",
+      "github.ref_name": "v2",
     };
     const { failedStep, code, summary, output } = await runJob(stack, "gate.yml", "gate", context);
     assert.deepEqual([failedStep, code], ["Wait for the verdict", 2], output);
-    assert.match(summary, /Failed: 1 weakness is high or worse[\s\S]*192\.0\.2\.1/);
-    assert.deepEqual(fs.readdirSync(path.join(stack.folder, "reports")), [`${portal.ops[0].id}.zip`]);
+    assert.match(
+      summary,
+      /^### 🛑 Failed: 1 weakness is high or worse, apart from those that are known or accepted\n$/,
+    );
+    assert.doesNotMatch(output, /10\.20\.0\.2\b|X-1/);
+    assert.equal(JSON.parse(stack.read("pentest.sarif")).runs[0].results.length, 2);
 
-    findings[0].severity = "LOW";
-    const { gate } = parse(stack.read(".gitlab-ci.yml"));
-    const next = await stack.shell([...gate.script, ...gate.after_script].join("\n"), {
-      CI_COMMIT_TAG: "v1.0.1",
-    });
-    assert.equal(next.code, 0, next.output);
+    assert.equal((await stack.outputs()).baseline, portal.ops[0].id);
     assert.deepEqual(
       portal.ops.map(({ name, state }) => `${name.split(" [")[0]} ${state}`),
-      ["Release v1.0.0 done", "Release v1.0.1 done"],
+      ["Release v1 done", "Release v2 done"],
     );
     await stack.assertSettled();
   });

@@ -7,10 +7,11 @@ on:
 permissions:
   contents: read
 
-# A second release would cancel the first one's pentest, so it waits.
+# A second release would cancel the first one's pentest, so it waits. Without `queue`, a third would cancel the second.
 concurrency:
   group: release-gate
   cancel-in-progress: false
+  queue: max
 
 defaults:
   run:
@@ -18,9 +19,12 @@ defaults:
 
 jobs:
   gate:
-    # The agent attacks from where its script runs: use a runner inside the staging network.
+    # The agent attacks from where its script runs: use a runner with Docker, inside the staging network.
     runs-on: self-hosted
     timeout-minutes: 200
+    permissions:
+      contents: read
+      security-events: write # Only for the upload of SARIF.
     env:
       PENTEST_BASE_URL: ${{ vars.PENTEST_BASE_URL }}
       PENTEST_API_KEY: ${{ secrets.PENTEST_API_KEY }}
@@ -34,6 +38,7 @@ jobs:
         with:
           node-version: 22
       - uses: pulumi/actions@v6
+      # If you install pulumi-pentest from a git URL, npm 12 needs allow-git=root in .npmrc.
       - run: npm ci
       - name: Launch
         run: pulumi up --stack staging --config version="$VERSION" --yes
@@ -42,16 +47,41 @@ jobs:
           url=$(pulumi stack output --stack staging --show-secrets agent_script_url)
           script=$(curl -fsS "$url")
           bash <<< "$script"
+      # Whoever can read the repository can read its logs, summaries and artefacts. So the reports stay in the portal,
+      # and only the verdict is shown, unless you set the variable SHOW_FINDINGS to true.
       - name: Wait for the verdict
+        env:
+          SHOW_FINDINGS: ${{ vars.SHOW_FINDINGS }}
         run: |
           id=$(pulumi stack output --stack staging opId)
-          npx --no -- pulumi-pentest wait "$id" --fail-on high --timeout 180 --reports reports \
-            --format markdown >> "$GITHUB_STEP_SUMMARY"
+          baseline=$(pulumi stack output --stack staging baseline)
+          # A release that has passed is the baseline itself, and a re-run has nothing to compare.
+          if [ "$baseline" = "$id" ]; then exit 0; fi
+          summary=$(npx --no -- pulumi-pentest wait "$id" --fail-on high --timeout 180 --format markdown \
+            ${baseline:+--baseline "$baseline"} --accept accepted-risks.yaml) || status=$?
+          if [ "$SHOW_FINDINGS" != true ]; then summary=$(head -n 1 <<< "$summary"); fi
+          printf '%s\n' "$summary" >> "$GITHUB_STEP_SUMMARY"
+          exit "${status:-0}"
+      - name: Keep it as the baseline
+        run: |
+          id=$(pulumi stack output --stack staging opId)
+          pulumi up --stack staging --config passed="$id" --yes
       - name: Leave no attack running
         if: ${{ failure() || cancelled() }}
         run: npx --no -- pulumi-pentest stop "$(pulumi stack output --stack staging opId)"
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
+      # Set the variable UPLOAD_SARIF to true for code scanning. Whoever can write to the repository can then read
+      # every finding, with its host, and so can the organisation's security managers.
+      - name: Write SARIF
+        id: sarif
+        if: ${{ !cancelled() && vars.UPLOAD_SARIF == 'true' }}
+        run: |
+          id=$(pulumi stack output --stack staging opId)
+          npx --no -- pulumi-pentest wait "$id" --timeout 1 --accept accepted-risks.yaml --format sarif > pentest.sarif
+      - uses: github/codeql-action/upload-sarif@v4
+        if: ${{ !cancelled() && steps.sarif.outcome == 'success' }}
         with:
-          name: reports
-          path: reports
+          sarif_file: pentest.sarif
+          category: pentest
+          # Alerts are listed by branch, and this run is of a tag.
+          ref: refs/heads/${{ github.event.repository.default_branch }}
+          sha: ${{ github.sha }}
