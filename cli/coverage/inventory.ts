@@ -38,7 +38,9 @@ function fromList(text: string): { networks: Network[]; problems: Problem[] } {
 function fromTable(text: string, column: string): { networks: Network[]; problems: Problem[] } {
   const { rows, problems } = readCsv(FIELD, text, column);
   return {
-    networks: rows.flatMap(({ subnets, label }) => toSet(subnets).map((span) => ({ ...span, label }))),
+    networks: rows.flatMap(({ subnets, label }) =>
+      toSet(subnets).map((span) => ({ ...span, label: label.replace(/\s+/g, " ") })),
+    ),
     problems,
   };
 }

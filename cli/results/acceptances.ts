@@ -22,8 +22,10 @@ export async function readAcceptances(io: Io, file: string): Promise<Acceptance[
 function parseYaml(subject: string, text: string): unknown {
   const yaml: typeof import("yaml") = require("yaml");
   try {
+    // The library does not end a line at a lone CR, so a first comment would swallow the whole file.
+    const lines = text.replace(/\r\n?/g, "\n");
     // Every value stays text, so that a ticket 0412 or an id 1e5 is not turned into a number.
-    return yaml.parse(text, { schema: "failsafe", customTags: ["null"], merge: true, logLevel: "error" });
+    return yaml.parse(lines, { schema: "failsafe", customTags: ["null"], merge: true, logLevel: "error" });
   } catch (error) {
     const cause =
       Object(error).code === "MULTIPLE_DOCS"

@@ -11,7 +11,7 @@ const PER_SECOND = 5;
 const LIVE = 100;
 
 /** Runs Node against a sandbox that `prepare` has stocked, with the arguments that it gives. */
-async function measure(options: SandboxOptions, prepare: (sandbox: Sandbox) => string[]) {
+export async function measure(options: SandboxOptions, prepare: (sandbox: Sandbox) => string[]) {
   const sandbox = await startSandbox({ runMs: Number.POSITIVE_INFINITY, ...options });
   try {
     const args = prepare(sandbox);

@@ -1,6 +1,7 @@
 // `npm run bench [part…]`. It exits with 1 if a figure is over its limit. docs/performance.md has the method.
 import os from "node:os";
 import { engineFigures } from "./engine";
+import { coverageFigures, findingsFigures } from "./findings";
 import { incidentFigures } from "./incident";
 import { commandFigures, scaleFigures, scopeFigures } from "./ownWork";
 
@@ -10,6 +11,8 @@ const PARTS = {
   scope: scopeFigures,
   command: commandFigures,
   incident: incidentFigures,
+  findings: findingsFigures,
+  coverage: coverageFigures,
 };
 
 async function main(chosen: string[]) {

@@ -275,18 +275,18 @@ describe("wait --accept", () => {
     const places = ["10.0.0.0", "10.0.0.15", "10.0.0.16", "10.0.1.5", "2001:db8::1"];
     const findings = [
       ...places.map((ip) => weakness("V-1", ip)),
-      ...["https://Shop.example/", "https://shop.example/admin"].map((asset) =>
+      ...["https://Café.example/", "https://café.example/admin"].map((asset) =>
         weakness("V-1", null, { asset }),
       ),
       weakness("V-2", "10.0.0.1"),
     ];
-    const hosts = ["10.0.0.0/28", "10.0.1.4-9", "2001:DB8::/64", "https://shop.example/"];
+    const hosts = ["10.0.0.0/28", "10.0.1.4-9", "2001:DB8::/64", "https://cafe\u0301.example/"];
     const { weaknesses } = await new Releases()
       .release(findings)
       .json("--accept", write([acceptance({ hosts })]));
     assert.deepEqual(
       weaknesses.filter(({ status }) => status === "new").map(({ asset }) => asset),
-      ["10.0.0.16", "https://shop.example/admin", "10.0.0.1"],
+      ["10.0.0.16", "https://café.example/admin", "10.0.0.1"],
     );
   });
 
@@ -338,6 +338,10 @@ describe("wait --accept", () => {
     assert.deepEqual(
       [code, weaknesses[0].acceptance],
       [0, { owner: "Zoë", reason: "0412", expires: "2026-03-31", expired: false }],
+    );
+    assert.equal(
+      (await json("--accept", write(`# From an old Mac\r${text.slice(1).replaceAll("\n", "")}`))).code,
+      0,
     );
     assert.equal((await json("--accept", write("# None yet.\n"))).code, 2);
   });

@@ -17,7 +17,9 @@ export interface Acceptance {
 }
 
 const words = z.string().trim().min(1);
-const text = (expected: string): Member<string> => ({ input: words, expected });
+/** A reason may be a block of several lines, and is shown on one. */
+const oneLine = words.transform((given) => given.replace(/\s+/g, " "));
+const text = (expected: string): Member<string> => ({ input: oneLine, expected });
 
 const MEMBERS = {
   vulnId: text("the id that the summary shows, such as CVE-2024-1000"),

@@ -46,7 +46,7 @@ function stateOf({ expires }: Acceptance, now: number): AppliedAcceptance["state
 
 /** One vulnerability may be on thousands of hosts, each with an acceptance of its own. */
 function indexByHost(findings: readonly Finding[]): (host: string) => Finding[] {
-  const byAsset = groupBy(findings, ({ asset }) => asset?.toLowerCase());
+  const byAsset = groupBy(findings, ({ asset }) => asset && fold(asset));
   const byAddress = findings
     .flatMap((finding) => {
       const address = addressOf(finding.ip);
@@ -55,9 +55,13 @@ function indexByHost(findings: readonly Finding[]): (host: string) => Finding[] 
     .sort((a, b) => compare(a.address, b.address));
   return (host) => {
     const entry = parseEntry(host);
-    if (!("first" in entry)) return byAsset.get(host.toLowerCase()) ?? [];
+    if (!("first" in entry)) return byAsset.get(fold(host)) ?? [];
     const start = firstPassing(byAddress, ({ address }) => address >= entry.first);
     const end = firstPassing(byAddress, ({ address }) => address > entry.last);
     return byAddress.slice(start, end).map(({ finding }) => finding);
   };
+}
+
+function fold(name: string): string {
+  return name.normalize().toLowerCase();
 }
