@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { parseConnection } from "../../provider/api/connection";
+import { findCredentials, parseConnection } from "../../provider/api/connection";
 import { processRuntime } from "../../provider/api/runtime";
 import { type Service, Services } from "../../provider/api/service";
 import { PentestError } from "../../provider/common/error";
@@ -8,6 +8,7 @@ import { type Problem, refuse, unknownKeys } from "../../provider/common/problem
 import { printable } from "../../provider/common/text";
 import { pathOf } from "../../provider/model/form/parse";
 import { withDefaults } from "../connection";
+import { isInlineProgram } from "../internals";
 
 const services = new Services(processRuntime((message) => pulumi.log.warn(message)));
 
@@ -16,6 +17,8 @@ const connection = z
   .strictObject({ baseUrl: optionalText, apiKey: optionalText, apiKeyEnv: optionalText })
   .optional();
 
+const NO_ENV_VARS =
+  "No base URL or no API key is set. An inline program's look-ups do not get the Automation API's envVars, so give this one a connection.";
 const HEADLINE = "The arguments are not valid.";
 
 /** A look-up that checks its arguments, signs in and asks. A misspelt filter must not quietly match everything. */
@@ -34,6 +37,8 @@ export function lookup<Shape extends z.ZodRawShape, Result>(
       );
       const settings = parseConnection(withDefaults(connection.parse(data?.connection)));
       refuse(HEADLINE, settings.problems);
+      if (isInlineProgram() && !findCredentials(settings.connection, process.env))
+        throw new PentestError(NO_ENV_VARS);
       return await ask(await services.open(settings.connection), data as z.infer<z.ZodObject<Shape>>);
     } catch (error) {
       // Pulumi prints a RunError without a stack trace.
