@@ -7,6 +7,8 @@ import type { Io } from "../io";
 
 const LIMIT = { subject: "--accept:", mebibytes: 1, fix: "Write subnets in place of single hosts." };
 const MAX_PROBLEMS = 20;
+/** Every entry may refer to one owner or list of hosts, and the library's own limit is 100. */
+const MAX_ALIASES = 10_000;
 
 export async function readAcceptances(io: Io, file: string): Promise<Acceptance[]> {
   const subject = `--accept: ${quote(file)}`;
@@ -25,7 +27,13 @@ function parseYaml(subject: string, text: string): unknown {
     // The library does not end a line at a lone CR, so a first comment would swallow the whole file.
     const lines = text.replace(/\r\n?/g, "\n");
     // Every value stays text, so that a ticket 0412 or an id 1e5 is not turned into a number.
-    return yaml.parse(lines, { schema: "failsafe", customTags: ["null"], merge: true, logLevel: "error" });
+    return yaml.parse(lines, {
+      schema: "failsafe",
+      customTags: ["null"],
+      merge: true,
+      logLevel: "error",
+      maxAliasCount: MAX_ALIASES,
+    });
   } catch (error) {
     const cause =
       Object(error).code === "MULTIPLE_DOCS"

@@ -346,6 +346,14 @@ describe("wait --accept", () => {
     assert.equal((await json("--accept", write("# None yet.\n"))).code, 2);
   });
 
+  it("lets hundreds of entries refer to one owner", async () => {
+    const lines = ["&team platform", ...Array(300).fill("*team")].map(
+      (owner) => `- { vulnId: V-1, owner: ${owner}, reason: b, expires: 2026-03-31 }`,
+    );
+    const { acceptances } = await new Releases().release([]).json("--accept", write(lines.join("\n")));
+    assert.deepEqual([acceptances.length, acceptances.at(-1).owner], [301, "platform"]);
+  });
+
   const entry = "- vulnId: V-1\n  owner: a\n  reason: b\n  expires: 2026-03-31\n";
   for (const [what, content, cause] of [
     [

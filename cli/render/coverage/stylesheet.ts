@@ -24,7 +24,7 @@ small { display: block; font-size: .87em; overflow-wrap: anywhere; }
 table { width: 100%; border-collapse: collapse; font-size: .94em; font-variant-numeric: tabular-nums; }
 th, td { padding: .5rem .9rem .5rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 thead th { border-bottom: 2px solid var(--ink); font-size: .87em; vertical-align: bottom; }
-tbody th { min-width: 11rem; font-weight: 400; }
+tbody th { width: 24%; min-width: 11rem; font-weight: 400; }
 tr { break-inside: avoid; }
 tr:target { background: #fff7d6; }
 .status { font-weight: 600; }
