@@ -117,6 +117,7 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
   const halting = (command: Command): Command =>
     command
       .option("--all", "every live pentest of each account, whoever launched it")
+      .option("--schedules", "with --all, first disable every schedule")
       .option("--yes", "confirm --all");
   halting(
     define(

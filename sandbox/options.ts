@@ -1,4 +1,5 @@
 import type { StoredForm } from "./portal/forms";
+import type { ScheduleQuirks } from "./portal/schedule";
 
 /**
  * - `spec`: only the operations of the specification.
@@ -54,7 +55,7 @@ export interface RateLimit {
 }
 
 /** Other answers to what is not known of the real service. */
-export interface Quirks {
+export interface Quirks extends ScheduleQuirks {
   /** `null` does not clear a field. */
   ignoresNull?: boolean;
   /** These flags are accepted and never changed. */

@@ -17,4 +17,5 @@ export * from "./lookups";
 export type * from "./lookups/args";
 export { Op, type OpArgs } from "./op";
 export { OpTemplate, type OpTemplateArgs } from "./opTemplate";
+export { Schedule, type ScheduleArgs, type ScheduleCron, type ScheduleWindow } from "./schedule";
 export * as scope from "./scope";

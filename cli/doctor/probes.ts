@@ -4,12 +4,14 @@ import { hello, listAssetGroups, listRunners, sessionUser } from "../../provider
 import { getCatalogue } from "../../provider/api/operations/catalogue";
 import { PAGE_SIZE } from "../../provider/api/operations/paging";
 import { countPentests, listPentests, readPentest } from "../../provider/api/operations/pentests";
+import { listSchedules } from "../../provider/api/operations/schedules";
 import { describeUnlisted } from "../../provider/api/operations/templateLists";
 import { readTemplate, templateListing, templateNameListing } from "../../provider/api/operations/templates";
 import { listWeaknesses } from "../../provider/api/operations/weaknesses";
 import type { Service } from "../../provider/api/service";
 import { PentestError } from "../../provider/common/error";
 import { count, printable, quote } from "../../provider/common/text";
+import { readLine } from "../../provider/model/schedule/cron";
 import { listLiveOps } from "../../provider/pentests/live";
 
 /** The service offers a read, but holds nothing to try it on. */
@@ -79,6 +81,19 @@ export const PROBES: Probe[] = [
   },
   { what: "Pause pentests", isOffered: can("pause"), otherwise: "pause them in the portal, or stop them" },
   { what: "Resume pentests", isOffered: can("resume"), otherwise: "resume them in the portal" },
+  {
+    what: "Manage schedules",
+    isOffered: can("schedules"),
+    read: async (service) => {
+      const schedules = await listSchedules(service);
+      const unread = schedules.filter(({ cron }) => Object.values(cron).some((line) => !readLine(line)));
+      const found = `${count(schedules.length, "schedule")}, ${schedules.filter(({ enabled }) => enabled).length} enabled`;
+      return unread[0]
+        ? `${found}. The cron of ${quote(unread[0].name)} is in a spelling that cannot be read`
+        : found;
+    },
+    otherwise: "Schedule does not work: launch an Op from a scheduled pipeline",
+  },
   { what: "Download reports", isOffered: can("reports"), otherwise: "wait --reports does not work" },
   {
     what: "Find Runners",

@@ -10,10 +10,12 @@ import { isLive } from "../../provider/pentests/states";
 import { describeAccount, inEachRegion, printFailures, type Region, regionsOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 import { locate } from "./locate";
+import { describeEnabled, disableAll } from "./schedules";
 
 export interface HaltOptions extends ServiceOptions {
   all?: true;
   yes?: true;
+  schedules?: true;
 }
 
 /** An action, and the words for it. */
@@ -39,11 +41,21 @@ export async function runHalt(
 ): Promise<ExitCode> {
   if ((opId === undefined) === (options.all === undefined))
     throw new PentestError("Give either a pentest's id, or --all --yes for every live pentest.");
+  if (options.schedules && !options.all)
+    throw new PentestError(
+      "--schedules disables every schedule, so it goes with --all, not with a pentest's id.",
+    );
   const regions = regionsOf(io, options);
-  if (options.all && !options.yes) return rehearse(io, command, regions);
+  if (options.all && !options.yes) return rehearse(io, command, regions, options);
   io.outliveTerminal?.();
   if (opId !== undefined) return haltById(io, command, regions, opId);
-  const { results, failures } = await inEachRegion(regions, (service) => haltAll(io, command, service));
+  const { results, failures } = await inEachRegion(regions, async (service) => {
+    const areDisabled = options.schedules ? await disableAll(io, service) : true;
+    const haveHalted = await haltAll(io, command, service);
+    const enabled = options.schedules ? [] : await describeEnabled(service);
+    if (enabled.length > 0) printLines(io.stderr, ...enabled);
+    return areDisabled && haveHalted;
+  });
   printFailures(io, failures);
   for (const { baseUrl } of failures)
     printLines(
@@ -53,10 +65,19 @@ export async function runHalt(
   return failures.length === 0 && results.every(Boolean) ? EXIT.fine : EXIT.failed;
 }
 
-async function rehearse(io: Io, { action, done }: HaltCommand, regions: Region[]): Promise<ExitCode> {
+async function rehearse(
+  io: Io,
+  { action, done }: HaltCommand,
+  regions: Region[],
+  { schedules }: HaltOptions,
+): Promise<ExitCode> {
   const { results, failures } = await inEachRegion(regions, async (service) => {
     const live = await listLiveStates(service);
-    return [`${await describeAccount(service)}: ${live.length} live`, ...live.map(row)].join("\n");
+    return [
+      `${await describeAccount(service)}: ${live.length} live`,
+      ...live.map(row),
+      ...(await describeEnabled(service, schedules)),
+    ].join("\n");
   });
   printLines(
     io.stderr,

@@ -75,6 +75,10 @@ export class Check {
     return Object.keys(this.request.olds).length === 0;
   }
 
+  get now(): number {
+    return this.#services.runtime.now();
+  }
+
   /** Equal for connections that are the same, however they are spelt. It may hold the key. */
   get connectionKey(): string {
     const { connection = {} } = this;

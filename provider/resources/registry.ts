@@ -3,12 +3,14 @@ import { parseUrn, typeToken } from "../host/contract";
 import type { Definition, Plan } from "./definition";
 import { op } from "./op";
 import type { Recorded, RecordedInputs } from "./recorded";
+import { schedule } from "./schedule";
 import { template } from "./template";
 
 /** A review plans them in this order, so each comes after those that it can use. */
 const RESOURCES = {
   OpTemplate: register(template),
   Op: register(op),
+  Schedule: register(schedule),
 };
 
 export type ResourceType = keyof typeof RESOURCES;

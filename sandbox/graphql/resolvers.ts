@@ -5,6 +5,7 @@ import type { Key, SandboxTemplate } from "../portal/portal";
 import { describe } from "./defs";
 import { type PageInput, page, select } from "./page";
 import { hostsPage, weaknessesPage } from "./results";
+import { scheduleResolvers } from "./schedules";
 import { opView, PENTEST_COLUMNS, pentestView, templateView, timestamp, type World } from "./views";
 
 interface Paged {
@@ -52,6 +53,7 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
     portal.runners.map((runner) => ({ ...runner, last_heartbeat_at: timestamp(world.now()) }));
 
   return {
+    ...scheduleResolvers(world, companyName),
     session_user_account: { email: "user@sandbox.example", name: "Sandbox User", company_name: companyName },
     pentests_count: (args: Paged) => pentests(args).length,
     pentests_page: (args: Paged) => ({ pentests: page(pentests(args), args.page_input ?? {}) }),

@@ -1,5 +1,6 @@
 import { buildSchema, GraphQLError, type GraphQLScalarType, type GraphQLSchema, isObjectType } from "graphql";
 import type { Quirks, SandboxDialect } from "../options";
+import { SCHEDULE_TYPES } from "./schedules";
 
 const FORM_FIELDS = `
   op_name: String, op_type: OpType, op_param_blacklist: String, op_param_min_scope: String,
@@ -146,7 +147,8 @@ export function schemaFor(
     .split(",")
     .filter((field) => !withoutFields.includes(field.split(":")[0]?.trim() ?? ""));
   const form = [...kept, ...extraFields.map((name) => `${name}: String`)].join(", ");
-  const source = specification(agent, form) + (dialect === "spec" ? "" : beyondSpecification(agent));
+  const source =
+    specification(agent, form) + (dialect === "spec" ? "" : beyondSpecification(agent) + SCHEDULE_TYPES);
   const key = source + withoutMembers.join();
   let schema = schemas.get(key);
   if (schema === undefined) {

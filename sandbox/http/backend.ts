@@ -60,6 +60,7 @@ export class Backend implements World {
         ...(refusal && { rateLimited: true }),
       };
       this.requests.push(recorded);
+      this.portal.catchUp();
       this.options.onRequest?.(recorded);
       return refusal ?? this.faults.apply(recorded, this.origin + path, serve);
     };

@@ -3,8 +3,10 @@ import { agentTypeOf } from "../graphql/schema";
 import type { Quirks, Role, SandboxOptions } from "../options";
 import type { StoredForm } from "./forms";
 import { SandboxOp } from "./op";
+import { SandboxSchedule } from "./schedule";
 
 const COMPANY = "Sandbox Inc.";
+const HOUR = 3_600_000;
 
 export interface SandboxTemplate {
   readonly uuid: string;
@@ -29,6 +31,8 @@ export class Portal {
   templates: SandboxTemplate[] = [];
   /** Oldest first. */
   ops: SandboxOp[] = [];
+  /** Oldest first. */
+  schedules: SandboxSchedule[] = [];
   readonly runners: Named[] = [];
   readonly assetGroups: Named[] = [];
   /** By API key. Delete one to revoke it. */
@@ -37,10 +41,17 @@ export class Portal {
   readonly agentType: string;
   readonly #options: SandboxOptions;
   readonly #quirks: Quirks;
+  readonly #now: () => number;
+  /** The last hour whose scheduled actions have fired, and the one whose actions are firing. */
+  #firedUntil: number;
+  #firingAt?: number;
 
   constructor(options: SandboxOptions, quirks: Quirks) {
     this.#quirks = quirks;
-    this.#options = options;
+    this.#now = options.now ?? Date.now;
+    this.#firedUntil = Math.floor(this.#now() / HOUR) * HOUR;
+    // An action that fires late still acts at its own hour.
+    this.#options = Object.assign(Object.create(options), { now: () => this.#firingAt ?? this.#now() });
     this.agentType = agentTypeOf(options.dialect ?? "full");
     this.addTemplate("Default");
     this.addRunner("sandbox-runner");
@@ -93,6 +104,30 @@ export class Portal {
 
   get liveOps(): SandboxOp[] {
     return this.ops.filter((op) => op.isLive);
+  }
+
+  addSchedule(name: string, companyName = COMPANY): SandboxSchedule {
+    this.catchUp();
+    const schedule = new SandboxSchedule(name, companyName);
+    this.schedules.push(schedule);
+    return schedule;
+  }
+
+  deleteSchedule(name: string, companyName = COMPANY): void {
+    this.schedules = this.schedules.filter(
+      (other) => other.name !== name || other.companyName !== companyName,
+    );
+  }
+
+  /** Fires the scheduled actions that have come due. Each request does this first; call it after moving the clock. */
+  catchUp(): void {
+    const until = Math.floor(this.#now() / HOUR) * HOUR;
+    for (let hour = this.#firedUntil + HOUR; hour <= until && this.schedules.length > 0; hour += HOUR) {
+      this.#firingAt = hour;
+      for (const schedule of this.schedules) schedule.fire(hour, this, this.#quirks);
+    }
+    this.#firingAt = undefined;
+    this.#firedUntil = until;
   }
 
   addRunner(name: string): Named {

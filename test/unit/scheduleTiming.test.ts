@@ -91,10 +91,8 @@ describe("a schedule's window", () => {
     });
   }
 
-  it("takes raw lines, and any line that the service already holds", () => {
+  it("takes raw lines", () => {
     assert.deepEqual(timing({ cron: { ...CRON, run: " 0  21 * * 1", cancel: null } }), { cron: CRON });
-    const { cron } = raw("0 3 * * 1,3");
-    assert.deepEqual(parseTiming({ cron }, NOW, cron).value, { cron });
   });
 
   it("waits for what is not known yet", () => {

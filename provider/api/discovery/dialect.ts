@@ -15,6 +15,10 @@ const ABILITIES = {
   resume: { Mutation: ["resume_op"] },
   reports: { Query: ["pentest_reports_zip_url"] },
   hosts: { Query: ["hosts_page"] },
+  schedules: {
+    Query: ["schedules"],
+    Mutation: ["create_scheduled_action", "delete_scheduled_action", "enable_schedule", "disable_schedule"],
+  },
   runners: { Query: ["agents"] },
   assetGroups: { Query: ["asset_groups_page"] },
 } satisfies Record<string, Partial<Members>>;

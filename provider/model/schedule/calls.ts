@@ -3,12 +3,19 @@ import { type Action, type Cron, changedActions } from "./cron";
 /**
  * One step of a change. The steps are made in order, and none after one that fails. `pauseLive` and
  * `cancelLive` act on the schedule's live pentest, if it has one. One that cannot be paused is cancelled.
+ * `cancelOutdated` spares one that was launched with the wanted pin.
  */
 export type Call =
   | { kind: "write"; action: Action; line: string }
   | { kind: "delete"; action: Action }
-  | { kind: "pauseLive" }
-  | { kind: "cancelLive" };
+  | { kind: "pauseLive" | "cancelLive" | "cancelOutdated" | "enable" | "disable" };
+
+/** Disabling switches off the pause too. The second look is for a pentest that began or resumed meanwhile. */
+export const CALLS_TO_DISABLE: readonly Call[] = [
+  { kind: "pauseLive" },
+  { kind: "disable" },
+  { kind: "pauseLive" },
+];
 
 /**
  * The calls that create or move a schedule. What is left after any of them attacks only within the old hours
@@ -34,9 +41,28 @@ export function callsToWrite(held: Cron, wanted: Cron, isPinChanged = false): Ca
   ];
 }
 
-/** The calls that delete a schedule. Its stops go last, when there is nothing left for them to stop. */
-export function callsToDelete(held: Cron): Call[] {
-  return [...deletes(held, ["run", "resume"]), { kind: "cancelLive" }, ...deletes(held, ["pause", "cancel"])];
+/** As `callsToWrite`, for a schedule that is disabled. An outdated run goes first, so that it can never fire. */
+export function callsToEnable(held: Cron, wanted: Cron, isPinChanged: boolean): Call[] {
+  const calls = callsToWrite(held, wanted, isPinChanged);
+  const firstWrite = calls.findIndex(({ kind }) => kind === "write");
+  const before = firstWrite === 0 ? deletes(held, ["run"]) : calls.slice(0, firstWrite);
+  return [...before, { kind: "enable" }, ...calls.slice(Math.max(firstWrite, 0))];
+}
+
+/** Cancels the live pentest before a narrower pin is written, and then any that the old pin launched meanwhile. */
+export function withCancellation(calls: readonly Call[]): Call[] {
+  const rest = calls.map((call): Call => (call.kind === "pauseLive" ? { kind: "cancelLive" } : call));
+  return [{ kind: "cancelLive" }, ...rest, { kind: "cancelOutdated" }];
+}
+
+/**
+ * The calls that delete a schedule. Its stops go last, when there is nothing left for them to stop. Any of
+ * them may enable a disabled schedule, so its pentest is cancelled before a resume could find it.
+ */
+export function callsToDelete(held: Cron, isDisabled = false): Call[] {
+  const cancel: Call = { kind: "cancelLive" };
+  const starts = deletes(held, ["run", "resume"]);
+  return [...(isDisabled ? [cancel] : []), ...starts, cancel, ...deletes(held, ["pause", "cancel"])];
 }
 
 function deletes(held: Cron, actions: Action[]): Call[] {

@@ -42,6 +42,24 @@ export function sameLine(a: string | undefined, b: string | undefined): boolean 
   return key(a) === key(b);
 }
 
+/** A line in the only spelling that we send, if it has one: numbers, ranges and `*`. */
+export function plainLine(text: string): string | undefined {
+  const line = readLine(text);
+  if (line === undefined) return undefined;
+  const spell = (values: number[], all: number): string | undefined => {
+    const [first = 0, last = 0] = [values[0], values.at(-1)];
+    if (last - first + 1 !== values.length) return undefined;
+    return values.length === all ? "*" : [...new Set([first, last])].join("-");
+  };
+  const fields = [
+    spell(line.hours, 24),
+    spell(line.dates, 31),
+    spell(line.months, 12),
+    spell(line.weekdays, 7),
+  ];
+  return fields.includes(undefined) ? undefined : `0 ${fields.join(" ")}`;
+}
+
 /** The actions that one side lacks, or that fire at other times there. */
 export function changedActions(a: Cron, b: Cron): Action[] {
   return ACTIONS.filter((action) => !sameLine(a[action], b[action]));

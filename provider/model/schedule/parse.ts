@@ -5,7 +5,7 @@ import { defined, hasUnknown, isObject } from "../../common/values";
 import { DAY, days, parseWindow, type Window } from "../calendar";
 import { parseValue } from "../form/parse";
 import { type Parsed, parseRecord } from "../record";
-import { ACTIONS, type Cron, firings, readLine, sameLine } from "./cron";
+import { ACTIONS, type Cron, firings, readLine } from "./cron";
 import { cronFor, type StartOn, type Translation } from "./fromWindow";
 
 /** When a schedule attacks. `startOn` and `window` are there if the cron lines were made from them. */
@@ -31,20 +31,16 @@ const LINE = {
   expected: 'a cron line in UTC, such as "0 22 * * 1-4"',
 };
 
-/**
- * Checks and normalises a schedule's inputs of time. While any is unknown there is neither a value nor a problem.
- * @param held the lines that the service holds, which pass even in a spelling that we would not send
- */
+/** Checks and normalises a schedule's inputs of time. While any is unknown there is neither a value nor a problem. */
 export function parseTiming(
   inputs: { startOn?: unknown; window?: unknown; cron?: unknown },
   now: number,
-  held: Cron = {},
 ): Parsed<Timing> {
   const [startOn, window, cron] = [inputs.startOn, inputs.window, inputs.cron].map(withoutNulls);
   if (hasUnknown([startOn, window, cron])) return { problems: [] };
   const fix = "Set startOn with window, or else cron.";
   if (cron !== undefined) {
-    if (startOn === undefined && window === undefined) return parseCron(cron, now, held);
+    if (startOn === undefined && window === undefined) return parseCron(cron, now);
     return { problems: [{ field: "cron", cause: "cannot be set with startOn or window", fix }] };
   }
   if (startOn === undefined || window === undefined)
@@ -64,12 +60,12 @@ function withoutNulls(given: unknown): unknown {
   return defined(Object.fromEntries(Object.entries(given).map(([key, value]) => [key, value ?? undefined])));
 }
 
-function parseCron(given: unknown, now: number, held: Cron): Parsed<Timing> {
+function parseCron(given: unknown, now: number): Parsed<Timing> {
   const members = { run: LINE, pause: LINE, resume: LINE, cancel: LINE };
   const { value: cron, problems } = parseRecord<Cron>("cron", given, members, ["run"]);
   for (const action of ACTIONS) {
     const text = cron?.[action];
-    if (text === undefined || (held[action] !== undefined && sameLine(text, held[action]))) continue;
+    if (text === undefined) continue;
     const fault = faultOf(text, now);
     if (fault) problems.push({ field: `cron.${action}`, value: quote(text), ...fault });
   }

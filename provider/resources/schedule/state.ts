@@ -1,0 +1,119 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { canonicalJson, type JsonObject, tryJson } from "../../common/values";
+import { isHidden, readDeclared, visible } from "../../host/hidden";
+import { INPUT_FIELDS } from "../../model/form/fields";
+import type { RemoteForm } from "../../model/form/flags";
+import type { Form } from "../../model/form/types";
+import { type LastPin, parseTiming, type Timing } from "../../model/schedule";
+import { type CommonState, type RecordedInputs, readInputs, readState } from "../recorded";
+import { linkSchema, linkSecretKeys } from "../template/link";
+import { unpackRemoteForm } from "../template/packedForm";
+
+/** A string is a value that cannot be seen. */
+const toggle = z.union([z.boolean(), z.string()]).optional();
+const revision = z.union([z.number(), z.string()]).optional();
+
+const inputSchema = linkSchema.extend({
+  scheduleName: z.string(),
+  startOn: z.unknown().optional(),
+  window: z.unknown().optional(),
+  cron: z.unknown().optional(),
+  enabled: toggle,
+  adopt: toggle,
+  /** The guardrails have a `hold`. A review must know that much even if they are secret. */
+  onHold: z.literal(true).optional(),
+  /** For a template with a secret field: how often its code has changed, which tells a review nothing else. */
+  templateRevision: revision,
+});
+
+const line = z.string().optional();
+const cron = z.object({ run: line, pause: line, resume: line, cancel: line });
+
+/** Why a schedule is disabled. `outside` is by anyone or anything but this program and its guardrails. */
+const OFF = ["code", "hold", "breach", "outside"] as const;
+
+const stateSchema = z.object({
+  scheduleName: z.string(),
+  /** Its name and its account. */
+  scheduleId: z.string(),
+  /** These four are as the service last showed them. An absent output is unknown in a preview, so null is used. */
+  cron,
+  enabled: z.boolean(),
+  lastTriggeredAt: z.string().nullish(),
+  lastError: z.string().nullish(),
+  disabledBy: z.enum(OFF).optional(),
+  /** For showing its hours. */
+  timeZone: z.string(),
+  /** The JSON of the guardrails' freezes, for `drift`. Under this key it stays a secret if the input is one. */
+  __guardrails: z.string().optional(),
+
+  /** The rest describes the last pin that was judged and written, and changes only with that. */
+  template: z.string().optional(),
+  templateRevision: revision,
+  __templateForm: z.string().optional(),
+  /** Packed, with its flags' risks. */
+  __pin: z.string().optional(),
+  __writtenCron: cron.optional(),
+  /** A digest of the template's whole form, as its own state had it. */
+  __templateSeen: z.string().optional(),
+  /** Those three hold a secret. */
+  sealed: z.boolean().optional(),
+  /** Where the portal has taken the template further than the pin. */
+  kept: z.array(z.string()).optional(),
+  /** The service holds another pin, or the template has narrowed since. */
+  stalePin: z.literal(true).optional(),
+});
+
+export type Off = (typeof OFF)[number];
+export type ScheduleInputs = z.infer<typeof inputSchema> & RecordedInputs;
+export type ScheduleState = z.infer<typeof stateSchema> & CommonState;
+
+export function readScheduleInputs(properties: JsonObject): ScheduleInputs {
+  return readInputs(inputSchema, properties);
+}
+
+export function readScheduleState(properties: JsonObject): ScheduleState {
+  return readState(stateSchema, properties);
+}
+
+export function scheduleSecretKeys(properties: JsonObject): string[] {
+  // The service's error may quote the form.
+  const copies = properties.sealed === true ? ["__templateForm", "__pin", "__templateSeen", "lastError"] : [];
+  return [...copies, ...linkSecretKeys(properties)];
+}
+
+/** Absent while it cannot be seen. */
+export function timingOf({ startOn, window, cron }: ScheduleInputs, now: number): Timing | undefined {
+  return parseTiming({ startOn, window, cron }, now).value;
+}
+
+/** What the template's code declares, unless that cannot be seen. */
+export function codeOf({ __templateForm: json }: { __templateForm?: string }): Form | undefined {
+  return json === undefined || isHidden(json) ? undefined : readDeclared(Object(tryJson(json))).form;
+}
+
+/** The last pin that was judged, unless there is none or it cannot be seen. */
+export function lastPinOf(state: ScheduleState | undefined): (LastPin & RemoteForm) | undefined {
+  const pin = unpackRemoteForm(visible(state?.__pin));
+  const code = state && codeOf(state);
+  return pin && code && { ...pin, code };
+}
+
+/** The fields of the pin that no message may quote. Nothing says which of a template's are secret. */
+export function secretFieldsOf({ templateSealed }: ScheduleInputs, prior?: ScheduleState): readonly string[] {
+  return templateSealed === true || prior?.sealed ? INPUT_FIELDS : [];
+}
+
+export function freezesOf({ rules }: ScheduleInputs): string | undefined {
+  return rules?.freezes?.length ? canonicalJson({ freezes: rules.freezes }) : undefined;
+}
+
+export function digestOf(value: unknown): string {
+  return createHash("sha256").update(canonicalJson(value)).digest("hex").slice(0, 12);
+}
+
+/** Two accounts may each have a schedule of one name. */
+export function scheduleIdOf(name: string, account: { baseUrl: string; companyName?: string }): string {
+  return `${name}#${digestOf([account.baseUrl, account.companyName, name])}`;
+}

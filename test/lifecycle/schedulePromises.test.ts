@@ -1,0 +1,402 @@
+// The three promises, under each answer to the service's unknowns, and judged by what the sandbox then launches.
+import assert from "node:assert/strict";
+import { template, uuid } from "../support/declarations";
+import {
+  calls,
+  DAYS,
+  held,
+  NAME,
+  NIGHTS,
+  pass,
+  pinned,
+  programme,
+  SITE,
+  UNKNOWNS,
+} from "../support/schedules";
+import { Simulator } from "../support/simulator";
+
+const NIGHT_HOURS = [0, 1, 2, 3, 4, 22, 23];
+const DAY_HOURS = [9, 10, 11, 12, 13, 14, 15, 16];
+const NARROW = { opParamMaxScope: ["10.0.0.0/25"] };
+
+/** A schedule whose pentest is running. */
+async function attacking(quirks = {}, form = {}) {
+  let onRequest = (_request) => {};
+  const sim = new Simulator({ quirks, onRequest: (request) => onRequest(request) });
+  assert.equal((await sim.run(programme(form))).error, undefined);
+  pass(sim, 23);
+  return Object.assign(sim, { listen: (listener) => (onRequest = listener) });
+}
+
+/** The next pentest that the schedule launches. */
+function nextForm(sim: Simulator) {
+  for (const op of sim.portal.liveOps) op.finish();
+  pass(sim, 7 * 24);
+  return sim.portal.liveOps[0].form;
+}
+
+for (const quirks of UNKNOWNS) {
+  describe(`a schedule's promises, on a service with ${JSON.stringify(quirks)}`, () => {
+    const changes = {
+      "a move": { to: programme({}, DAYS), hours: [...NIGHT_HOURS, ...DAY_HOURS], finally: DAY_HOURS },
+      "a move to a narrower scope": {
+        to: programme(NARROW, DAYS),
+        hours: [...NIGHT_HOURS, ...DAY_HOURS],
+        finally: DAY_HOURS,
+      },
+      "a disabling": { to: programme({}, { enabled: false }), hours: NIGHT_HOURS, finally: [] },
+      "an enabling with waiting changes": {
+        first: programme({}, { enabled: false }),
+        to: programme(NARROW, DAYS),
+        hours: [...NIGHT_HOURS, ...DAY_HOURS],
+        finally: DAY_HOURS,
+      },
+      "a delete": { to: [template(SITE)], hours: NIGHT_HOURS, finally: [] },
+      "a delete while disabled": {
+        first: programme({}, { enabled: false }),
+        to: [template(SITE)],
+        hours: [],
+        finally: [],
+      },
+      "a create": { first: [template(SITE)], to: programme({}, DAYS), hours: DAY_HOURS, finally: DAY_HOURS },
+    };
+    for (const [name, change] of Object.entries(changes)) {
+      it(`attacks only in the old window or the new, whichever call of ${name} is the last`, async () => {
+        for (let last = 1, isDone = false; !isDone; last++) {
+          const sim = await attacking(quirks);
+          if ("first" in change) await sim.run(change.first);
+          // From one mutation on, the service refuses everything. That one takes effect every other time.
+          let seen = 0;
+          sim.listen(({ isMutation, operation }) => {
+            if (!isMutation || operation.endsWith("_template") || ++seen !== Math.ceil(last / 2)) return;
+            sim.sandbox.addFault({ reply: "forbidden", takesEffect: last % 2 === 0 });
+            sim.sandbox.addFault({ reply: "forbidden", times: Number.POSITIVE_INFINITY });
+          });
+          isDone = (await sim.run(change.to)).error === undefined;
+          sim.listen(() => {});
+          sim.sandbox.clearFaults();
+          const outside = pass(sim, 8 * 24).filter((hour) => !change.hours.includes(hour));
+          assert.deepEqual(outside, [], `after fault ${last}`);
+          const scope =
+            held(sim)?.enabled && held(sim).actions.get("run-pentest") && pinned(sim).op_param_max_scope;
+          if (scope === "10.0.0.0/25")
+            for (const { form } of sim.portal.liveOps) assert.equal(form.op_param_max_scope, scope);
+
+          const again = await sim.run(change.to);
+          assert.equal(again.error, undefined);
+          // An enabling whose outcome could not be read is not repeated, as that could undo a stop.
+          const waits = name.includes("enabling") && /stays disabled/.test(again.warnings.join());
+          if (change.finally.length > 0) for (const op of sim.portal.liveOps) op.finish();
+          assert.deepEqual(
+            pass(sim, 8 * 24),
+            waits ? [] : change.finally,
+            `after fault ${last} and another up`,
+          );
+        }
+      });
+    }
+
+    it("launches the reviewed form, whatever the portal does to either template", async () => {
+      const sim = await attacking(quirks, { opParamBlacklist: ["10.0.0.5"] });
+      const reviewed = sim.portal.ops[0].form;
+      const wider = {
+        ...{ op_param_max_scope: null, op_param_min_scope: "10.0.0.0/8", op_param_blacklist: null },
+        ...{
+          runner_uuid: uuid(8),
+          auto_injected_credential_uuids: [uuid(9)],
+          osint_domains: ["other.example"],
+        },
+        feature_flags: { zerologon: true, password_spray: true, spray_attempts: 99 },
+      };
+      for (const { uuid: id } of sim.portal.templates) sim.portal.editTemplate(id, wider);
+      assert.deepEqual(nextForm(sim), reviewed);
+      const result = await sim.run(programme({ opParamBlacklist: ["10.0.0.5"] }, { startOn: "Fri" }));
+      assert.match(result.warnings.join(), /The portal has changed opParamMaxScope.* keeps its own values/);
+      assert.deepEqual(nextForm(sim), reviewed);
+    });
+
+    it("stays disabled after an emergency stop, until the code enables it anew", async () => {
+      const sim = await attacking(quirks);
+      assert.equal((await sim.command(["stop", "--all", "--yes", "--schedules"])).code, 0);
+      for (const [refreshes, program] of [
+        [false, programme(NARROW, DAYS)],
+        [true, programme(NARROW, DAYS)],
+        [true, programme()],
+      ] as const) {
+        if (refreshes) await sim.refresh();
+        const result = await sim.run(program);
+        assert.deepEqual([result.error, calls(result)], [undefined, []]);
+        assert.match(result.warnings.join(), /disabled outside the code, so it stays disabled/);
+      }
+      await sim.fails(programme(), /replacing it would undo that/, { replace: ["s"] });
+      await sim.fails(programme({}, { scheduleName: "next" }), /replacing it would undo that/);
+      assert.deepEqual(pass(sim, 8 * 24), []);
+      await sim.up(programme({}, { ...DAYS, enabled: false }));
+      await sim.up(programme({}, DAYS));
+      assert.deepEqual(pass(sim, 8 * 24), DAY_HOURS);
+    });
+
+    it("keeps a stop that comes between any two calls of a change", async () => {
+      for (let at = 1; at <= 6; at++) {
+        const sim = await attacking(quirks);
+        let seen = 0;
+        let isStopped = false;
+        sim.listen(({ isMutation }) => {
+          if (isMutation) seen++;
+          else if (seen === at && !isStopped) [isStopped, held(sim).enabled] = [true, false];
+        });
+        await sim.run(programme({}, DAYS));
+        await sim.refresh();
+        await sim.run(programme({}, DAYS));
+        assert.deepEqual(
+          [isStopped, held(sim).enabled, pass(sim, 48)],
+          [true, false, []],
+          `after call ${at}`,
+        );
+      }
+    });
+  });
+}
+
+describe("a schedule's pin", () => {
+  const edit = (sim, changes) => sim.portal.editTemplate(sim.template("t").uuid, changes);
+
+  it("takes an emergency exclusion at the next up, cancels the pentest, and does not give it back", async () => {
+    const sim = await attacking();
+    edit(sim, { op_param_blacklist: "10.0.0.9" });
+    assert.match((await sim.refresh()).warnings.join(), /Its pin is stale/);
+    assert.deepEqual(calls(await sim.up(programme())), ["cancel_op", "write run"]);
+    edit(sim, { op_param_blacklist: null });
+    await sim.refresh();
+    const result = await sim.up(programme());
+    assert.match(result.warnings.join(), /The portal has changed opParamBlacklist/);
+    assert.equal(nextForm(sim).op_param_blacklist, "10.0.0.9");
+    await sim.up(programme({ opParamBlacklist: [] }));
+    assert.equal(nextForm(sim).op_param_blacklist, undefined);
+  });
+
+  it("takes only the narrowing part of an edit that does both", async () => {
+    const sim = await attacking({}, { osintDomains: ["a.example", "b.example"], maximumRunTime: 600 });
+    edit(sim, {
+      ...{ op_param_max_scope: "10.0.0.0/25,10.9.0.0/24", osint_domains: ["a.example", "c.example"] },
+      ...{ maximum_run_time: 60, feature_flags: { udp_scan: false, ntlm_relay: true } },
+    });
+    await sim.run(
+      programme({ osintDomains: ["a.example", "b.example"], maximumRunTime: 600 }, { startOn: "Fri" }),
+    );
+    const { op_param_max_scope, osint_domains, maximum_run_time, feature_flags: flags } = nextForm(sim);
+    assert.deepEqual(
+      [op_param_max_scope, osint_domains, maximum_run_time, flags.udp_scan, flags.ntlm_relay],
+      ["10.0.0.0/25", ["a.example"], 60, false, false],
+    );
+  });
+
+  it("follows a template that a refreshed up restores, in that same up", async () => {
+    const sim = await attacking();
+    edit(sim, { op_param_max_scope: "10.0.0.0/25" });
+    await sim.run(programme({}, { startOn: "Fri" }));
+    await sim.refresh();
+    await sim.up(programme({}, { startOn: "Fri" }));
+    assert.equal(pinned(sim).op_param_max_scope, "10.0.0.0/24");
+  });
+
+  it("disables the schedule where nothing is left, as an empty scope would have no limit", async () => {
+    const sim = await attacking();
+    edit(sim, { op_param_max_scope: "10.9.0.0/24" });
+    const result = await sim.run(programme({}, { startOn: "Fri" }));
+    assert.deepEqual(calls(result), ["pause_op", "disable_schedule"]);
+    assert.match(result.warnings.join(), /has nothing left in the portal of the opParamMaxScope/);
+  });
+
+  for (const [field, changes] of Object.entries({
+    autoInjectedCredentialUuids: { auto_injected_credential_uuids: [uuid(9)] },
+    "featureFlags.zerologon": { feature_flags: { zerologon: true } },
+    opParamMaxScope: { op_param_max_scope: "10.0.0.0/8" },
+    runnerUuid: { runner_uuid: uuid(8) },
+  })) {
+    it(`is refused at first if only the portal has that ${field}`, async () => {
+      const sim = new Simulator();
+      await sim.up([template(SITE)]);
+      edit(sim, changes);
+      await sim.fails(
+        programme(),
+        new RegExp(`has values of ${field} in the portal that its code does not declare`),
+      );
+      assert.deepEqual(sim.portal.schedules, []);
+    });
+  }
+
+  it("clears the fields that it does not manage", async () => {
+    const sim = await attacking({ extraFields: ["pivot_host"] });
+    edit(sim, { pivot_host: "10.9.9.9" });
+    assert.equal(nextForm(sim).pivot_host, undefined);
+  });
+
+  it("pins off a flag that the service had never listed, once it shows", async () => {
+    const sim = await attacking({ listsOnlySetFlags: true });
+    edit(sim, { feature_flags: { zerologon: true } });
+    await sim.refresh();
+    await sim.up(programme());
+    assert.deepEqual([sim.portal.liveOps.length, nextForm(sim).feature_flags.zerologon], [1, false]);
+  });
+
+  it("leaves the live pentest alone when it widens, and cancels it when a flag goes off", async () => {
+    const sim = await attacking();
+    assert.deepEqual(calls(await sim.up(programme({ featureFlags: { ntlm_relay: true } }))), ["write run"]);
+    const result = await sim.up(programme({ featureFlags: { ntlm_relay: true, udp_scan: false } }));
+    assert.deepEqual(calls(result), ["cancel_op", "write run"]);
+  });
+
+  it("cancels a pentest that the old pin launches while the new one is on its way", async () => {
+    const sim = new Simulator({
+      onRequest({ variables }) {
+        if (JSON.stringify(variables).includes("run-pentest") && held(sim).actions.has("run-pentest"))
+          pass(sim, 1);
+      },
+    });
+    await sim.up(programme());
+    sim.now = Date.UTC(2026, 0, 1, 21, 59);
+    assert.deepEqual(calls(await sim.up(programme(NARROW))), ["write run", "cancel_op"]);
+  });
+
+  it("cancels the paused pentest on enabling, if the scope was narrowed meanwhile", async () => {
+    const sim = await attacking();
+    await sim.up(programme({}, { enabled: false }));
+    assert.deepEqual(calls(await sim.up(programme(NARROW, { enabled: false }))), []);
+    assert.deepEqual(calls(await sim.up(programme(NARROW))), [
+      "cancel_op",
+      "delete run",
+      "enable_schedule",
+      "write run",
+    ]);
+  });
+});
+
+describe("a schedule that was disabled in the portal", () => {
+  it("has its pentest paused, as its own pause no longer fires", async () => {
+    const sim = await attacking();
+    held(sim).enabled = false;
+    await sim.refresh();
+    assert.deepEqual(calls(await sim.up(programme())), ["pause_op"]);
+  });
+
+  it("stays disabled when it is adopted, and is not created again when it is deleted there too", async () => {
+    const sim = await attacking();
+    held(sim).enabled = false;
+    sim.state.delete("s");
+    await sim.up(programme());
+    assert.equal(held(sim).enabled, false);
+    sim.portal.deleteSchedule(NAME);
+    await sim.refresh();
+    assert.deepEqual(calls(await sim.up(programme())), []);
+  });
+
+  it("is not enabled twice by one change of the code", async () => {
+    const sim = await attacking();
+    await sim.up(programme({}, { enabled: false }));
+    sim.sandbox.addFault({ operation: "create_scheduled_action", reply: "forbidden" });
+    await sim.fails(programme({}, DAYS), /not authorized/);
+    held(sim).enabled = false;
+    assert.deepEqual(calls(await sim.up(programme({}, DAYS))), []);
+  });
+
+  it("is not enabled by the retry of a write", async () => {
+    const sim = await attacking({ writesEnable: true });
+    sim.sandbox.addFault({ operation: "create_scheduled_action", reply: "html-502" });
+    sim.onTime = () => (held(sim).enabled = false);
+    await sim.fails(programme({}, { startOn: "Fri" }), /is DISABLED in the service/);
+    assert.equal(held(sim).enabled, false);
+  });
+
+  it("takes its waiting changes once the portal enables it again", async () => {
+    const sim = await attacking();
+    held(sim).enabled = false;
+    await sim.up(programme(NARROW));
+    held(sim).enabled = true;
+    assert.deepEqual(calls(await sim.up(programme(NARROW))), ["cancel_op", "write run"]);
+  });
+});
+
+describe("a schedule under guardrails", () => {
+  const windows = [{ from: "21:00", to: "06:00", timeZone: "UTC" }];
+
+  it("is judged as a launch is, at preview", async () => {
+    const sim = new Simulator();
+    for (const [guardrails, message] of [
+      [{ windows }, /outside the guardrail windows in .* hours of the coming year/],
+      [{ hold: "INC-1" }, /hold: is set \("INC-1"\)/],
+      [{ maxRunTime: 60 }, /maximumRunTime: sets no limit/],
+      [{ windows, exempt: ["s"] }, /outside the guardrail windows/],
+    ] as const) {
+      await sim.up([template(SITE)]);
+      sim.config = { guardrails };
+      await sim.fails(programme({}, DAYS), message, { preview: true });
+    }
+    sim.config = { guardrails: { windows, exempt: ["Schedule::s"] } };
+    await sim.up(programme({}, DAYS));
+  });
+
+  it("is refused a move out of the windows before anything is written", async () => {
+    const sim = await attacking();
+    sim.config = { guardrails: { windows } };
+    await sim.fails(programme(NARROW, DAYS), /outside the guardrail windows/, { preview: true });
+    assert.deepEqual(calls(await sim.fails(programme({}, DAYS), /outside the guardrail windows/)), []);
+  });
+
+  it("is disabled by a hold, changed or not, is kept so, and is enabled when that is lifted", async () => {
+    const sim = await attacking();
+    sim.config = { guardrails: { hold: "INC-1" } };
+    const result = await sim.up(programme());
+    assert.deepEqual(calls(result), ["pause_op", "disable_schedule"]);
+    assert.match(result.warnings.join(), /It is disabled. .*INC-1/);
+    held(sim).enabled = true;
+    assert.deepEqual(calls(await sim.up(programme({}, DAYS))), ["disable_schedule"]);
+    sim.config = {};
+    assert.deepEqual(calls(await sim.up(programme())), ["enable_schedule"]);
+  });
+
+  it("is disabled by a rule that has tightened, is never refused a narrowing, and is enabled once it complies", async () => {
+    const sim = await attacking();
+    sim.config = { guardrails: { windows: [{ from: "22:00", to: "03:00", timeZone: "UTC" }] } };
+    const until = (to) => programme({}, { window: { ...NIGHTS.window, to } });
+    const result = await sim.up(until("04:00"));
+    assert.deepEqual(calls(result), ["pause_op", "disable_schedule"]);
+    assert.match(result.warnings.join(), /disabled until the code meets the guardrails/);
+    await sim.up(until("03:00"));
+    assert.deepEqual(pass(sim, 48), [0, 1, 2, 22, 23]);
+  });
+
+  it("is disabled, unchanged, by a limit on the risk of a flag that the portal owns", async () => {
+    const sim = await attacking();
+    sim.config = { guardrails: { maxRisk: "none" } };
+    assert.deepEqual(calls(await sim.up(programme())), ["pause_op", "disable_schedule"]);
+  });
+
+  it("is not enabled again by an edit in the portal, nor by a looser rule after an emergency stop", async () => {
+    const sim = await attacking();
+    sim.config = { guardrails: { maxRunTime: 60 } };
+    await sim.up(programme());
+    sim.portal.editTemplate(sim.template("t").uuid, { maximum_run_time: 30 });
+    await sim.refresh();
+    assert.deepEqual(calls(await sim.up(programme())), []);
+    await sim.up(programme({ maximumRunTime: 30 }));
+    assert.equal(held(sim).enabled, true);
+
+    held(sim).enabled = false;
+    for (const guardrails of [{ maxRunTime: 10, exempt: ["t"] }, undefined]) {
+      sim.config = { guardrails };
+      await sim.up(programme({ maximumRunTime: 30 }));
+      assert.equal(held(sim).enabled, false);
+    }
+  });
+
+  it("can be disabled and deleted under any rule", async () => {
+    const sim = await attacking();
+    sim.config = {
+      guardrails: { hold: "INC-1", windows: [{ from: "10:00", to: "11:00", timeZone: "UTC" }] },
+    };
+    await sim.up(programme({}, { enabled: false }));
+    await sim.up([template(SITE)]);
+    assert.deepEqual([held(sim).actions.size, sim.portal.liveOps], [0, []]);
+  });
+});

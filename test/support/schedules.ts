@@ -1,0 +1,62 @@
+// Programs with a schedule, and what the sandbox's own record says that they do.
+import { type Declaration, template, uuid } from "./declarations";
+import type { Simulator } from "./simulator";
+
+export const HOUR = 3_600_000;
+export const NAME = "test-dev-s";
+export const SITE = { opParamMaxScope: ["10.0.0.0/24"], runnerUuid: uuid(7) };
+/** The sandbox's clock starts on a Thursday, at midnight in UTC. */
+export const NIGHTS = { startOn: "Thu", window: { from: "22:00", to: "05:00", timeZone: "UTC" } };
+export const DAYS = { startOn: "Thu", window: { from: "09:00", to: "17:00", timeZone: "UTC" } };
+
+/** Each answer to each unknown of the service's schedules. */
+export const UNKNOWNS = [
+  {},
+  { ignoresTemplateName: true, cronSpelling: "names" },
+  { writesEnable: true, cronSpelling: "lists" },
+  { dropsEmptySchedules: true, writesEnable: true, respells: true },
+] as const;
+
+export const schedule = (args = {}, name = "s", opts = {}): Declaration => ({
+  kind: "Schedule",
+  name,
+  args,
+  opts,
+});
+
+/** A template and its schedule. */
+export function programme(form = {}, args: object = {}, opts = {}) {
+  const t = template({ ...SITE, ...form });
+  return [t, schedule({ template: t, ...("cron" in args ? {} : NIGHTS), ...args }, "s", opts)];
+}
+
+export function held(sim: Simulator, name = NAME) {
+  return sim.portal.schedules.find((other) => other.name === name);
+}
+
+export function pinned(sim: Simulator, name = NAME) {
+  return held(sim, name).actions.get("run-pentest").params.schedule_op_form;
+}
+
+/** Moves the clock, and gives the hours of the day (UTC) in which a pentest was running. */
+export function pass(sim: Simulator, hours: number) {
+  const attacked = new Set<number>();
+  for (let hour = 0; hour < hours; hour++) {
+    sim.now = (Math.floor(sim.now / HOUR) + 1) * HOUR + 60_000;
+    sim.portal.catchUp();
+    if (sim.portal.liveOps.some(({ state }) => state === "running"))
+      attacked.add(new Date(sim.now).getUTCHours());
+  }
+  return [...attacked].sort((a, b) => a - b);
+}
+
+/** The mutations of a run, in short: "write run", "delete resume", "pause_op". */
+export function calls({ sent }) {
+  return sent
+    .filter(({ operation }) => !operation.endsWith("_template"))
+    .map(({ operation, variables: { input } }) =>
+      input
+        ? `${operation.startsWith("create") ? "write" : "delete"} ${input.action.split("-")[0]}`
+        : operation,
+    );
+}
