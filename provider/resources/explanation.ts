@@ -2,7 +2,7 @@
 import type { Pentest } from "../api/types";
 import type { Phrase } from "../common/phrase";
 import type { Catalogue } from "../model/form/flags";
-import type { PartialForm } from "../model/form/types";
+import type { Form, PartialForm } from "../model/form/types";
 import type { Judged } from "../model/guardrails";
 import type { Remark } from "../model/risk/remark";
 import type { AddressSet } from "../model/scope/addresses";
@@ -20,6 +20,8 @@ export interface Outlook extends PartialForm {
   /** Those of `unknown` that are secret. */
   secret?: string[];
   catalogue?: Catalogue;
+  /** The fields in its code but passwords, if all of them can be seen. */
+  declared?: Form;
   /** Why the fields and flags that the portal owns are missing from `form`, if they are. */
   lacksPortal?: Unseen["why"];
 }

@@ -1,10 +1,10 @@
 import { quote } from "../../common/text";
-import { canonicalJson, hasUnknown, type JsonObject, UNKNOWN } from "../../common/values";
+import { canonicalJson, type JsonObject, UNKNOWN } from "../../common/values";
 import { parseUrn } from "../../host/contract";
 import * as valueTypes from "../../model/form/valueTypes";
 import { parseTiming } from "../../model/schedule";
 import type { Check } from "../check";
-import { checkLink } from "../template/link";
+import { checkLink, declaredJson } from "../template/link";
 import { PUBLIC_INPUTS, TIMING_INPUTS } from "./inputNames";
 
 const IN_CLEAR =
@@ -37,9 +37,10 @@ export async function checkSchedule(check: Check): Promise<JsonObject> {
 function checkTemplate(check: Check): JsonObject {
   const field = "template";
   const link = checkLink(check);
+  const handover = check.context.template;
   if (link.template === undefined) {
     check.add([{ field, cause: "is missing", fix: "Pass an OpTemplate." }]);
-  } else if (link.__templateForm === undefined) {
+  } else if (link.template !== UNKNOWN && handover === undefined) {
     const cause = "is not an OpTemplate of this program, and a schedule attacks only what the code declares";
     const fix =
       "Adopt it with an OpTemplate that has this uuid (`pulumi-pentest export` writes one), and pass that.";
@@ -50,13 +51,13 @@ function checkTemplate(check: Check): JsonObject {
       { field, cause: "is in ignoreChanges, which would freeze the pin", fix: "Remove it from there." },
     ]);
   if (link.templateSealed === undefined) return link;
-  if (link.templateSealed === true) check.warn(IN_CLEAR);
+  if (link.templateSealed !== true || handover === undefined) return { ...link, templateRevision: UNKNOWN };
+  check.warn(IN_CLEAR);
+  // Unlike an Op, a schedule follows its template's code, so it keeps a sealed copy.
+  const form = declaredJson(handover);
   const { templateRevision: last, __templateForm: lastForm } = check.request.olds;
-  const revision = (typeof last === "number" ? last : 0) + (lastForm === link.__templateForm ? 0 : 1);
-  return {
-    ...link,
-    templateRevision: hasUnknown([link.templateSealed, link.__templateForm]) ? UNKNOWN : revision,
-  };
+  const revision = (typeof last === "number" ? last : 0) + (lastForm === form ? 0 : 1);
+  return { ...link, __templateForm: form, templateRevision: form === UNKNOWN ? UNKNOWN : revision };
 }
 
 function checkTiming(check: Check): JsonObject {

@@ -113,6 +113,6 @@ function isPinCurrent(prior: ScheduleState, inputs: ScheduleInputs, source: Sour
 
 /** A current pin stands for its template, so an unchanged schedule is judged without a request. */
 function recall(prior: ScheduleState, { now }: Source): ObservedSchedule {
-  const { form = {}, catalogue } = lastPinOf(prior) ?? {};
-  return { now: now(), template: { form, catalogue, unknown: [] } };
+  const { form = {}, catalogue, code } = lastPinOf(prior) ?? {};
+  return { now: now(), template: { form, catalogue, declared: code, unknown: [] } };
 }

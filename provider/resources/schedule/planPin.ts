@@ -12,7 +12,7 @@ import { type Breach, breaches, type Rules } from "../../model/guardrails";
 import { asLaunched, type Cron, ceilingOf, narrow, windowBreaches } from "../../model/schedule";
 import type { LinkedTemplate } from "../template/link";
 import type { ObservedSchedule } from "./observe";
-import { codeOf, lastPinOf, type ScheduleInputs, type ScheduleState } from "./state";
+import { lastPinOf, type ScheduleInputs, type ScheduleState } from "./state";
 
 export interface Pin extends PartialForm {
   catalogue?: Catalogue;
@@ -51,7 +51,7 @@ export function planPin(
   observed: ObservedSchedule,
 ): Pin {
   const isFirst = !hasPinOf(prior, inputs);
-  const [code, last] = [codeOf(inputs), isFirst ? undefined : lastPinOf(prior)];
+  const [code, last] = [template.declared, isFirst ? undefined : lastPinOf(prior)];
   const catalogue = mergeCatalogues([template.catalogue, observed.catalogue]) ?? last?.catalogue;
   const isPartial = template.lacksPortal !== undefined;
   if (code === undefined || (!isFirst && last === undefined)) {

@@ -1,13 +1,12 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { canonicalJson, type JsonObject, tryJson } from "../../common/values";
-import { isHidden, readDeclared, visible } from "../../host/hidden";
+import { canonicalJson, type JsonObject } from "../../common/values";
+import { visible } from "../../host/hidden";
 import { INPUT_FIELDS } from "../../model/form/fields";
 import type { RemoteForm } from "../../model/form/flags";
-import type { Form } from "../../model/form/types";
 import { type LastPin, parseTiming, type Timing } from "../../model/schedule";
 import { type CommonState, type RecordedInputs, readInputs, readState } from "../recorded";
-import { linkSchema, linkSecretKeys } from "../template/link";
+import { declaredForm, linkSchema } from "../template/link";
 import { unpackRemoteForm } from "../template/packedForm";
 
 /** A string is a value that cannot be seen. */
@@ -80,7 +79,7 @@ export function readScheduleState(properties: JsonObject): ScheduleState {
 export function scheduleSecretKeys(properties: JsonObject): string[] {
   // The service's error may quote the form.
   const copies = properties.sealed === true ? ["__templateForm", "__pin", "__templateSeen", "lastError"] : [];
-  return [...copies, ...linkSecretKeys(properties)];
+  return properties.templateSealed === true ? ["__templateForm"] : copies;
 }
 
 /** Absent while it cannot be seen. */
@@ -88,15 +87,10 @@ export function timingOf({ startOn, window, cron }: ScheduleInputs, now: number)
   return parseTiming({ startOn, window, cron }, now).value;
 }
 
-/** What the template's code declares, unless that cannot be seen. */
-export function codeOf({ __templateForm: json }: { __templateForm?: string }): Form | undefined {
-  return json === undefined || isHidden(json) ? undefined : readDeclared(Object(tryJson(json))).form;
-}
-
 /** The last pin that was judged, unless there is none or it cannot be seen. */
 export function lastPinOf(state: ScheduleState | undefined): (LastPin & RemoteForm) | undefined {
   const pin = unpackRemoteForm(visible(state?.__pin));
-  const code = state && codeOf(state);
+  const code = declaredForm(state?.__templateForm);
   return pin && code && { ...pin, code };
 }
 

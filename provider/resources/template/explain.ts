@@ -51,6 +51,10 @@ function declaresScope({ form, unknown }: PartialForm): boolean {
   return SCOPE_CHOICES.some((name) => isSet(form, name) || unknown.includes(name));
 }
 
+function ifAllSeen({ form, unknown }: PartialForm): Outlook["declared"] {
+  return unknown.every((path) => path === "passwordsToSpray") ? form : undefined;
+}
+
 function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: Surroundings): Explanation {
   const { declared } = inputs;
   const name = visible(inputs.templateName);
@@ -67,7 +71,7 @@ function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: Surround
       ...explainChange({ after: declared, unseen: declared.unknown, catalogue, isExistingTemplate: false }),
     ],
     unseen: [...unseenPaths(declared.unknown, declared.secret), ...leftover],
-    template: { after: declared },
+    template: { after: { ...declared, declared: ifAllSeen(declared) } },
     newlyReached: newlyReached(declared, []),
     subject: { ...declared, whole: false },
   };
@@ -112,7 +116,7 @@ function explainPatch(plan: PatchPlan, { catalogue }: Surroundings): Explanation
     remarks,
     unseen,
     adopts: plan.action === "adopt" ? visible(plan.uuid) : undefined,
-    template: { before, after: { ...after, catalogue: known?.catalogue } },
+    template: { before, after: { ...after, catalogue: known?.catalogue, declared: ifAllSeen(declared) } },
     newlyReached: newlyReached(after, isLeftover ? [] : [before]),
     subject: { ...declared, whole: false },
   };

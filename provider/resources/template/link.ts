@@ -3,10 +3,12 @@ import { z } from "zod";
 import type { Service } from "../../api/service";
 import type { Problem } from "../../common/problem";
 import { canonicalJson, hasUnknown, type JsonObject, tryJson, UNKNOWN } from "../../common/values";
+import type { TemplateHandover } from "../../host/contract";
 import { isHidden, readDeclared, visible } from "../../host/hidden";
 import { pickForm, REMOTE_FIELDS, SCOPE_CHOICES } from "../../model/form/fields";
 import type { RemoteForm } from "../../model/form/flags";
 import { parseForm, without } from "../../model/form/parse";
+import type { Form } from "../../model/form/types";
 import * as valueTypes from "../../model/form/valueTypes";
 import type { Remark } from "../../model/risk/remark";
 import type { Check } from "../check";
@@ -69,8 +71,18 @@ export function checkLink(check: Check): JsonObject {
   const named = { template, templateUrn: check.request.news.templateUrn };
   if (handover.isSealed) return { ...named, templateSealed: true };
   if (handover.lastReply === UNKNOWN) return { ...named, templateSealed: UNKNOWN, __templateForm: UNKNOWN };
-  const { form, unknown } = parseForm({ ...handover.declared, passwordsToSpray: undefined });
-  return { ...named, __templateForm: unknown.length > 0 ? UNKNOWN : canonicalJson(form) };
+  return { ...named, __templateForm: declaredJson(handover) };
+}
+
+/** A value for `__templateForm`. */
+export function declaredJson({ declared }: TemplateHandover): string {
+  const { form, unknown } = parseForm({ ...declared, passwordsToSpray: undefined });
+  return unknown.length > 0 ? UNKNOWN : canonicalJson(form);
+}
+
+/** The opposite of `declaredJson`, unless the value is hidden. */
+export function declaredForm(json: string | undefined): Form | undefined {
+  return json === undefined || isHidden(json) ? undefined : readDeclared(Object(tryJson(json))).form;
 }
 
 /** The template as it is at this moment or, in a review, as the steps before will have left it. */
@@ -80,8 +92,9 @@ export async function observeLink(source: Source, link: Link): Promise<LinkedTem
     run.templates.get(link.templateUrn ?? "") ?? run.templates.get(link.template?.toLowerCase() ?? "");
   if (known?.after) return { ...known.after, remarks: known.remarks };
 
-  const fallback = known?.before ?? fromCode(link);
   const handover = run.handovers.get(link.declaredAs);
+  const declared = declaredForm(handover ? declaredJson(handover) : link.__templateForm);
+  const fallback = { ...(known?.before ?? fromCode(link, declared)), declared };
   const uuid = visible(link.template);
   const isChanging = handover?.lastReply === UNKNOWN;
   // Without the template's own step, a review cannot tell which of its fields it must not show.
@@ -95,7 +108,7 @@ export async function observeLink(source: Source, link: Link): Promise<LinkedTem
   const unknown = known?.before?.secret ?? [];
   const intelligentScope = handover?.declared.intelligentScope === true || fallback.form.intelligentScope;
   const form = without(pickForm({ ...remote.form, intelligentScope }), unknown);
-  return { uuid, name: remote.name, form, unknown, secret: unknown, catalogue: remote.catalogue };
+  return { uuid, name: remote.name, form, unknown, secret: unknown, catalogue: remote.catalogue, declared };
 }
 
 const UNREADABLE: Problem = {
@@ -115,13 +128,12 @@ async function readRemote(
 }
 
 /** The template as far as its code says, which is all that a preview without a key has. */
-function fromCode({ template, templateSealed, __templateForm: json }: Link): Outlook {
+function fromCode({ template, templateSealed, __templateForm: json }: Link, form: Form | undefined): Outlook {
   const uuid = visible(template);
-  if (json === undefined || isHidden(json)) {
+  if (form === undefined) {
     const why = templateSealed === true ? "secret" : hasUnknown([template, json]) ? "unknown" : "unread";
     return { uuid, form: {}, unknown: REMOTE_FIELDS, lacksPortal: why };
   }
-  const { form } = readDeclared(Object(tryJson(json)));
   const hasScope = SCOPE_CHOICES.some((name) => name in form);
   return { uuid, form, unknown: hasScope ? [] : ["opParamMaxScope"], lacksPortal: "unread" };
 }
