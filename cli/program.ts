@@ -140,7 +140,7 @@ export function defineProgram(io: Io, dispatch: Dispatch): Command {
   );
   define(
     "export",
-    "Print a TypeScript program that adopts the account's templates",
+    "Print a TypeScript program that adopts the account's templates and schedules",
     "pulumi-pentest export > index.ts",
   );
   define(

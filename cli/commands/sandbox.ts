@@ -32,10 +32,7 @@ export async function run(io: Io, options: Options): Promise<ExitCode> {
       ? new PentestError(`--port: ${port} cannot be used (${error.code}). Choose another.`)
       : error;
   });
-  for (let at = 0; at < pentests; at++) {
-    const form = { op_name: `Practice ${at + 1}`, op_param_max_scope: `10.${at >> 8}.${at & 255}.0/24` };
-    sandbox.portal.addOp(form).startAgent();
-  }
+  sandbox.portal.addPracticeOps(pentests);
   printLines(
     io.stderr,
     "The sandbox is running. It scans nothing, and forgets everything at Ctrl-C. In another shell, set:",

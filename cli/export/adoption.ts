@@ -74,6 +74,6 @@ function obstacleTo(field: FieldName, remote: Form, dialect: Dialect): string | 
 }
 
 /** Pulumi cannot carry half a surrogate pair, and takes one string for "unknown". */
-function survives(value: unknown): boolean {
+export function survives(value: unknown): boolean {
   return !hasUnknown(value) && !textsIn(value).some((text) => /\p{Cs}/u.test(text));
 }

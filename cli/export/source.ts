@@ -1,8 +1,10 @@
+import { createHash } from "node:crypto";
 import { compare, escapeUnprintable } from "../../provider/common/text";
 import { isObject } from "../../provider/common/values";
 import { flagOf } from "../../provider/model/form/patch";
 import type { FlagValue } from "../../provider/model/form/types";
 import type { Adoption } from "./adoption";
+import type { ScheduleAdoption } from "./schedules";
 
 const WIDTH = 100;
 const HEADER = `// Written by \`pulumi-pentest export\`. The first \`pulumi up\` adopts these templates and changes none.
@@ -10,23 +12,66 @@ const HEADER = `// Written by \`pulumi-pentest export\`. The first \`pulumi up\`
 // afterwards, deleting a line clears the value. Passwords stay with the portal.
 import * as pentest from "pulumi-pentest";`;
 
+const ON_SCHEDULES = `// Adopting an enabled schedule is a write: its run is sent again, with its template's whole form pinned.
+// That template's scope, Runner, targets and risky flags must stay in the code.`;
+
 type Flags = Map<string, FlagValue>;
 
-/** The TypeScript program that declares these templates. */
-export function writeProgram(adoptions: Adoption[]): string {
-  const sorted = adoptions.toSorted(
-    (a, b) => compare(slug(a.label), slug(b.label)) || compare(a.uuid, b.uuid),
-  );
-  const uses = new Map<string, number>();
-  for (const { label } of sorted) uses.set(slug(label), (uses.get(slug(label)) ?? 0) + 1);
-  const common = commonFlags(sorted);
+/** The TypeScript program that declares these templates and schedules. */
+export function writeProgram(adoptions: Adoption[], schedules: ScheduleAdoption[]): string {
+  const names = resourceNames(adoptions, ({ label, uuid }) => [label, uuid]);
+  const common = commonFlags(adoptions);
   const shared = `// The most usual value of each flag. A template's own lines win.\nconst commonFlags = ${block(members([...common], "  "), "")};`;
-  const resources = sorted.map((adoption) => {
-    const name = slug(adoption.label);
-    // A slug has no double dash, so these cannot clash with another template's plain name.
-    return declare(uses.get(name) === 1 ? name : `${name}--${slug(adoption.uuid)}`, adoption, common);
+  const variableOf = (adoption: Adoption): string => `template_${names.get(adoption)?.replaceAll("-", "_")}`;
+  const scheduled = new Set(schedules.map(({ template }) => template));
+  const templates = Array.from(names, ([adoption, name]) => {
+    const variable = scheduled.has(adoption) ? `const ${variableOf(adoption)} = ` : "";
+    return `${variable}${declare(name, adoption, common)}`;
   });
-  return [HEADER, ...(common.size > 0 ? [shared] : []), ...resources].join("\n\n");
+  const recurring = Array.from(
+    resourceNames(schedules, ({ name }) => [
+      name,
+      createHash("sha256").update(name).digest("hex").slice(0, 8),
+    ]),
+    ([schedule, name]) => declareSchedule(name, schedule, variableOf),
+  );
+  return [
+    HEADER,
+    ...(common.size > 0 ? [shared] : []),
+    ...templates,
+    ...(schedules.some(({ template }) => template) ? [ON_SCHEDULES] : []),
+    ...recurring,
+  ].join("\n\n");
+}
+
+/** A name for each, in the order of the names. The id tells apart those whose labels would clash. */
+function resourceNames<Item>(
+  items: Item[],
+  labelOf: (item: Item) => [label: string, id: string],
+): Map<Item, string> {
+  const sorted = items
+    .map((item) => ({ item, name: slug(labelOf(item)[0]), id: labelOf(item)[1] }))
+    .sort((a, b) => compare(a.name, b.name) || compare(a.id, b.id));
+  const clashes = (at: number): boolean =>
+    [at - 1, at + 1].some((other) => sorted[other]?.name === sorted[at]?.name);
+  // A slug has no double dash, so these cannot clash with another's plain name.
+  return new Map(sorted.map(({ item, name, id }, at) => [item, clashes(at) ? `${name}--${slug(id)}` : name]));
+}
+
+function declareSchedule(
+  name: string,
+  schedule: ScheduleAdoption,
+  variableOf: (template: Adoption) => string,
+): string {
+  const { name: scheduleName, template, cron, enabled, obstacle } = schedule;
+  if (template === undefined)
+    return `// Left to the portal: the schedule ${literal(scheduleName, "")} ${obstacle}.`;
+  const lines = [
+    ...members(Object.entries({ scheduleName, adopt: true }), "  "),
+    `template: ${variableOf(template)},`,
+    ...members(Object.entries({ cron, enabled: enabled && undefined }), "  "),
+  ];
+  return `new pentest.Schedule(${literal(name, "")}, ${block(lines, "")});`;
 }
 
 function declare(

@@ -97,6 +97,14 @@ export class Portal {
     return op;
   }
 
+  /** Running pentests, each on a subnet of its own. */
+  addPracticeOps(count: number): void {
+    for (let at = 0; at < count; at++) {
+      const form = { op_name: `Practice ${at + 1}`, op_param_max_scope: `10.${at >> 8}.${at & 255}.0/24` };
+      this.addOp(form).startAgent();
+    }
+  }
+
   /** Makes the service forget an op. */
   deleteOp(id: string): void {
     this.ops = this.ops.filter((op) => op.id !== id);

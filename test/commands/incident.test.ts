@@ -23,6 +23,7 @@ describe("stop", () => {
       ...Array(100).fill("cancel_op"),
       "pentests_page",
       "session_user_account",
+      "schedules",
     ]);
   });
 

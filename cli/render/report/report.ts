@@ -87,7 +87,7 @@ function summaryOf(report: Report): string {
     launches > 0 && `launches ${count(launches, "pentest")}`,
     events("resume") > 0 && `resumes ${count(events("resume"), "pentest")}`,
     cancellations > 0 && `cancels ${count(cancellations, "pentest")}`,
-    things.length > 0 && `changes ${things.join(", ")}`,
+    things.length > 0 && `changes ${joined(things)}`,
   ];
   return `${title}: this ${joined(parts.filter((part) => part !== false))}`;
 }

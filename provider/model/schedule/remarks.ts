@@ -10,11 +10,19 @@ import type { Translation } from "./fromWindow";
 import { freezeClashes } from "./guardrails";
 import { compareHours, type Timetable } from "./hours";
 
-/** Sentences to add to a message. */
-export function describeRuns({ cron, givenUp }: Translation, timeZone: string, now: number): Phrase {
-  const runs = nextRuns(cron, timeZone, now).map((run) => run.replace(` ${timeZone}`, ""));
-  const next = runs.length === 0 ? "" : ` Next runs: ${runs.join(", ")} (${timeZone}).`;
-  return ours(`${next}${givenUp ? ` ${givenUp}` : ""}`);
+/** A remark with the next runs and the week's hours, and another on what the window gives up. */
+export function withHours(
+  lead: Remark,
+  timetable: Timetable & Translation,
+  timeZone: string,
+  now: number,
+): Remark[] {
+  const runs = nextRuns(timetable.cron, timeZone, now).map((run) => run.replace(` ${timeZone}`, ""));
+  const next = runs.length === 0 ? [] : ours(` Next runs: ${runs.join(", ")} (${timeZone}).`);
+  return [
+    { ...lead, message: say`${lead.message}${next}`, figure: weekGrid(timetable, timeZone, now) },
+    ...(timetable.givenUp ? [remark("info", "hours-unused", ours(timetable.givenUp))] : []),
+  ];
 }
 
 export function hoursRemarks(
@@ -40,9 +48,7 @@ export function hoursRemarks(
       remark("caution", "runs-moved", say`Launches or stops at other times, within the same hours.`),
     );
   const [first, ...rest] = remarks;
-  if (first === undefined) return [];
-  const message = [...first.message, ...describeRuns(after, timeZone, now)];
-  return [{ ...first, message, figure: weekGrid(after, timeZone, now) }, ...rest];
+  return first ? [...withHours(first, after, timeZone, now), ...rest] : [];
 }
 
 /** @param isDrift only the freezes of the coming week count, and each is danger */

@@ -45,7 +45,7 @@ export async function applySchedule(plan: SchedulePlan, source: Source): Promise
     enabled: true,
     disabledBy: undefined,
     template: inputs.template,
-    templateRevision: inputs.templateRevision,
+    __templateRevision: inputs.__templateRevision,
     __templateForm: inputs.__templateForm,
     __pin: packRemoteForm(withRisks(plan.pin)),
     __writtenCron: plan.timing?.cron,

@@ -50,14 +50,14 @@ function checkTemplate(check: Check): JsonObject {
     check.add([
       { field, cause: "is in ignoreChanges, which would freeze the pin", fix: "Remove it from there." },
     ]);
-  if (link.templateSealed === undefined) return link;
-  if (link.templateSealed !== true || handover === undefined) return { ...link, templateRevision: UNKNOWN };
-  check.warn(IN_CLEAR);
-  // Unlike an Op, a schedule follows its template's code, so it keeps a sealed copy.
+  if (handover === undefined || link.templateSealed === UNKNOWN)
+    return { ...link, __templateRevision: UNKNOWN };
+  if (link.templateSealed) check.warn(IN_CLEAR);
+  // Unlike an Op, a schedule follows its template's code, so it keeps a copy even if that must be sealed.
   const form = declaredJson(handover);
-  const { templateRevision: last, __templateForm: lastForm } = check.request.olds;
+  const { __templateRevision: last, __templateForm: lastForm } = check.request.olds;
   const revision = (typeof last === "number" ? last : 0) + (lastForm === form ? 0 : 1);
-  return { ...link, __templateForm: form, templateRevision: form === UNKNOWN ? UNKNOWN : revision };
+  return { ...link, __templateForm: form, __templateRevision: form === UNKNOWN ? UNKNOWN : revision };
 }
 
 function checkTiming(check: Check): JsonObject {

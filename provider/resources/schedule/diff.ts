@@ -106,7 +106,7 @@ function isPinCurrent(prior: ScheduleState, inputs: ScheduleInputs, source: Sour
     hasPinOf(prior, inputs) &&
     !prior.stalePin &&
     inputs.__templateForm === prior.__templateForm &&
-    inputs.templateRevision === prior.templateRevision &&
+    inputs.__templateRevision === prior.__templateRevision &&
     templateSeen(inputs, source) === prior.__templateSeen
   );
 }

@@ -7,7 +7,7 @@ import type { PartialForm } from "../../model/form/types";
 import { explainChange } from "../../model/risk";
 import { launchRemark } from "../../model/risk/launch";
 import { type Remark, remark } from "../../model/risk/remark";
-import { describeRuns, freezeRemarks, hoursRemarks, weekGrid } from "../../model/schedule";
+import { freezeRemarks, hoursRemarks, withHours } from "../../model/schedule";
 import { isPaused } from "../../pentests/states";
 import { type Explanation, type Surroundings, type Unseen, unseenPaths } from "../explanation";
 import { zoneOf } from "./diff";
@@ -49,21 +49,18 @@ function explainWrite(plan: WritePlan, surroundings: Surroundings): Explanation 
   const catalogue = pin.catalogue ?? surroundings.catalogue;
   const [zone, before] = [zoneOf(inputs), baselineOf(plan)];
   const after = { form: omit(pin.form, ["opName"]), unknown: pin.unknown };
-  const timetable = timing && { cron: timing.cron, maximumRunTime: pin.form.maximumRunTime };
+  const timetable = timing && { ...timing, maximumRunTime: pin.form.maximumRunTime };
   const remarks: Remark[] = [];
 
   const starts = !held?.enabled || held.cron.run === undefined;
+  const launch = launchRemark(pin, catalogue);
+  const eachRun = { ...launch, kind: "recurring-launch", message: say`At each run: ${launch.message}` };
   if (starts) {
-    const launch = launchRemark(pin, catalogue);
     const lead = held?.enabled === false && !held.isEmpty ? "Enables" : plan.prior ? "Restores" : "Creates";
     const name = visible(inputs.scheduleName);
-    const runs = timing ? describeRuns(timing, zone, observed.now) : [];
-    remarks.push({
-      ...launch,
-      kind: "recurring-launch",
-      message: say`${ours(lead)} ${name ? say`the schedule ${name}` : say`a schedule`}. At each run: ${launch.message}${runs}`,
-      figure: timetable && weekGrid(timetable, zone, observed.now),
-    });
+    const start = say`${ours(lead)} ${name ? say`the schedule ${name}` : say`a schedule`}.`;
+    const started = remark("caution", "schedule-enabled", start);
+    remarks.push(eachRun, ...(timetable ? withHours(started, timetable, zone, observed.now) : [started]));
   }
   if (plan.isPinChanged) {
     const changes = explainChange({
@@ -79,10 +76,9 @@ function explainWrite(plan: WritePlan, surroundings: Surroundings): Explanation 
     );
     const isBlind = observed.remote === undefined || (before.pin && pin.ceiling === undefined);
     if (isBlind) remarks.push(remark("danger", "pin-unseen", blindness(plan)));
-    else if (!starts && before.pin === undefined && !hidesReach(pin))
-      remarks.push({ ...launchRemark(pin, catalogue), kind: "recurring-launch" });
+    else if (!starts && before.pin === undefined && !hidesReach(pin)) remarks.push(eachRun);
   }
-  if (timing === undefined || timetable === undefined)
+  if (timetable === undefined)
     remarks.push(
       remark(
         "danger",
@@ -92,10 +88,10 @@ function explainWrite(plan: WritePlan, surroundings: Surroundings): Explanation 
     );
   else {
     const was = before.cron && { cron: before.cron, maximumRunTime: (before.pin ?? pin).form.maximumRunTime };
-    if (was) remarks.push(...hoursRemarks(was, { ...timetable, ...timing }, zone, observed.now));
+    if (was) remarks.push(...hoursRemarks(was, timetable, zone, observed.now));
     remarks.push(...freezeRemarks(inputs.rules ?? {}, timetable, observed.now));
   }
-  const mayCancel = plan.isPinChanged && pin.ceiling === undefined;
+  const mayCancel = held && plan.isPinChanged && pin.ceiling === undefined;
   if (plan.cancels)
     remarks.push(...onLive(observed, "cancel", ", as that may reach more than the schedule now does"));
   else if (mayCancel) remarks.push(...onLive(observed, "cancel", ", if this narrows the form"));
@@ -120,8 +116,10 @@ function baselineOf({ inputs, prior, replaces, held, launched, pin }: WritePlan)
   const form = launched ?? lastPinOf(state)?.form;
   if (form === undefined && !state?.sealed) return { cron };
   // The service shows a secret's value to any key, and a review must not.
-  if (state?.sealed || inputs.templateSealed === true || form === undefined)
-    return { cron, pin: { form: omit(pin.form, ["opName", ...REACH_FIELDS]), unknown: [...REACH_FIELDS] } };
+  if (state?.sealed || inputs.templateSealed === true || form === undefined) {
+    const unknown = REACH_FIELDS.filter((name) => name !== "opType");
+    return { cron, pin: { form: omit(pin.form, ["opName", ...unknown]), unknown } };
+  }
   return { cron, pin: { form: omit(form, ["opName", ...pin.unknown]), unknown: pin.unknown } };
 }
 

@@ -138,7 +138,7 @@ export function launchedFormOf(
 
 /** Where the pin cannot be seen, it is known to stay only if the template's code does. */
 function mayChange({ inputs, prior }: Situation): boolean {
-  const { templateRevision: revision } = inputs;
-  const isSameCode = typeof revision === "number" && revision === prior?.templateRevision;
+  const { __templateRevision: revision } = inputs;
+  const isSameCode = typeof revision === "number" && revision === prior?.__templateRevision;
   return !hasPinOf(prior, inputs) || prior?.stalePin === true || !isSameCode;
 }

@@ -22,8 +22,8 @@ const inputSchema = linkSchema.extend({
   adopt: toggle,
   /** The guardrails have a `hold`. A review must know that much even if they are secret. */
   onHold: z.literal(true).optional(),
-  /** For a template with a secret field: how often its code has changed, which tells a review nothing else. */
-  templateRevision: revision,
+  /** How often the template's code has changed. If that is secret, this tells a review as much, and no more. */
+  __templateRevision: revision,
 });
 
 const line = z.string().optional();
@@ -49,7 +49,7 @@ const stateSchema = z.object({
 
   /** The rest describes the last pin that was judged and written, and changes only with that. */
   template: z.string().optional(),
-  templateRevision: revision,
+  __templateRevision: revision,
   __templateForm: z.string().optional(),
   /** Packed, with its flags' risks. */
   __pin: z.string().optional(),

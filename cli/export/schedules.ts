@@ -1,0 +1,50 @@
+import type { Schedule } from "../../provider/api/operations/schedules";
+import { listSome, printable } from "../../provider/common/text";
+import { isSet } from "../../provider/model/form/fields";
+import { scansRanges } from "../../provider/model/form/opTypes";
+import { applyPatch } from "../../provider/model/form/patch";
+import {
+  ACTIONS,
+  asLaunched,
+  type Cron,
+  excess,
+  parseTiming,
+  plainLine,
+} from "../../provider/model/schedule";
+import { type Adoption, survives } from "./adoption";
+
+/** The declaration that adopts a schedule, so that it attacks the same things at the same times. */
+export interface ScheduleAdoption {
+  name: string;
+  enabled: boolean;
+  /** Both are absent if there is an obstacle. */
+  template?: Adoption;
+  cron?: Cron;
+  /** Why it stays with the portal. Printable. */
+  obstacle?: string;
+}
+
+export function toScheduleAdoption(schedule: Schedule, templates: Adoption[], now: number): ScheduleAdoption {
+  const { name, enabled, params } = schedule;
+  const left = (obstacle: string): ScheduleAdoption => ({ name, enabled, obstacle });
+  if (!/\S/.test(name) || !survives(name)) return left("has a name that code cannot declare");
+  if (params === undefined) return left("launches nothing");
+  const actions = ACTIONS.filter((action) => schedule.cron[action] !== undefined);
+  const lines = actions.map((action) => [action, plainLine(schedule.cron[action] ?? "") ?? ""]);
+  const cron = parseTiming({ cron: Object.fromEntries(lines) }, now).value?.cron;
+  if (cron === undefined) return left("has cron lines with more than numbers, ranges and *");
+
+  const [template, namesake] = templates.filter(({ label }) => label === params.templateName);
+  if (template === undefined || namesake) return left("does not name one of these templates");
+  if (template.leftOut.length > 0) return left("has a template that code cannot declare in full");
+  const form = asLaunched(template.form);
+  const launched = params.isWhole ? params.form : asLaunched(applyPatch(template.form, params.form));
+  // Adopting pins the template's form in place of the run's own, which must change nothing.
+  const differing = [...new Set([...excess(form, launched), ...excess(launched, form)])];
+  if (differing.length > 0)
+    return left(`differs from its template in ${listSome(differing.map((path) => printable(path)))}`);
+  if (template.hasNoScope) return left("has a template without a scope");
+  if (scansRanges(form) && !isSet(form, "runnerUuid") && !isSet(form, "runnerName"))
+    return left("has a template without a Runner");
+  return { name, enabled, template, cron };
+}
