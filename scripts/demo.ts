@@ -7,6 +7,12 @@ import { COMMAND } from "../test/support/tools";
 const PROGRAM = "examples/quickstart/index.ts";
 const [FLAG_BEFORE, FLAG_AFTER] = ["zerologon: false", "zerologon: true"];
 
+const SCHEDULE = `new pentest.Schedule("weekly", {
+  template: new pentest.OpTemplate("office", { opParamMaxScope: ["10.1.0.0/22"], runnerName: "sandbox-runner" }),
+  startOn: "Mon",
+  window: { days: "Mon-Thu", from: "22:00", to: "05:00", timeZone: "Europe/Berlin" },
+});`;
+
 const NEXT_STEPS = `Nothing was scanned: that was the sandbox, and its flags are invented. To use a real service:
 
   export PENTEST_BASE_URL=https://<your region's API host>/v1
@@ -22,6 +28,19 @@ function show(title: string, text = ""): void {
 /** Without the progress dots that Pulumi prints when it has no terminal. */
 function tidy(output: string): string {
   return output.replace(/^@ .*\n/gm, "");
+}
+
+async function review(project: Project): Promise<void> {
+  const preview = await project.pulumi("preview", "--json", "--show-sames", "--show-replacement-steps");
+  project.write("preview.json", preview.stdout);
+  const { stdout } = await project.run(process.execPath, [
+    COMMAND,
+    "review",
+    "preview.json",
+    "--format",
+    "text",
+  ]);
+  console.log(stdout.trimEnd());
 }
 
 async function main(): Promise<void> {
@@ -40,15 +59,7 @@ async function main(): Promise<void> {
 
     show(`3. One flag changes, to ${FLAG_AFTER}. pulumi-pentest review says what that means`);
     project.write(PROGRAM, project.read(PROGRAM).replace(FLAG_BEFORE, FLAG_AFTER));
-    project.write("preview.json", (await project.pulumi("preview", "--json")).stdout);
-    const review = await project.run(process.execPath, [
-      COMMAND,
-      "review",
-      "preview.json",
-      "--format",
-      "text",
-    ]);
-    console.log(review.stdout.trimEnd());
+    await review(project);
 
     show("4. Pulumi's diff, and all that the sandbox received for it");
     const before = sandbox.mutations.length;
@@ -57,7 +68,12 @@ async function main(): Promise<void> {
     for (const { operation, variables } of sandbox.mutations.slice(before))
       console.log(`\n${operation} ${JSON.stringify(variables, null, 2)}`);
 
-    show("5. Your turn", NEXT_STEPS);
+    show("5. A weekly schedule is added, and reviewed", SCHEDULE);
+    project.write(PROGRAM, `${project.read(PROGRAM)}\n${SCHEDULE}\n`);
+    console.log();
+    await review(project);
+
+    show("6. Your turn", NEXT_STEPS);
   } finally {
     await sandbox.close();
     project.remove();

@@ -33,6 +33,8 @@ export class SandboxOp {
   #state = "preparing";
   /** When the current state ends by itself. */
   #until = Number.POSITIVE_INFINITY;
+  /** How much of its run was left when it was last paused. */
+  #leftMs?: number;
 
   constructor(form: StoredForm, companyName: string, options: SandboxOptions, quirks: Quirks) {
     this.#quirks = quirks;
@@ -76,6 +78,7 @@ export class SandboxOp {
   }
 
   pause(): void {
+    if (this.state === "running") this.#leftMs = this.#until - this.#now();
     this.#enter("user_paused");
   }
 
@@ -120,7 +123,7 @@ export class SandboxOp {
   }
 
   #run(at: number): void {
-    this.#enter("running", at + (this.#options.runMs ?? 3000));
+    this.#enter("running", at + (this.#leftMs ?? this.#options.runMs ?? 3000));
   }
 
   #enter(state: string, until = Number.POSITIVE_INFINITY): void {

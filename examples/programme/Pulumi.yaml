@@ -1,0 +1,3 @@
+name: programme
+description: A weekly pentest of each site, in its own night hours.
+runtime: nodejs
