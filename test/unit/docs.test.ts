@@ -75,10 +75,11 @@ describe("the reference", () => {
   });
 
   it("has every fault, quirk and option of the sandbox", () => {
-    const options = readSource("sandbox/options.ts").replace(
-      /interface (Finding|RecordedRequest) \{[^}]*\}/g,
-      "",
-    );
+    const options =
+      `${readSource("sandbox/options.ts")}${/interface ScheduleQuirks \{[^}]*\}/.exec(readSource("sandbox/portal/schedule.ts"))}`.replace(
+        /interface (Finding|RecordedRequest) \{[^}]*\}/g,
+        "",
+      );
     assertNames(readSource("docs/sandbox.md"), [...FAULT_REPLIES, ...all(options, /^ {2}(\w+)\??:/gm)]);
   });
 });
@@ -93,7 +94,11 @@ describe("the docs", () => {
         if (anchor)
           assert.ok(
             all(readSource(target), /^#+ (.*)/gm).some(
-              (heading) => heading.toLowerCase().replaceAll(" ", "-") === anchor,
+              (heading) =>
+                heading
+                  .toLowerCase()
+                  .replace(/[^\w -]/g, "")
+                  .replaceAll(" ", "-") === anchor,
             ),
             `${page} links to ${link}`,
           );
