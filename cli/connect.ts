@@ -98,10 +98,6 @@ export async function connect(io: Io, options: ServiceOptions): Promise<Service>
   );
 }
 
-export async function connectIfPossible(io: Io, options: ServiceOptions): Promise<Service | undefined> {
-  return regionsIfAny(io, options).length === 0 ? undefined : connect(io, options);
-}
-
 function toRegions(io: Io, connections: NamedConnection[]): Region[] {
   const runtime =
     io.runtime ?? processRuntime((message) => printLines(io.stderr, `warning: ${message}`), io.env);

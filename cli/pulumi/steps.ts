@@ -8,6 +8,7 @@ import { ownTypeOf, properties, urn } from "./resources";
 export const HOW = "Give it the output of `pulumi preview --json`.";
 
 const resourceState = z.object({
+  urn: z.string().optional(),
   custom: z.boolean().optional(),
   inputs: properties.optional(),
   outputs: properties.optional(),
@@ -52,8 +53,11 @@ const FOREIGN_OPS = [
 ];
 
 export function readSteps(all: RawStep[]): Steps {
+  // Under an alias, the old half of a replace is listed by its old URN.
   const urnsOf = (...ops: string[]): Set<string> =>
-    new Set(all.filter(({ op }) => ops.includes(op)).map((step) => step.urn));
+    new Set(
+      all.filter(({ op }) => ops.includes(op)).flatMap((step) => [step.urn, step.oldState?.urn ?? step.urn]),
+    );
   const [replaced, created, deleted] = [
     urnsOf("replace"),
     urnsOf("create"),

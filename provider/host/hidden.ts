@@ -9,7 +9,7 @@ import type { FieldName, PartialForm } from "../model/form/types";
 import { mapSecrets, SIGNATURE_KEY, secretNamesOf } from "./secrets";
 
 /** In place of a secret. Unlike Pulumi's "[secret]", no program could mean it as a value. */
-export const MASKED = "masked:7b1c1b5e-52a1-4c55-9d0e-3f6f0c2b8a41";
+const MASKED = "masked:7b1c1b5e-52a1-4c55-9d0e-3f6f0c2b8a41";
 
 /** A declared form, as far as it can be seen. */
 export interface Declared extends PartialForm {

@@ -9,7 +9,7 @@ import type { Revisions } from "../host/secrets";
 import type { Rules } from "../model/guardrails";
 
 /** The version of what resources keep in state. A change that older releases cannot read needs a new one. */
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 export interface Recorded {
   /** The resource's URN. */

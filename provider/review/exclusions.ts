@@ -1,6 +1,7 @@
 /** Finds addresses that one resource newly reaches, and that another template says must not be attacked. */
 import { cachedTemplateListing } from "../api/operations/templateCache";
 import { listed, ours, say } from "../common/phrase";
+import { firstPassing } from "../common/search";
 import type { Form } from "../model/form/types";
 import { detailsOf } from "../model/risk/reach";
 import { type Remark, remark } from "../model/risk/remark";
@@ -90,14 +91,9 @@ function indexOf(exclusions: Exclusion[]): (span: Span) => Exclusion[] {
     return furthest;
   });
   return ({ first, last }) => {
-    let [low, high] = [0, sorted.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((reaches[middle] ?? 0n) < first) low = middle + 1;
-      else high = middle;
-    }
+    let at = firstPassing(reaches, (reach) => reach >= first);
     const found: Exclusion[] = [];
-    for (let next = sorted[low]; next !== undefined && next.first <= last; next = sorted[++low])
+    for (let next = sorted[at]; next !== undefined && next.first <= last; next = sorted[++at])
       if (next.last >= first) found.push(next);
     return found;
   };

@@ -1,7 +1,6 @@
 // What the provider does for one new `OpTemplate` in a preview and an `up`: `oneTemplate.js [UUID to adopt]`.
 const provider = require("pulumi-pentest/provider").load("OpTemplate");
-
-const connection = { baseUrl: process.env.PENTEST_BASE_URL };
+const { templateInputs } = require("./context");
 
 async function main(uuid) {
   const declared = {
@@ -10,17 +9,7 @@ async function main(uuid) {
     featureFlags: { password_spray: true },
   };
   const check = async (preview) => {
-    const urn = "urn:pulumi:dev::bench::pulumi-nodejs:dynamic/pentest:OpTemplate::one";
-    const context = {
-      urn,
-      connection,
-      preview,
-      keys: [],
-      connectionKeys: [],
-      secretInputs: [],
-      configKeys: [],
-    };
-    const { inputs, failures = [] } = await provider.check({}, { context, ...declared });
+    const { inputs, failures = [] } = await provider.check({}, templateInputs("one", declared, preview));
     if (failures.length > 0) throw new Error(JSON.stringify(failures));
     return inputs;
   };

@@ -1,6 +1,7 @@
 // One measurement of the built package: `workloads.js scope 100000` prints its figures as JSON.
 const { fork } = require("node:child_process");
 const { once } = require("node:events");
+const { templateInputs } = require("./context");
 
 const peakMegabytes = () => process.resourceUsage().maxRSS / 1024;
 
@@ -48,24 +49,12 @@ async function lifecycles(size) {
   const limit = require("p-limit")(8);
   const each = (step) => Promise.all(Array.from({ length: size }, (_, at) => limit(step, at)));
   const check = async (at, olds, zerologon) => {
-    const urn = `urn:pulumi:dev::bench::pulumi-nodejs:dynamic/pentest:OpTemplate::site-${at}`;
-    const context = {
-      urn,
-      connection: { baseUrl: env.PENTEST_BASE_URL },
-      keys: [],
-      connectionKeys: [],
-      secretInputs: [],
-      configKeys: [],
+    const form = {
+      opParamMaxScope: [`10.${at >> 8}.${at & 255}.0/24`],
+      maximumRunTime: 240,
+      featureFlags: { password_spray: true, zerologon, udp_scan: true },
     };
-    const featureFlags = { password_spray: true, zerologon, udp_scan: true };
-    return (
-      await provider.check(olds, {
-        context,
-        opParamMaxScope: [`10.${at >> 8}.${at & 255}.0/24`],
-        maximumRunTime: 240,
-        featureFlags,
-      })
-    ).inputs;
+    return (await provider.check(olds, templateInputs(`site-${at}`, form))).inputs;
   };
   const before = process.cpuUsage();
   const inputs = await each((at) => check(at, {}, false));

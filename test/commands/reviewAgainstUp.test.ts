@@ -16,6 +16,14 @@ describe("review and up agree", () => {
     sim = new Simulator();
   });
 
+  it("review cannot see a launch whose scope was a secret, and may stay as the portal has edited it", async () => {
+    await sim.up([template({ opParamMaxScope: secret(SCOPE.opParamMaxScope) })]);
+    edit({ op_param_max_scope: "10.9.0.0/16" });
+    const { text } = await review(sim, fromTemplate(SCOPE));
+    assert.match(text, /danger: What this launch attacks cannot be seen/);
+    assert.equal((await sim.run(fromTemplate(SCOPE))).forms.at(-1).op_param_max_scope, "10.9.0.0/16");
+  });
+
   describe("on a leftover template", () => {
     const WIDENING = {
       "featureFlags.zerologon": { featureFlags: { zerologon: true } },

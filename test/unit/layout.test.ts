@@ -64,7 +64,7 @@ describe("the source", () => {
 
   it("keeps plans and explanations pure", () => {
     const pure = sources.filter((file) =>
-      /^provider\/(model\/|resources\/.*\/(plan|explain)\w*\.ts)/.test(file),
+      /^provider\/(model\/|resources\/.*\/(plan|explain|outlook)\w*\.ts)/.test(file),
     );
     assert.ok(pure.length > 30);
     assert.deepEqual(matching(pure, /\b(async|await|Date\.now|process\.env)\b/), []);

@@ -115,8 +115,8 @@ export async function writeAction(
     secrets,
     creates: true,
   });
-  const held = data.create_scheduled_action.scheduled_action;
-  return { line: held.cron_expression, params: readParams(held.params, service.dialect) };
+  const stored = data.create_scheduled_action.scheduled_action;
+  return { line: stored.cron_expression, params: readParams(stored.params, service.dialect) };
 }
 
 /** Sent once, as `writeAction` is. */

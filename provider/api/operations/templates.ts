@@ -69,11 +69,6 @@ export async function listTemplates(service: Service): Promise<Template[]> {
   return templatesOf(service, await templateListing(service));
 }
 
-/** As `listTemplates`, without the forms. */
-export async function listTemplateNames(service: Service): Promise<TemplateName[]> {
-  return templatesOf(service, await templateNameListing(service));
-}
-
 /** One request. No answer, or a refusal, does not show that the template is gone: `findTemplate` settles that. */
 export async function readTemplate(service: Service, uuid: string): Promise<Template | undefined> {
   const data = await service.client.request({

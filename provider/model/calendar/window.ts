@@ -41,7 +41,7 @@ export function openTimes(window: Window, range: Interval): TimeSet {
 }
 
 /** Repeats intervals that are counted from the start of Monday, and end within two weeks of it. */
-export function everyWeek(week: readonly Interval[], range: Interval): TimeSet {
+function everyWeek(week: readonly Interval[], range: Interval): TimeSet {
   const all: Interval[] = [];
   const first = Math.floor((range.start - MONDAY) / WEEK - 1) * WEEK + MONDAY;
   for (let monday = first; monday < range.end; monday += WEEK) all.push(...shift(week, monday));

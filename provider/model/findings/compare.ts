@@ -5,9 +5,7 @@ import { addressOf, type Finding, worstFirst } from "./finding";
 import { type AppliedAcceptance, applyAcceptances } from "./matching";
 import { compareSeverities, type Severity } from "./severity";
 
-export const STATUSES = ["new", "worse", "known", "accepted", "ignored"] as const;
-
-export type Status = (typeof STATUSES)[number];
+export type Status = "new" | "worse" | "known" | "accepted" | "ignored";
 
 export interface JudgedFinding extends Finding {
   status: Status;

@@ -6,7 +6,7 @@ import { parseEntry } from "../scope/entry";
 import type { Acceptance } from "./acceptance";
 import { addressOf, type Finding } from "./finding";
 
-export const NOTICE_DAYS = 14;
+const NOTICE_DAYS = 14;
 
 /** An acceptance, as it stands on the day of a verdict. */
 export interface AppliedAcceptance extends Acceptance {

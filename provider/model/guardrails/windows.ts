@@ -20,8 +20,8 @@ export function splitByScopes(addresses: AddressSet, windows: readonly ScopedWin
       const inside = intersect(part.addresses, scope);
       if (inside.length === 0) return [part];
       const outside = subtract(part.addresses, scope);
-      const held = { addresses: inside, holders: [...part.holders, window] };
-      return outside.length === 0 ? [held] : [held, { ...part, addresses: outside }];
+      const governed = { addresses: inside, holders: [...part.holders, window] };
+      return outside.length === 0 ? [governed] : [governed, { ...part, addresses: outside }];
     });
   }
   return parts;

@@ -44,9 +44,9 @@ export function diffOp(prior: OpState, inputs: OpInputs, { warn }: Source, last:
   }
   const mayBeLive = isLive(prior.opState ?? undefined);
   // A preview plans no update, and a hold must fail it.
-  const held =
+  const refused =
     mayBeLive && callsForResume(prior, inputs) && refusalOf(NOT_RESUMED, holdBreaches(inputs.rules ?? {}));
-  if (held) throw toError(held);
+  if (refused) throw toError(refused);
   return { changes: isRespelt || needsUpdate(prior, inputs) || (prior.overreached === true && mayBeLive) };
 }
 

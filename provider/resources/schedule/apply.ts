@@ -18,12 +18,12 @@ import { freezesOf, type Off, type ScheduleState, scheduleIdOf } from "./state";
 
 export async function applySchedule(plan: SchedulePlan, source: Source): Promise<ScheduleState | undefined> {
   if ("deleted" in plan) return applyDelete(plan, source).then(() => undefined);
-  const { inputs, held, calls } = plan;
+  const { inputs, existing, calls } = plan;
   const job: Job = {
     service: await requireService(source),
     urn: inputs.declaredAs,
     name: inputs.scheduleName,
-    firing: held?.enabled ? held.cron : {},
+    firing: existing?.enabled ? existing.cron : {},
     mayBeDisabled: calls.some(({ kind }) => kind === "enable"),
     plan: plan.action === "write" ? plan : undefined,
   };
@@ -75,7 +75,10 @@ async function applyDelete(
 }
 
 /** State before any call is made. */
-function recordOf({ inputs, prior, held, observed }: WritePlan | OffPlan, { service }: Job): ScheduleState {
+function recordOf(
+  { inputs, prior, existing, observed }: WritePlan | OffPlan,
+  { service }: Job,
+): ScheduleState {
   const { scheduleName } = inputs;
   const companyName = observed.service?.companyName;
   return {
@@ -86,8 +89,8 @@ function recordOf({ inputs, prior, held, observed }: WritePlan | OffPlan, { serv
     companyName,
     scheduleName,
     scheduleId: scheduleIdOf(scheduleName, { baseUrl: service.baseUrl, companyName }),
-    cron: held?.cron ?? {},
-    enabled: held?.enabled ?? false,
+    cron: existing?.cron ?? {},
+    enabled: existing?.enabled ?? false,
     timeZone: zoneOf(inputs),
     __guardrails: freezesOf(inputs),
   };

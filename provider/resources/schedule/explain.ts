@@ -28,9 +28,9 @@ const WHY_OFF: Record<Off, string> = {
 export function explainSchedule(plan: SchedulePlan, surroundings: Surroundings): Explanation {
   const gaps = plan.observed.remote === undefined && plan.action !== "spare" ? [NOT_ASKED] : [];
   if ("deleted" in plan) return { remarks: explainDelete(plan), unseen: gaps };
-  const { inputs, prior, held, observed } = plan;
+  const { inputs, prior, existing, observed } = plan;
   const own = plan.action === "write" ? explainWrite(plan, surroundings) : { remarks: explainOff(plan) };
-  const adopts = !prior && held?.isEmpty === false && observed.service;
+  const adopts = !prior && existing?.isEmpty === false && observed.service;
   const adoption = say`Adopts the schedule ${inputs.scheduleName}, which the account has already.`;
   const remarks = [...(adopts ? [remark("caution", "schedule-adopted", adoption)] : []), ...own.remarks];
   if (isHidden(inputs.enabled)) gaps.push({ why: "unknown", what: "enabled" });
@@ -45,18 +45,19 @@ export function explainSchedule(plan: SchedulePlan, surroundings: Surroundings):
 }
 
 function explainWrite(plan: WritePlan, surroundings: Surroundings): Explanation {
-  const { inputs, held, observed, timing, pin, template, calls } = plan;
+  const { inputs, existing, observed, timing, pin, template, calls } = plan;
   const catalogue = pin.catalogue ?? surroundings.catalogue;
   const [zone, before] = [zoneOf(inputs), baselineOf(plan)];
   const after = { form: omit(pin.form, ["opName"]), unknown: pin.unknown };
   const timetable = timing && { ...timing, maximumRunTime: pin.form.maximumRunTime };
   const remarks: Remark[] = [];
 
-  const starts = !held?.enabled || held.cron.run === undefined;
+  const starts = !existing?.enabled || existing.cron.run === undefined;
   const launch = launchRemark(pin, catalogue);
   const eachRun = { ...launch, kind: "recurring-launch", message: say`At each run: ${launch.message}` };
   if (starts) {
-    const lead = held?.enabled === false && !held.isEmpty ? "Enables" : plan.prior ? "Restores" : "Creates";
+    const lead =
+      existing?.enabled === false && !existing.isEmpty ? "Enables" : plan.prior ? "Restores" : "Creates";
     const name = visible(inputs.scheduleName);
     const start = say`${ours(lead)} ${name ? say`the schedule ${name}` : say`a schedule`}.`;
     const started = remark("caution", "schedule-enabled", start);
@@ -91,11 +92,12 @@ function explainWrite(plan: WritePlan, surroundings: Surroundings): Explanation 
     if (was) remarks.push(...hoursRemarks(was, timetable, zone, observed.now));
     remarks.push(...freezeRemarks(inputs.rules ?? {}, timetable, observed.now));
   }
-  const mayCancel = held && plan.isPinChanged && pin.ceiling === undefined;
+  const mayCancel = existing && plan.isPinChanged && pin.ceiling === undefined;
   if (plan.cancels)
     remarks.push(...onLive(observed, "cancel", ", as that may reach more than the schedule now does"));
   else if (mayCancel) remarks.push(...onLive(observed, "cancel", ", if this narrows the form"));
-  else if (held && calls.some(({ kind }) => kind === "pauseLive")) remarks.push(...onLive(observed, "pause"));
+  else if (existing && calls.some(({ kind }) => kind === "pauseLive"))
+    remarks.push(...onLive(observed, "pause"));
 
   const why = inputs.templateSealed === true || plan.prior?.sealed ? "secret" : "unknown";
   const unseen: Unseen[] = [
@@ -107,12 +109,12 @@ function explainWrite(plan: WritePlan, surroundings: Surroundings): Explanation 
 }
 
 /** What it launched, and when, before this step. A replacement is compared with the schedule that it replaces. */
-function baselineOf({ inputs, prior, replaces, held, launched, pin }: WritePlan): {
+function baselineOf({ inputs, prior, replaces, existing, launched, pin }: WritePlan): {
   pin?: PartialForm;
-  cron?: NonNullable<WritePlan["held"]>["cron"];
+  cron?: NonNullable<WritePlan["existing"]>["cron"];
 } {
   const state = prior ?? replaces?.state;
-  const cron = held?.cron.run === undefined ? state?.__writtenCron : held.cron;
+  const cron = existing?.cron.run === undefined ? state?.__writtenCron : existing.cron;
   const form = launched ?? lastPinOf(state)?.form;
   if (form === undefined && !state?.sealed) return { cron };
   // The service shows a secret's value to any key, and a review must not.
@@ -129,12 +131,12 @@ function blindness({ observed }: WritePlan): Phrase {
     : say`The form that it pins may change, and is secret or unknown until apply.`;
 }
 
-function explainOff({ action, off, inputs, prior, held, observed, calls }: OffPlan): Remark[] {
+function explainOff({ action, off, inputs, prior, existing, observed, calls }: OffPlan): Remark[] {
   const name = visible(inputs.scheduleName) ?? parseUrn(inputs.declaredAs).name;
   const lead =
     action === "disable"
       ? say`Disables the schedule ${name}`
-      : prior || held
+      : prior || existing
         ? say`Leaves the schedule ${name} disabled`
         : say`Creates the schedule ${name} disabled`;
   const message = say`${lead}, because ${ours(WHY_OFF[off])}. Its form and hours are written when it is enabled.`;

@@ -34,7 +34,7 @@ export interface Situation {
   replaces?: Prior<ScheduleState>;
   observed: ObservedSchedule;
   /** As the service shows it, or else as state last saw it. Absent if there is none. */
-  held?: Pick<Schedule, "enabled" | "cron" | "params" | "isEmpty">;
+  existing?: Pick<Schedule, "enabled" | "cron" | "params" | "isEmpty">;
   /** Absent while it cannot be seen. */
   timing?: Timing;
 }
@@ -65,12 +65,12 @@ export function planSchedule(step: ScheduleStep, observed: ObservedSchedule): Sc
   if (observed.service && !offersSchedules(observed.service.dialect)) return refusal(NOT_OFFERED);
   if (step.action === "delete") return planDelete(step.prior, observed);
   const situation = situationOf(step, observed);
-  const { inputs, prior, held } = situation;
+  const { inputs, prior, existing } = situation;
   const refused = prior ? unlessSameAccount(prior, observed, inputs) : unlessFree(situation);
   if (refused) return refused;
 
   if (inputs.enabled === false) return planOff(situation, "code");
-  const exists = prior !== undefined || held?.isEmpty === false;
+  const exists = prior !== undefined || existing?.isEmpty === false;
   if (inputs.onHold) {
     const hold = holdBreaches({ hold: "a secret", ...inputs.rules });
     const warnings = hold.map((breach) => `It is disabled. ${describeProblem(breach)}`);
@@ -78,7 +78,9 @@ export function planSchedule(step: ScheduleStep, observed: ObservedSchedule): Sc
   }
   // Only what the code or the guardrails disabled is theirs to enable.
   const isOursToEnable = prior?.disabledBy !== undefined && prior.disabledBy !== "outside";
-  const isStopped = held ? exists && !held.enabled && !isOursToEnable : prior?.disabledBy === "outside";
+  const isStopped = existing
+    ? exists && !existing.enabled && !isOursToEnable
+    : prior?.disabledBy === "outside";
   return isStopped ? planOff(situation, "outside", [STOPPED]) : planOn(situation);
 }
 
@@ -92,8 +94,8 @@ function situationOf(
     const { replaces } = step;
     const isDeletedFirst = replaces?.state.scheduleName === inputs.scheduleName && !replaces.skipsDelete;
     const rest = isDeletedFirst ? { ...observed, live: [] } : observed;
-    const held = isDeletedFirst ? undefined : (observed.remote ?? undefined);
-    return { inputs, replaces, observed: rest, held, timing };
+    const existing = isDeletedFirst ? undefined : (observed.remote ?? undefined);
+    return { inputs, replaces, observed: rest, existing, timing };
   }
   const { prior } = step;
   const { enabled, cron } = prior;
@@ -109,12 +111,12 @@ function situationOf(
     prior,
     observed,
     timing,
-    held: observed.remote === null ? undefined : (observed.remote ?? recalled),
+    existing: observed.remote === null ? undefined : (observed.remote ?? recalled),
   };
 }
 
 function planOn(situation: Situation): SchedulePlan | Refusal {
-  const { inputs, prior, held, observed, timing } = situation;
+  const { inputs, prior, existing, observed, timing } = situation;
   const { template = { form: {}, unknown: [] }, now } = observed;
   const secretFields = secretFieldsOf(inputs, prior);
   if ("cause" in template) return refusalOf(NOT_WRITTEN, [template]) ?? refusal(NOT_WRITTEN);
@@ -130,7 +132,7 @@ function planOn(situation: Situation): SchedulePlan | Refusal {
   const refused = refusalOf(NOT_WRITTEN, problems, secretFields);
   if (refused) return refused;
   // An emergency stop passes over a disabled schedule, so an edit in the portal must not be what enables it.
-  const lacksCure = found.length === 0 && prior?.disabledBy === "breach" && !held?.enabled && pin.ceiling;
+  const lacksCure = found.length === 0 && prior?.disabledBy === "breach" && !existing?.enabled && pin.ceiling;
   const standing = lacksCure ? judgePin(rules, { ...pin, form: lacksCure }, timing?.cron, now) : found;
   const warnings = standing.map(
     (breach) =>
@@ -151,11 +153,11 @@ function widens({ prior, timing, observed }: Situation, pin: Pin): boolean {
 }
 
 function planOff(situation: Situation, off: Off, reasons: string[] = []): OffPlan | Refusal {
-  const { held, prior, timing, observed } = situation;
+  const { existing, prior, timing, observed } = situation;
   const plan = { ...situation, off, warnings: [...reasons, ...strangerWarnings(observed)] };
-  if (held?.enabled) return { ...plan, action: "disable", calls: CALLS_TO_DISABLE };
+  if (existing?.enabled) return { ...plan, action: "disable", calls: CALLS_TO_DISABLE };
   // The first action makes a schedule that is enabled, so one that is to be disabled gets only its stops.
-  const stops = (held || prior ? [] : (["pause", "cancel"] as const)).flatMap((action): Call[] => {
+  const stops = (existing || prior ? [] : (["pause", "cancel"] as const)).flatMap((action): Call[] => {
     const line = timing?.cron[action];
     return line === undefined ? [] : [{ kind: "write", action, line }];
   });

@@ -11,7 +11,7 @@ import type { ScheduleInputs, ScheduleState } from "./state";
 export const NOT_WRITTEN = "The schedule was not changed.";
 
 /** Creating never overwrites, never doubles an attack, and never takes the place of a schedule that was stopped. */
-export function unlessFree({ inputs, replaces, observed, held, timing }: Situation): Refusal | undefined {
+export function unlessFree({ inputs, replaces, observed, existing, timing }: Situation): Refusal | undefined {
   const { scheduleName } = inputs;
   if (replaces) {
     const { state, skipsDelete } = replaces;
@@ -28,13 +28,13 @@ export function unlessFree({ inputs, replaces, observed, held, timing }: Situati
       );
     }
   }
-  if (observed.lookalike !== undefined && !held) {
+  if (observed.lookalike !== undefined && !existing) {
     return refusal(
       `scheduleName: differs only in case or spaces from the schedule ${quote(observed.lookalike)}, which the service might overwrite. Write that name with adopt: true, or choose another.`,
     );
   }
-  if (held === undefined || held.isEmpty || timing === undefined) return undefined;
-  const { cron, params } = held;
+  if (existing === undefined || existing.isEmpty || timing === undefined) return undefined;
+  const { cron, params } = existing;
   const isOurs =
     Object.keys(cron).length > 0 &&
     ACTIONS.every((action) => cron[action] === undefined || sameLine(cron[action], timing.cron[action])) &&

@@ -44,31 +44,32 @@ export interface WritePlan extends Plan, Situation {
 }
 
 export function planWrite(situation: Situation, pin: Pin, template: LinkedTemplate): WritePlan | Refusal {
-  const { inputs, prior, held, observed, timing } = situation;
+  const { inputs, prior, existing, observed, timing } = situation;
   const tag = scheduleTag(inputs.scheduleName, pin.form);
   const opName = tagName(pin.form.opName ?? parseUrn(inputs.declaredAs).name, tag);
   const params = { templateName: template.name, form: { ...pin.form, opName } };
   const isExact = pin.ceiling !== undefined;
   const isPinChanged = isExact
-    ? !holdsPin(held?.params, params, observed.remote !== undefined)
+    ? !holdsPin(existing?.params, params, observed.remote !== undefined)
     : mayChange(situation);
-  const taken = !prior && held?.params && isExact && !pin.isPartial && isPinChanged && unlessAdopted(inputs);
+  const taken =
+    !prior && existing?.params && isExact && !pin.isPartial && isPinChanged && unlessAdopted(inputs);
   if (taken) return taken;
   const [stranger] = strangerWarnings(observed);
   if (stranger) return refusal(`${NOT_WRITTEN} ${stranger}`);
 
-  const launched = held?.params ? launchedFormOf(held.params, template) : lastPinOf(prior)?.form;
+  const launched = existing?.params ? launchedFormOf(existing.params, template) : lastPinOf(prior)?.form;
   const isNarrowed = isExact && launched !== undefined && excess(launched, pin.form).length > 0;
   const reachesMore = ({ op, shown }: LiveLaunch): boolean =>
     compareLaunch(pin, shown).wider.length > 0 || (!launched && readTag(op.name)?.inputs !== tag.inputs);
   const cancels = isNarrowed || (observed.live?.some(reachesMore) ?? false);
 
-  const [lines, wanted] = [held?.cron ?? {}, timing?.cron ?? {}];
-  const writes = (held && !held.enabled ? callsToEnable : callsToWrite)(lines, wanted, isPinChanged);
+  const [lines, wanted] = [existing?.cron ?? {}, timing?.cron ?? {}];
+  const writes = (existing && !existing.enabled ? callsToEnable : callsToWrite)(lines, wanted, isPinChanged);
   // A pentest that ran on while the schedule was disabled has missed its pause.
   const timetable = { cron: wanted, maximumRunTime: pin.form.maximumRunTime };
   const hasOverrun =
-    held?.enabled === false &&
+    existing?.enabled === false &&
     observed.live?.some(({ op }) => !isPaused(op.state)) &&
     attackTimes(timetable, { start: observed.now, end: observed.now + 1 }).length === 0;
   const calls: Call[] = cancels
@@ -88,7 +89,7 @@ export function planWrite(situation: Situation, pin: Pin, template: LinkedTempla
     ),
   ];
   const notice =
-    !prior && held?.isEmpty === false ? "Adopted the schedule that had this name already." : undefined;
+    !prior && existing?.isEmpty === false ? "Adopted the schedule that had this name already." : undefined;
   return {
     ...situation,
     action: "write",
@@ -111,17 +112,17 @@ export function keptWarnings(kept: readonly string[] = []): string[] {
   ];
 }
 
-/** @param isRead `held` is the service's own, and not what state recalls, which lacks the names */
+/** @param isRead `existing` is the service's own, and not what state recalls, which lacks the names */
 export function holdsPin(
-  held: RunParams | undefined,
+  existing: RunParams | undefined,
   wanted: Omit<RunParams, "isWhole">,
   isRead = true,
 ): boolean {
-  if (!held?.isWhole) return false;
+  if (!existing?.isWhole) return false;
   const ignored = isRead ? [] : ["opName"];
   return (
-    (!isRead || held.templateName === (wanted.templateName ?? held.templateName)) &&
-    differences(omit(held.form, ignored), omit(wanted.form, ignored)).length === 0
+    (!isRead || existing.templateName === (wanted.templateName ?? existing.templateName)) &&
+    differences(omit(existing.form, ignored), omit(wanted.form, ignored)).length === 0
   );
 }
 

@@ -45,7 +45,7 @@ export async function send(job: Job, call: Call): Promise<void> {
   for (const pentest of live) await (call.kind === "pauseLive" ? pauseOrCancel : cancel)(job, pentest);
 }
 
-export async function statusOf({ service, name }: Job): Promise<ScheduleStatus | undefined> {
+async function statusOf({ service, name }: Job): Promise<ScheduleStatus | undefined> {
   return (await listScheduleStatuses(service)).find((schedule) => schedule.name === name);
 }
 
@@ -67,14 +67,16 @@ async function write(job: Job, action: Action, line: string): Promise<void> {
   const plan = action === "run" ? job.plan : undefined;
   const params = plan && writeParams(plan.params, service.dialect, plan.pin.catalogue);
   const secrets = plan ? secretTexts(plan.pin.form, secretFieldsOf(plan.inputs, plan.prior)) : [];
-  const held = await unlessStopped(job, () => writeAction(service, name, { action, line, params }, secrets));
-  const isSameLine = sameLine(held.line, line);
-  if (isSameLine && (!plan || holdsPin(held.params, plan.params))) return;
+  const stored = await unlessStopped(job, () =>
+    writeAction(service, name, { action, line, params }, secrets),
+  );
+  const isSameLine = sameLine(stored.line, line);
+  if (isSameLine && (!plan || holdsPin(stored.params, plan.params))) return;
   const starts = action === "run" || action === "resume";
   if (starts) await remove(job, action);
   const fault = isSameLine
     ? "holds another form for the run than was sent"
-    : `was sent ${quote(line)} for the ${action}, and holds ${quote(held.line)}`;
+    : `was sent ${quote(line)} for the ${action}, and holds ${quote(stored.line)}`;
   throw new PentestError(
     `The service ${fault}, so the schedule ${quote(name)} was left without ${starts ? `that ${action}` : "a run"}. Ask the service's support why.`,
   );

@@ -1,17 +1,15 @@
 import { listed, say } from "../../common/phrase";
 import { parseUrn } from "../../host/contract";
 import { isHidden, visible } from "../../host/hidden";
-import { isSet, REMOTE_FIELDS, SCOPE_CHOICES } from "../../model/form/fields";
 import { drifted } from "../../model/form/ownership";
 import { without } from "../../model/form/parse";
-import { applyPatch } from "../../model/form/patch";
 import { newlyReached } from "../../model/form/reach";
 import type { PartialForm } from "../../model/form/types";
 import { explainChange } from "../../model/risk";
 import { type Remark, remark } from "../../model/risk/remark";
-import { type Explanation, type Outlook, type Surroundings, type Unseen, unseenPaths } from "../explanation";
+import { type Explanation, type Surroundings, type Unseen, unseenPaths } from "../explanation";
+import { ifAllSeen, outlookOf, predict } from "./outlook";
 import type { CreatePlan, PatchPlan, TemplatePlan } from "./plan";
-import { lastReplyOf, type TemplateState } from "./state";
 
 export function explainTemplate(plan: TemplatePlan, surroundings: Surroundings): Explanation {
   if (plan.action === "create") return explainCreate(plan, surroundings);
@@ -30,29 +28,6 @@ export function explainTemplate(plan: TemplatePlan, surroundings: Surroundings):
         say`Stops managing the template ${which}. It stays in the portal as it is.`,
       );
   return { remarks: [dropped] };
-}
-
-/** A template as its state has it, without its secrets. */
-export function recallTemplate(state: TemplateState): Outlook {
-  const { form, unknown } = state.declared;
-  const lastReply = lastReplyOf(state);
-  const hasScope = declaresScope(state.declared);
-  return {
-    uuid: state.uuid,
-    form: without(lastReply ? { ...lastReply.form, intelligentScope: form.intelligentScope } : form, unknown),
-    unknown: lastReply || hasScope ? unknown : [...unknown, "opParamMaxScope"],
-    secret: unknown,
-    catalogue: lastReply?.catalogue,
-    lacksPortal: lastReply ? undefined : isHidden(state.__heldForm) ? "secret" : "unread",
-  };
-}
-
-function declaresScope({ form, unknown }: PartialForm): boolean {
-  return SCOPE_CHOICES.some((name) => isSet(form, name) || unknown.includes(name));
-}
-
-function ifAllSeen({ form, unknown }: PartialForm): Outlook["declared"] {
-  return unknown.every((path) => path === "passwordsToSpray") ? form : undefined;
 }
 
 function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: Surroundings): Explanation {
@@ -78,7 +53,7 @@ function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: Surround
 }
 
 function explainPatch(plan: PatchPlan, { catalogue }: Surroundings): Explanation {
-  const { inputs, prior, known, observed } = plan;
+  const { inputs, prior, observed } = plan;
   const { declared } = inputs;
   const { before, after } = predict(plan);
   const changed = declared.unknown.filter((path) => mayHaveChanged(plan, path));
@@ -116,7 +91,7 @@ function explainPatch(plan: PatchPlan, { catalogue }: Surroundings): Explanation
     remarks,
     unseen,
     adopts: plan.action === "adopt" ? visible(plan.uuid) : undefined,
-    template: { before, after: { ...after, catalogue: known?.catalogue, declared: ifAllSeen(declared) } },
+    template: { before, after: outlookOf(plan, after) },
     newlyReached: newlyReached(after, isLeftover ? [] : [before]),
     subject: { ...declared, whole: false },
   };
@@ -124,52 +99,6 @@ function explainPatch(plan: PatchPlan, { catalogue }: Surroundings): Explanation
 
 function withPortalExclusions(declared: PartialForm, after: PartialForm): PartialForm["form"] {
   return { ...declared.form, opParamBlacklist: after.form.opParamBlacklist };
-}
-
-/** Lays the patch over what is known of the template. No value that is or was a secret is in either side. */
-function predict({
-  uuid,
-  inputs: { declared },
-  prior,
-  known,
-  patch,
-}: PatchPlan): Record<"before" | "after", Outlook> {
-  const owned: PartialForm = prior?.declared ?? { form: {}, unknown: [] };
-  const base = known ? { ...known.form, intelligentScope: owned.form.intelligentScope } : owned.form;
-  const lacksPortal = known ? undefined : isHidden(prior?.__heldForm) ? "secret" : "unread";
-
-  // Without the service's form, what the code did not own is out of sight. That matters for the scope, and
-  // for what is about to be overwritten.
-  const portalScope = known || declaresScope(owned) ? [] : ["opParamMaxScope"];
-  const overwritten = REMOTE_FIELDS.filter(
-    (name) => !known && name !== "featureFlags" && name in declared.form && !(name in owned.form),
-  );
-  const unknown = [...declared.unknown, ...(declaresScope(declared) ? [] : portalScope)];
-  const patched = { ...applyPatch(base, patch), intelligentScope: declared.form.intelligentScope };
-  // A flag that was one of a secret map may keep its value, which is still not for showing.
-  const stillSecret = owned.unknown.includes("featureFlags") ? settingsIn(patched, declared) : [];
-  return {
-    before: {
-      uuid: visible(uuid),
-      form: without(base, [...owned.unknown, ...declared.secret]),
-      unknown: [...owned.unknown, ...overwritten, ...portalScope],
-    },
-    after: {
-      uuid: visible(uuid),
-      form: without(patched, [...unknown, ...stillSecret]),
-      unknown,
-      secret: declared.secret,
-      lacksPortal,
-    },
-  };
-}
-
-function settingsIn({ featureFlags = {} }: PartialForm["form"], { form }: PartialForm): string[] {
-  return Object.keys(featureFlags)
-    .filter(
-      (flag) => typeof featureFlags[flag] !== "boolean" && !Object.hasOwn(form.featureFlags ?? {}, flag),
-    )
-    .map((flag) => `featureFlags.${flag}`);
 }
 
 /** Whether a value that is hidden now is, or could be, another one than before. */

@@ -8,9 +8,10 @@ import type { Source } from "../source";
 import { applyTemplate } from "./apply";
 import { checkTemplate } from "./check";
 import { refreshTemplate, templateDrift } from "./drift";
-import { explainTemplate, recallTemplate } from "./explain";
+import { explainTemplate } from "./explain";
 import { TEMPLATE_INPUTS } from "./inputNames";
 import { type ObservedTemplate, observeTemplate } from "./observe";
+import { recallTemplate } from "./outlook";
 import { planTemplate, type TemplatePlan } from "./plan";
 import { claimed, NOT_WRITTEN } from "./problems";
 import {

@@ -73,8 +73,8 @@ async function observeName(
   if (name === undefined) return {};
   // Two keys of one account are told apart until here, where the account is known.
   const nameKey = canonicalJson([service.baseUrl, companyName, name]);
-  const rival = source.isPreview ? undefined : source.run.holderOf(nameKey, declaredAs);
-  if (rival === undefined) source.run.claim(declaredAs, nameKey);
+  const claimant = source.isPreview ? undefined : source.run.holderOf(nameKey, declaredAs);
+  if (claimant === undefined) source.run.claim(declaredAs, nameKey);
 
   const { templates: all, unlisted } = await templateNameListing(service);
   const templates = all.filter((other) => fold(other.name) === name);
@@ -82,6 +82,6 @@ async function observeName(
   return {
     namesakes: { templates, unlisted },
     remote: (only && (await readTemplate(source, service, only.uuid))) ?? null,
-    holder: rival ?? (only && source.run.holderOf(only.uuid, declaredAs)),
+    holder: claimant ?? (only && source.run.holderOf(only.uuid, declaredAs)),
   };
 }
