@@ -5,6 +5,10 @@ module.exports = {
   slow: 20_000,
   "forbid-only": true,
   "forbid-pending": true,
-  // Newer Nodes would load the tests themselves, as ES modules, and bypass ts-node.
-  "node-option": process.features.typescript ? ["no-experimental-strip-types"] : [],
+  "node-option": [
+    // The random histories make much short-lived garbage.
+    "max-semi-space-size=64",
+    // Newer Nodes would load the tests themselves, as ES modules, and bypass ts-node.
+    ...(process.features.typescript ? ["no-experimental-strip-types"] : []),
+  ],
 };

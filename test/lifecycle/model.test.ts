@@ -39,11 +39,7 @@ const CODE = {
 };
 /** A commit changes a few things. */
 const commit = fc
-  .tuple(
-    fc.record(CODE),
-    fc.subarray(Object.keys(CODE), { maxLength: 3 }),
-    mostlyNot("site", "secondIsPaused", "secondIsPaused"),
-  )
+  .tuple(fc.record(CODE), fc.subarray(Object.keys(CODE), { maxLength: 3 }), mostlyNot("site"))
   .map(([all, keys, more]) =>
     Object.fromEntries([...keys, ...(more ? [more] : [])].map((key) => [key, all[key]])),
   );
@@ -93,6 +89,13 @@ const event = fc.record({
   replace: mostlyNot(["a", "a2"]),
   hasKey: fc.constantFrom(true, true, false),
 });
+
+/** Runs of commits that chance would rarely give: a rename that is reverted, and a resume. */
+const story = fc.oneof(
+  { weight: 6, arbitrary: fc.constant([]) },
+  fc.constant([{ naming: "a", trigger: 1 }, { naming: "a2 with alias" }, { naming: "a" }]),
+  fc.constant([{ secondIsPaused: true }, { secondIsPaused: false }]),
+);
 
 /** How often each thing was really put to the test. */
 const judged: Record<string, number> = {};
@@ -203,6 +206,7 @@ class History {
     if (result.requests.some(({ operation, rateLimited }) => operation === "create_op" && rateLimited))
       tally("limited launch");
     if (review === undefined) return;
+    if (hasKey && result.warnings.some((warning) => warning.includes("was not cancelled"))) tally("spare");
     for (const danger of oracle.dangers()) {
       assertWarned(review, danger, this.isStateCurrent);
       tally(danger.cause);
@@ -247,10 +251,15 @@ describe("a random history", () => {
 
   it(`is what review said, has one live op for each declaration, writes nothing undeclared, and converges (${HISTORIES} of them)`, async () => {
     const events = fc.array(event, { minLength: 2, maxLength: 3 });
-    const property = fc.asyncProperty(fc.record(CODE), events, async (first, moves) => {
+    const property = fc.asyncProperty(fc.record(CODE), events, story, async (first, drawn, commits) => {
       const history = new History(first);
       const { sim } = history;
-      for (const next of moves) await history.play(next);
+      const moves = commits.map((commit, at) => ({
+        ...drawn[at % drawn.length],
+        commit,
+        crashAt: undefined,
+      }));
+      for (const next of moves.length > 0 ? moves : drawn) await history.play(next);
       await history.converge();
 
       assert.deepEqual(history.violations, []);
@@ -266,9 +275,9 @@ describe("a random history", () => {
         assert.deepEqual(strays, [], `${name} has a live op that state does not name`);
       }
     });
-    await fc.assert(property, { seed: 20261225, numRuns: HISTORIES });
+    await fc.assert(property, { seed: 20261225, numRuns: HISTORIES, endOnFailure: true });
 
-    const actions = ["launch", "cancel", "resume", "adopt", "refuse", "limited launch"];
+    const actions = ["launch", "cancel", "resume", "adopt", "refuse", "spare", "limited launch"];
     const dangers = [
       "wider template",
       "lost exclusion",

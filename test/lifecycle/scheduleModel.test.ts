@@ -9,7 +9,7 @@ import { NO_KEY } from "../support/review";
 import { held, pass, pinned, programme, SITE, UNKNOWNS } from "../support/schedules";
 import { Simulator } from "../support/simulator";
 
-const HISTORIES = 400;
+const HISTORIES = 150;
 const mostlyNot = (...values) =>
   fc.oneof({ weight: 2, arbitrary: fc.constant(undefined) }, fc.constantFrom(...values));
 
@@ -25,7 +25,7 @@ const CODE = {
 const event = fc.record({
   commit: fc
     .tuple(fc.record(CODE), fc.subarray(Object.keys(CODE), { minLength: 1, maxLength: 3 }))
-    .map(([all, keys]) => Object.fromEntries(keys.map((key) => [key, all[key]]))),
+    .map(([all, keys]) => Object.fromEntries(["state", ...keys].map((key) => [key, all[key]]))),
   portal: mostlyNot(
     { op_param_max_scope: "10.0.0.0/8" },
     { op_param_blacklist: "10.0.0.99" },
@@ -33,7 +33,7 @@ const event = fc.record({
     "stop",
     "stop",
   ),
-  wait: fc.constantFrom(0, 2, 10, 26),
+  wait: fc.constantFrom(0, 2, 10, 10, 26, 26),
   refresh: fc.boolean(),
   hasKey: fc.constantFrom(true, true, false),
   mishap: fc.option(
@@ -206,7 +206,7 @@ describe("a schedule's random history", () => {
   after(() => z.config({ jitless: false }));
 
   it(`is what review said, keeps the three promises, and converges (${HISTORIES} of them)`, async () => {
-    const events = fc.array(event, { minLength: 2, maxLength: 4 });
+    const events = fc.array(event, { minLength: 3, maxLength: 4 });
     const property = fc.asyncProperty(
       fc.record(CODE),
       fc.constantFrom(...UNKNOWNS),

@@ -13,7 +13,7 @@ function luxon(): typeof import("luxon") {
 
 /** Abbreviations are left out: BST is Bangladesh to the library, and EST never has summer time. */
 export function isZone(name: string): boolean {
-  return (name.includes("/") || name.toUpperCase() === "UTC") && luxon().IANAZone.isValidZone(name);
+  return (name.includes("/") || name.toUpperCase() === "UTC") && luxon().IANAZone.create(name).isValid;
 }
 
 const offsets = new Map<string, number>();
