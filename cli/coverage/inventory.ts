@@ -38,9 +38,10 @@ function fromList(text: string): { networks: Network[]; problems: Problem[] } {
 function fromTable(text: string, column: string): { networks: Network[]; problems: Problem[] } {
   const { rows, problems } = readCsv(FIELD, text, column);
   return {
-    networks: rows.flatMap(({ subnets, label }) =>
-      toSet(subnets).map((span) => ({ ...span, label: label.replace(/\s+/g, " ") })),
-    ),
+    networks: rows.flatMap(({ subnets, others }) => {
+      const label = others.filter(Boolean).join(", ").replace(/\s+/g, " ");
+      return toSet(subnets).map((span) => ({ ...span, label }));
+    }),
     problems,
   };
 }

@@ -28,21 +28,29 @@ export interface PageInput extends Partial<SortBy> {
   text_search?: string;
 }
 
-/** The rows that a page input selects, in order. Only `columns` can be filtered and sorted on. */
+/** What can be filtered and sorted on, and how a row gives each. */
+export type Columns<Row> = Record<string, (row: Row) => Cell>;
+
+/** For rows that have these as plain members. */
+export function columnsOf(...names: string[]): Columns<object> {
+  return Object.fromEntries(names.map((name) => [name, (row: object) => Reflect.get(row, name)]));
+}
+
+/** The rows that a page input selects, in order. */
 export function select<Row extends { name: string }>(
   rows: Row[],
-  columns: readonly string[],
+  columns: Columns<Row>,
   input: PageInput,
   { searchFindsNothing, unstablePages }: Quirks,
 ): Row[] {
   const filters = input.filter_by_inputs ?? [];
   const sorts = input.sort_inputs ?? (input.order_by ? [{ ...input, order_by: input.order_by }] : []);
   for (const { field_name } of filters)
-    if (!columns.includes(field_name)) throw new Error(`[400] ${field_name} is not filterable`);
+    if (!Object.hasOwn(columns, field_name)) throw new Error(`[400] ${field_name} is not filterable`);
   for (const { order_by } of sorts)
-    if (!columns.includes(order_by)) throw new Error(`[400] ${order_by} is not sortable`);
+    if (!Object.hasOwn(columns, order_by)) throw new Error(`[400] ${order_by} is not sortable`);
 
-  const cell = (row: Row, column: string): Cell => Reflect.get(row, column) as Cell;
+  const cell = (row: Row, column: string): Cell => columns[column]?.(row);
   const combine = input.filter_by_input_mode === "OR" && filters.length > 0 ? "some" : "every";
   const search = input.text_search?.toLowerCase();
   const isReversed = unstablePages && (input.page_num ?? 1) % 2 === 0;

@@ -3,7 +3,7 @@ import { type FormInput, isFilled, write } from "../portal/forms";
 import type { SandboxOp } from "../portal/op";
 import type { Key, SandboxTemplate } from "../portal/portal";
 import { describe } from "./defs";
-import { type PageInput, page, select } from "./page";
+import { columnsOf, type PageInput, page, select } from "./page";
 import { hostsPage, weaknessesPage } from "./results";
 import { scheduleResolvers } from "./schedules";
 import { opView, PENTEST_COLUMNS, pentestView, templateView, timestamp, type World } from "./views";
@@ -40,14 +40,9 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
     ours(portal.templates).find((template) => template.uuid === uuid);
   const noTemplate = (): never =>
     fail(quirks.missingTemplate === "404" ? "[404] Not found" : "[403] You are not authorized");
-  const pentests = ({ page_input }: Paged): object[] => {
+  const pentests = ({ page_input }: Paged): SandboxOp[] => {
     const listed = ours(portal.ops).filter((op) => op.scheduledAt + (quirks.listLagMs ?? 0) <= world.now());
-    return select(
-      listed.reverse().map((op) => pentestView(world, op)),
-      PENTEST_COLUMNS,
-      page_input ?? {},
-      quirks,
-    );
+    return select(listed.reverse(), PENTEST_COLUMNS, page_input ?? {}, quirks);
   };
   const runners = (): { name: string }[] =>
     portal.runners.map((runner) => ({ ...runner, last_heartbeat_at: timestamp(world.now()) }));
@@ -56,7 +51,9 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
     ...scheduleResolvers(world, companyName),
     session_user_account: { email: "user@sandbox.example", name: "Sandbox User", company_name: companyName },
     pentests_count: (args: Paged) => pentests(args).length,
-    pentests_page: (args: Paged) => ({ pentests: page(pentests(args), args.page_input ?? {}) }),
+    pentests_page: (args: Paged) => ({
+      pentests: page(pentests(args), args.page_input ?? {}).map((op) => pentestView(world, op)),
+    }),
     pentest: ({ op_id }: ById) => pentestView(world, findOp(op_id)),
     op: ({ op_id }: ById) => opView(world, findOp(op_id)),
     weaknesses_page: ({ input, page_input }: Paged & { input: ById }) =>
@@ -73,7 +70,7 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
     agent: ({ name }: { name: string }) => runners().find((runner) => runner.name === name),
     asset_groups_page: ({ page_input }: Paged) => ({
       asset_groups: page(
-        select(portal.assetGroups, ["uuid", "name"], page_input ?? {}, quirks),
+        select(portal.assetGroups, columnsOf("uuid", "name"), page_input ?? {}, quirks),
         page_input ?? {},
       ),
     }),

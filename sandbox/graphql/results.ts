@@ -1,9 +1,9 @@
 import type { Finding } from "../options";
 import type { SandboxOp } from "../portal/op";
-import { type PageInput, page, select } from "./page";
+import { columnsOf, type PageInput, page, select } from "./page";
 import type { World } from "./views";
 
-const WEAKNESS_COLUMNS = ["uuid", "name", "vuln_name", "severity", "score"];
+const WEAKNESS_COLUMNS = columnsOf("uuid", "name", "vuln_name", "severity", "score");
 
 type WeaknessRow = Finding & { uuid: string; vuln_name: string };
 
@@ -21,7 +21,7 @@ export function hostsPage({ quirks }: World, op: SandboxOp, input: PageInput): o
     ...Array.from(new Set(addresses), (ip) => ({ name: ip, ip, is_in_scope: true })),
     ...op.hostsOutOfScope.map((ip) => ({ name: ip, ip, is_in_scope: false })),
   ];
-  return { hosts: page(select(rows, ["ip"], input, quirks), input) };
+  return { hosts: page(select(rows, columnsOf("ip"), input, quirks), input) };
 }
 
 function selectWeaknesses({ quirks }: World, op: SandboxOp, input: PageInput): WeaknessRow[] {

@@ -2,7 +2,7 @@ import type { Quirks, SandboxOptions } from "../options";
 import { view } from "../portal/forms";
 import type { SandboxOp } from "../portal/op";
 import type { Portal, SandboxTemplate } from "../portal/portal";
-import type { PageInput } from "./page";
+import type { Columns, PageInput } from "./page";
 import { weaknessesPage } from "./results";
 
 /** One sandbox, as its resolvers see it. */
@@ -14,12 +14,18 @@ export interface World {
   now(): number;
 }
 
-type Row = Record<string, unknown> & { name: string };
-
-export const PENTEST_COLUMNS = [
-  ...["op_id", "op_type", "name", "state", "hosts_count", "weaknesses_count"],
-  ...["scheduled_at", "launched_at", "completed_at", "etl_completed_at"],
-];
+export const PENTEST_COLUMNS: Columns<SandboxOp> = {
+  op_id: (op) => op.id,
+  op_type: (op) => String(op.form.op_type),
+  name: (op) => op.name,
+  state: (op) => op.state,
+  hosts_count: (op) => (op.hasResults ? op.hostsCount : null),
+  weaknesses_count: (op) => (op.hasResults ? op.findings.length : null),
+  scheduled_at: (op) => timestamp(op.scheduledAt, op.scheduledMicroseconds),
+  launched_at: (op) => timestamp(op.launchedAt),
+  completed_at: (op) => timestamp(op.completedAt),
+  etl_completed_at: (op) => timestamp(op.etlCompletedAt),
+};
 
 /** UTC without a zone, and on a whole second without a fraction. */
 export function timestamp(at: number | undefined, microseconds = 0): string | null {
@@ -52,24 +58,13 @@ function entriesOf(scope: unknown): string[] | null {
   return typeof scope === "string" && scope !== "" ? scope.split(",") : null;
 }
 
-export function pentestView(world: World, op: SandboxOp): Row {
-  const { state } = op;
-  const hasResults = op.etlCompletedAt !== undefined;
+export function pentestView(world: World, op: SandboxOp): object {
   return {
-    op_id: op.id,
-    op_type: op.form.op_type,
-    name: op.name,
-    state,
-    scheduled_at: timestamp(op.scheduledAt, op.scheduledMicroseconds),
-    launched_at: timestamp(op.launchedAt),
-    completed_at: timestamp(op.completedAt),
-    etl_completed_at: timestamp(op.etlCompletedAt),
+    ...Object.fromEntries(Object.entries(PENTEST_COLUMNS).map(([name, cell]) => [name, cell(op)])),
     canceled_at: timestamp(op.canceledAt),
     max_scope: entriesOf(op.form.op_param_max_scope),
     min_scope: entriesOf(op.form.op_param_min_scope),
     exclude_scope: entriesOf(op.form.op_param_blacklist),
-    hosts_count: hasResults ? op.hostsCount : null,
-    weaknesses_count: hasResults ? op.findings.length : null,
     weaknesses_page: ({ page_input }: { page_input?: PageInput }) =>
       weaknessesPage(world, op, page_input ?? {}),
     ...scriptField(world, op),

@@ -74,10 +74,14 @@ describe("scope.fromCsv", () => {
   for (const [text, message] of REFUSED)
     it(`refuses: ${message.source}`, () => assert.throws(() => scope.fromCsv(text, "prefix"), { message }));
 
-  it("keeps each row's other cells as its label", () => {
+  it("keeps each row's other cells", () => {
     const { rows } = readCsv("inventory", CLEAN, "prefix");
     assert.deepEqual(
-      rows.map(({ number, subnets, label }) => [number, subnets.map(formatSpan).join(), label]),
+      rows.map(({ number, subnets, others }) => [
+        number,
+        subnets.map(formatSpan).join(),
+        others.filter(Boolean).join(", "),
+      ]),
       [
         [2, "10.1.0.0/24", "North, desks"],
         [3, "10.2.0.4/30", "Depot"],

@@ -99,7 +99,8 @@ export function same(name: FieldName, a: unknown, b: unknown): boolean {
 /** Whether a field has a value other than empty, `false` or the default. */
 export function isSet(form: Form, name: FieldName): boolean {
   const value = form[name];
-  return Array.isArray(value) ? value.length > 0 : keyOf(name, value) !== "";
+  if (typeof value !== "object" || value === null) return keyOf(name, value) !== "";
+  return (Array.isArray(value) ? value : Object.keys(value)).length > 0;
 }
 
 /** The fields that cannot be set together with this one. */

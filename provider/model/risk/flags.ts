@@ -20,6 +20,7 @@ export function flagRemarks({ before, after, unseen, catalogue }: Change): Remar
   ]);
   return [...names].flatMap((name): Remark[] => {
     const [was, now] = [flagOf(before?.form, name), flagOf(after.form, name)];
+    if (was === now && !hidden.includes(name)) return [];
     const { risk, type = "boolean" } = own(catalogue, name) ?? {};
     const subject = (): Phrase => say`${name} (${ours(risk === "none" ? "no" : (risk ?? "unknown"))} risk)`;
     const found = (level: Level, kind: string, message: Phrase): Remark[] => [
@@ -44,7 +45,7 @@ export function flagRemarks({ before, after, unseen, catalogue }: Change): Remar
         say`Sets ${subject()} to a value that is secret or unknown until apply.`,
       );
     }
-    if (was === now || after.unknown.includes(`featureFlags.${name}`)) return [];
+    if (after.unknown.includes(`featureFlags.${name}`)) return [];
     if (now === true) return found(levelWhenOn(risk), "flag-on", say`Turns on ${subject()}.`);
     if (now === false)
       return found(

@@ -11,8 +11,8 @@ export interface CsvRow {
   number: number;
   /** What the chosen column holds. */
   subnets: Span[];
-  /** The row's other cells that are not empty, joined with commas. It is other people's text. */
-  label: string;
+  /** The row's other cells. They are other people's text. */
+  others: string[];
 }
 
 interface Header {
@@ -117,7 +117,7 @@ function readRow(
   const subnets = refusal ? [] : reader.read([cell], place);
   if (subnets.length === 0 && reader.problems.length === known && !reader.hasStopped)
     reader.refuse(`the cell ${place}`, { cause: "has no address", fix: "Fill it in, or delete the row." });
-  return { number, subnets, label: filled(cells.toSpliced(at, 1)).join(", ") };
+  return { number, subnets, others: cells.toSpliced(at, 1) };
 }
 
 function shifted(header: Header, cells: string[]): Refusal | undefined {

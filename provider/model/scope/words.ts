@@ -21,7 +21,12 @@ const LOOKALIKE =
   /^(\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|v\d+(\.\d+){1,2}|[\da-f]{2}(:[\da-f]{2}){5})\.?$/i;
 
 /** Splits the text of a scope file into lines, lazily. */
-export function* linesOf(text: string): Generator<Line> {
+export function linesOf(text: string): Iterable<Line> {
+  // Nearly every item of a list and every cell of a table is one bare entry.
+  return /^[\da-f.:/]+$/i.test(text) ? [{ words: [text], afterSemicolon: false }] : splitLines(text);
+}
+
+function* splitLines(text: string): Generator<Line> {
   const hasLines = /[\n\r]/.test(text);
   let number = 0;
   for (const line of contentsOf(text)) {
