@@ -31,10 +31,15 @@ export function readStackGuardrails(text: string): KnownGuardrails {
 /** The file's sections, or why there are none. */
 function parseFile(text: string): JsonObject | string {
   if (text.length > MAX_CHARACTERS) return "the file is over the limit of 4 MiB";
+  // Pulumi writes {} for a stack without config. A shell leaves an empty file when `git show` fails.
+  if (text.trim() === "") return "the file is empty (write {} for a stack that is new)";
+  // Pulumi ends a line at a lone CR, and the library does not.
+  const lines = text.replace(/\r\n?/g, "\n");
   const yaml: typeof import("yaml") = require("yaml");
   let file: unknown;
   try {
-    file = yaml.parse(text, { merge: true, logLevel: "error", customTags: (tags) => [OCTAL, ...tags] }) ?? {};
+    file =
+      yaml.parse(lines, { merge: true, logLevel: "error", customTags: (tags) => [OCTAL, ...tags] }) ?? {};
   } catch (error) {
     const line = error instanceof yaml.YAMLParseError ? error.linePos?.[0].line : undefined;
     return `the file is not valid YAML${line ? ` (line ${line})` : ""}`;

@@ -39,9 +39,18 @@ describe("a stack's config file", () => {
     assert.deepEqual(Object.keys(guardrails), text.match(/(?<=^ {4})\w+/gm));
   });
 
-  it("has none if it is empty or has only other keys", () => {
+  it("is not seen if it is empty, as a failed command leaves it", () => {
+    assert.match(readStackGuardrails("\n").unseen, /the file is empty/);
+  });
+
+  it("is read with lone CRs", () => {
+    const text = "# Rules\rconfig:\r  pentest:guardrails:\r    maxRisk: low\r";
+    assert.deepEqual(readStackGuardrails(text), { guardrails: { maxRisk: "low" } });
+  });
+
+  it("has none if it has no keys, or only others", () => {
     for (const text of [
-      "",
+      "{}",
       "# none\n",
       "config:\n",
       "encryptionsalt: v1:abc",

@@ -37,7 +37,7 @@ jobs:
       - name: Take the base branch's config
         run: |
           listed=$(git ls-tree HEAD^1 Pulumi.prod.yaml)
-          if [ -n "$listed" ]; then git show HEAD^1:./Pulumi.prod.yaml; fi > base.yaml
+          if [ -n "$listed" ]; then git show HEAD^1:./Pulumi.prod.yaml; else echo "{}"; fi > base.yaml
       - name: Preview and review
         run: |
           # A failed preview keeps its errors in the file, and review prints them.
