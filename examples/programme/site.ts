@@ -22,7 +22,7 @@ export class Site extends pulumi.ComponentResource {
       {
         opParamMaxScope: networks,
         runnerName,
-        featureFlags: { password_spray: true, zerologon: false },
+        featureFlags: { ntlm_relay: true, zerologon: false },
         maximumRunTime: 600,
       },
       { parent: this },

@@ -3,7 +3,7 @@ import * as pentest from "pulumi-pentest";
 const office = new pentest.OpTemplate("office", {
   opParamMaxScope: ["10.0.0.0/24", "10.0.9.0/24"],
   opParamBlacklist: ["10.0.9.0/28"], // The door controllers.
-  featureFlags: { password_spray: true, zerologon: false },
+  featureFlags: { ntlm_relay: true, zerologon: false },
   maximumRunTime: 240,
 });
 

@@ -3,7 +3,7 @@ import * as pentest from "pulumi-pentest";
 const internal = new pentest.OpTemplate("internal", {
   opParamMaxScope: ["10.0.0.0/16"],
   opParamBlacklist: ["10.0.5.0/24"],
-  featureFlags: { password_spray: true, zerologon: false },
+  featureFlags: { ntlm_relay: true, zerologon: false },
   maximumRunTime: 240,
 });
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { closeStacks, javascript, Stack } from "../support/stack";
 
-/** The real engine wrote each fixture with the release at 473def4 or earlier. Never write one again. */
-async function restore(fixture: string) {
-  const stack = await Stack.open({}, (project) => {
+/** The real engine wrote each fixture with the first release that had such state. Never write one again. */
+async function restore(fixture: string, options = {}) {
+  const stack = await Stack.open(options, (project) => {
     javascript(project);
     project.copy(`test/fixtures/${fixture}`, ".");
   });
@@ -11,6 +11,8 @@ async function restore(fixture: string) {
   const { portal, baseUrl } = stack.sandbox;
   portal.templates = service.templates;
   for (const { id, form } of service.ops) Object.assign(portal.addOp(form), { id });
+  for (const { name, enabled, actions } of service.schedules ?? [])
+    Object.assign(portal.addSchedule(name), { enabled, actions: new Map(actions) });
   stack.write("state.json", stack.read("state.json").replaceAll(service.baseUrl, baseUrl));
   await stack.pulumi("stack", "import", "--file", "state.json");
   return stack;
@@ -49,6 +51,16 @@ describe("state of format 1", () => {
     const { sent, output } = await stack.up();
     assert.deepEqual([sent, await inClear()], [[], []]);
     assert.match(output, /"triggers": state has \{\} for a Set/);
+  });
+
+  it("with schedules previews clean, also after a refresh, and destroys", async () => {
+    const stack = await restore("format-1-schedule", { now: () => Date.UTC(2026, 0, 1) });
+    await stack.assertSettled();
+    await stack.destroy();
+    assert.deepEqual(
+      stack.sandbox.portal.schedules.map(({ actions }) => actions.size),
+      [0, 0, 0],
+    );
   });
 
   it("finds the launches of a run that was killed, and launches nothing", async () => {
