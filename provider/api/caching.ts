@@ -1,7 +1,11 @@
 /** Ways for many resources to share one request. Which one a question uses decides how old its answer can be. */
+import pLimit from "p-limit";
 import type { Service } from "./service";
 
 type Question<T> = (service: Service) => Promise<T>;
+
+/** With one, a caller would wait half a round trip, on average, before its own request is even sent. */
+const MAX_UNDER_WAY = 3;
 
 /** Shares one result between all callers. A failure is not kept, so the next caller tries again. */
 export function once<T>(load: () => Promise<T>): () => Promise<T> {
@@ -37,19 +41,17 @@ export function cachedFor<T>(milliseconds: number, question: Question<T>): Quest
 
 /**
  * A question whose answer is always fresh: each caller gets the reply to a request that was sent after it
- * asked. Those who ask while one is under way share the next.
+ * asked. Once a few are under way, those who ask share the next.
  */
 export function coalesced<T>(question: Question<T>): Question<T> {
   return perService((service) => {
-    let running: Promise<unknown> = Promise.resolve();
+    const limit = pLimit(MAX_UNDER_WAY);
     let next: Promise<T> | undefined;
     return () => {
-      if (next !== undefined) return next;
-      next = running.then(() => {
+      next ??= limit(() => {
         next = undefined;
         return question(service);
       });
-      running = next.catch(() => undefined);
       return next;
     };
   });
