@@ -8,6 +8,6 @@ config:
       - { days: Sat, from: "08:00", to: "20:00", timeZone: America/Chicago }
     # Cron cannot skip a freeze. The nightly job fails from a week ahead, until `enabled` is false.
     freezes:
-      - { from: 2027-12-18, to: 2028-01-02, timeZone: Europe/Berlin, reason: year end }
+      - { from: "2027-12-18", to: "2028-01-02", timeZone: Europe/Berlin, reason: year end }
     # To stop every launch, in an incident:
     # hold: INC-123

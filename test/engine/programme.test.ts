@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { parseDocument } from "yaml";
 import { closeStacks, Stack } from "../support/stack";
 import { runJob } from "../support/workflow";
 
@@ -17,18 +18,16 @@ describe("examples/programme", function () {
       "vars.PENTEST_BASE_URL": stack.sandbox.baseUrl,
       "secrets.PENTEST_READ_ONLY_KEY": stack.sandbox.readOnlyKey,
     });
-  const setFreeze = (daysAhead: number) => {
-    const day = new Date(Date.now() + daysAhead * DAY).toISOString().slice(0, 10);
-    stack.write(
-      "Pulumi.prod.yaml",
-      stack
-        .read("Pulumi.prod.yaml")
-        .replace(/from: [\d-]{10}, to: [\d-]{10}/, `from: ${day}, to: 2999-01-01`),
-    );
+  const setRule = (path: (string | number)[], value: string) => {
+    const config = parseDocument(stack.read("Pulumi.prod.yaml"));
+    config.setIn(["config", "pentest:guardrails", ...path], value);
+    stack.write("Pulumi.prod.yaml", String(config));
   };
   before(async () => {
     stack = await Stack.example("programme", { now: () => now, runMs: 9 * HOUR }, "prod");
-    setFreeze(60);
+    // The freeze is two months off, whenever this runs.
+    for (const [end, days] of Object.entries({ from: 60, to: 75 }))
+      setRule(["freezes", 0, end], new Date(now + days * DAY).toISOString().slice(0, 10));
   });
   after(closeStacks);
 
@@ -102,7 +101,7 @@ describe("examples/programme", function () {
   });
 
   it("is disabled by a hold, and deleted under one", async () => {
-    stack.write("Pulumi.prod.yaml", stack.read("Pulumi.prod.yaml").replace("# hold:", "hold:"));
+    setRule(["hold"], "INC-123");
     const { operations, output } = await stack.apply();
     assert.deepEqual(operations, ["disable_schedule"]);
     assert.match(output, /"berlin": It is disabled\. .*INC-123/);
