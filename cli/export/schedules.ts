@@ -1,7 +1,6 @@
 import type { Schedule } from "../../provider/api/operations/schedules";
 import { listSome, printable } from "../../provider/common/text";
-import { isSet } from "../../provider/model/form/fields";
-import { scansRanges } from "../../provider/model/form/opTypes";
+import { lacksRunner } from "../../provider/model/form/opTypes";
 import { applyPatch } from "../../provider/model/form/patch";
 import {
   ACTIONS,
@@ -44,7 +43,6 @@ export function toScheduleAdoption(schedule: Schedule, templates: Adoption[], no
   if (differing.length > 0)
     return left(`differs from its template in ${listSome(differing.map((path) => printable(path)))}`);
   if (template.hasNoScope) return left("has a template without a scope");
-  if (scansRanges(form) && !isSet(form, "runnerUuid") && !isSet(form, "runnerName"))
-    return left("has a template without a Runner");
+  if (lacksRunner(form)) return left("has a template without a Runner");
   return { name, enabled, template, cron };
 }

@@ -57,6 +57,14 @@ export function mergePartialForms(
   return { form: without(form, hidden), unknown };
 }
 
+/** A form without what the portal owns, which may yet add an exclusion or a run time. Those are judged at apply. */
+export function awaitingPortal({ form, unknown }: PartialForm): PartialForm {
+  return {
+    form,
+    unknown: [...unknown, "opParamBlacklist", ...("maximumRunTime" in form ? [] : ["maximumRunTime"])],
+  };
+}
+
 /** The specification's rules for a merged form. */
 export function launchProblems(merged: PartialForm, own: Form, template: Form): Problem[] {
   const { form, unknown } = merged;

@@ -32,3 +32,8 @@ export function scansRanges(form: Form): boolean {
 export function lacksScope(form: Form): boolean {
   return scansRanges(form) && !form.opParamMaxScope?.length && !form.opParamMinScope?.length;
 }
+
+/** Whether a form has an agent that someone must start by hand. */
+export function lacksRunner(form: Form): boolean {
+  return scansRanges(form) && !form.runnerUuid?.trim() && !form.runnerName?.trim();
+}

@@ -10,7 +10,7 @@ import {
   overlap,
   wholeDays,
 } from "../calendar";
-import { scansRanges } from "../form/opTypes";
+import { lacksRunner } from "../form/opTypes";
 import { hidesReach } from "../form/reach";
 import type { PartialForm } from "../form/types";
 import { type Breach, CONFIG_KEY, type Freeze, type Rules } from "./types";
@@ -87,11 +87,8 @@ function nextLaunch(rules: Rules, launch: PartialForm, run: Interval, zone: stri
 /** A pentest can wait for its agent, and the service knows nothing of our rules. */
 export function lateStartWarning(rules: Rules, { form, unknown }: PartialForm): string | undefined {
   const mayHaveRunner =
-    form.runnerUuid ||
-    form.runnerName ||
-    ["opType", "runnerUuid", "runnerName"].some((name) => unknown.includes(name));
-  if (!(rules.windows?.length || rules.freezes?.length) || !scansRanges(form) || mayHaveRunner)
-    return undefined;
+    !lacksRunner(form) || ["opType", "runnerUuid", "runnerName"].some((name) => unknown.includes(name));
+  if (!(rules.windows?.length || rules.freezes?.length) || mayHaveRunner) return undefined;
   return "Without a Runner this pentest can wait 12 hours for its agent, so it may start later than the guardrails' windows and freezes were judged for. Start the agent at once, or set runnerUuid.";
 }
 

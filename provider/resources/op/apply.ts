@@ -7,7 +7,7 @@ import { listSome, printable } from "../../common/text";
 import { about } from "../../host/contract";
 import { sealsForm, secretTexts } from "../../host/secrets";
 import { omit } from "../../model/form/fields";
-import { scansRanges } from "../../model/form/opTypes";
+import { lacksRunner, scansRanges } from "../../model/form/opTypes";
 import { compareLaunch } from "../../model/form/shownForm";
 import { resume, stop } from "../../pentests/control";
 import { launchOnce } from "../../pentests/launch";
@@ -95,7 +95,7 @@ async function scriptUrlOf(
 ): Promise<string | undefined> {
   if (op.scriptUrl !== undefined || !scansRanges(form)) return op.scriptUrl;
   const scriptUrl = await readScriptUrl(service, op.opId).catch(() => undefined);
-  if (scriptUrl === undefined && !form.runnerUuid && !form.runnerName) {
+  if (scriptUrl === undefined && lacksRunner(form)) {
     service.runtime.warn(
       `The service gave no launch script for the pentest ${printable(op.opId)}. Try \`pulumi refresh\`, or copy it from the portal.`,
     );

@@ -2,7 +2,7 @@
 import { describeProblem, type Problem } from "../../common/problem";
 import { isSet } from "../../model/form/fields";
 import { type Catalogue, mergeCatalogues } from "../../model/form/flags";
-import { launchProblems, mergePartialForms } from "../../model/form/launchForm";
+import { awaitingPortal, launchProblems, mergePartialForms } from "../../model/form/launchForm";
 import { contradictions } from "../../model/form/rules";
 import type { PartialForm } from "../../model/form/types";
 import {
@@ -59,10 +59,8 @@ export function buildLaunchForm(
   const merged = mergePartialForms(inherited, declared, unset);
   const launch = { form: withRiskyFlagsOff(merged.form, rules, catalogue), unknown: merged.unknown };
 
-  // What the portal owns may yet supply a missing value or add an exclusion. It is judged at apply.
   const whole = template?.lacksPortal === undefined;
-  const pending = ["opParamBlacklist", ...("maximumRunTime" in launch.form ? [] : ["maximumRunTime"])];
-  const judged = whole ? launch : { ...launch, unknown: [...launch.unknown, ...pending] };
+  const judged = whole ? launch : awaitingPortal(launch);
   const time = judgeTime(rules, judged, observed);
   const problems = [
     ...(observed.service?.dialect.unsupported({ ...launch.form, opType: declared.form.opType }) ?? []).map(

@@ -1,10 +1,9 @@
 /** The form that a schedule would pin, and what speaks against it. */
 import type { Problem } from "../../common/problem";
 import { listSome, printable } from "../../common/text";
-import { isSet } from "../../model/form/fields";
 import { type Catalogue, mergeCatalogues } from "../../model/form/flags";
-import { launchProblems } from "../../model/form/launchForm";
-import { scansRanges } from "../../model/form/opTypes";
+import { awaitingPortal, launchProblems } from "../../model/form/launchForm";
+import { lacksRunner } from "../../model/form/opTypes";
 import { undeclaredWidening } from "../../model/form/ownership";
 import type { Form, PartialForm } from "../../model/form/types";
 import { id } from "../../model/form/valueTypes";
@@ -71,12 +70,11 @@ export function planPin(
         ...kept,
       ]
     : [];
-  const lacksRunner = scansRanges(form) && !isSet(form, "runnerUuid") && !isSet(form, "runnerName");
   const problems = [
     ...(undeclared.length > 0 ? [notDeclared(undeclared)] : []),
     // What attacks must be declared in code, so these need no look at the portal.
     ...launchProblems(pin, {}, pin.form),
-    ...(lacksRunner ? [NO_RUNNER] : []),
+    ...(lacksRunner(form) ? [NO_RUNNER] : []),
     ...(observed.service?.dialect.unsupported(form) ?? []),
   ];
   return { ...pin, catalogue, kept, ceiling, isPartial, obstacle, problems };
@@ -84,9 +82,8 @@ export function planPin(
 
 /** Every breach of the guardrails but the freezes, which cron cannot skip. */
 export function judgePin(rules: Rules, pin: Pin, cron: Cron | undefined, now: number): Breach[] {
-  const { form, isPartial, catalogue } = pin;
-  const pending = ["opParamBlacklist", ...("maximumRunTime" in form ? [] : ["maximumRunTime"])];
-  const judged = { form, unknown: [...pin.unknown, ...(isPartial ? pending : [])] };
+  const { isPartial, catalogue } = pin;
+  const judged = isPartial ? awaitingPortal(pin) : pin;
   // Neither an exclusion nor a run time matters to a pause that keeps to windows without a scope.
   const isPlain = cron?.pause !== undefined && !rules.windows?.some(({ scope }) => scope);
   return [

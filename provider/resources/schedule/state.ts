@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { z } from "zod";
+import { digest } from "../../common/digest";
 import { canonicalJson, type JsonObject } from "../../common/values";
 import { visible } from "../../host/hidden";
 import { INPUT_FIELDS } from "../../model/form/fields";
@@ -104,7 +104,7 @@ export function freezesOf({ rules }: ScheduleInputs): string | undefined {
 }
 
 export function digestOf(value: unknown): string {
-  return createHash("sha256").update(canonicalJson(value)).digest("hex").slice(0, 12);
+  return digest(value, 12);
 }
 
 /** Two accounts may each have a schedule of one name. */
