@@ -7,9 +7,9 @@ import { failedWith } from "../../provider/api/transport/serviceError";
 import type { Pentest } from "../../provider/api/types";
 import { PentestError } from "../../provider/common/error";
 import { count, listSome, quote } from "../../provider/common/text";
-import { DISCOUNTS, type History, weigh } from "../../provider/model/coverage";
 import { reachOf } from "../../provider/model/form/reach";
 import type { Account } from "../connect";
+import { DISCOUNTS, type History, weigh } from "./model";
 
 export type AccountPentest = Pentest & Account;
 

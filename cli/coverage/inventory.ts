@@ -1,12 +1,12 @@
 import { PentestError } from "../../provider/common/error";
 import { type Problem, refuse } from "../../provider/common/problem";
 import { quote } from "../../provider/common/text";
-import type { Network } from "../../provider/model/coverage";
 import { toSet } from "../../provider/model/scope/addresses";
 import { readCsv } from "../../provider/model/scope/csv";
 import { parseScope, scopeOf } from "../../provider/model/scope/scope";
 import { readTextInput } from "../input";
 import type { Io } from "../io";
+import type { Network } from "./model";
 
 const FIELD = "inventory";
 const LIMIT = { subject: "The inventory", mebibytes: 32, fix: "Split it, or leave out columns." };

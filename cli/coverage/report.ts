@@ -1,6 +1,9 @@
 import { groupBy } from "../../provider/common/group";
 import { compare, count } from "../../provider/common/text";
 import { DAY } from "../../provider/model/calendar/intervals";
+import { formatSpan } from "../../provider/model/scope/addresses";
+import type { Account, RegionFailure } from "../connect";
+import type { AccountHistory, AccountPentest } from "./history";
 import {
   COVERAGE_STATUSES,
   type Coverage,
@@ -8,10 +11,7 @@ import {
   coverageOf,
   isPrivate,
   type Network,
-} from "../../provider/model/coverage";
-import { formatSpan } from "../../provider/model/scope/addresses";
-import type { Account, RegionFailure } from "../connect";
-import type { AccountHistory, AccountPentest } from "./history";
+} from "./model";
 
 /** It names an account where it was judged for that one alone, out of several. */
 export interface NetworkRow extends Partial<Account> {

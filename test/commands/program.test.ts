@@ -43,6 +43,29 @@ describe("the command", () => {
     for (const args of [[], ["reveiw"]]) assert.equal((await new World().command(args)).code, 1);
   });
 
+  it("refuses an option of one value that is given twice with different ones, in every command", async () => {
+    const world = new World();
+    const options = defineProgram(undefined, undefined).commands.flatMap((command) =>
+      command.options
+        .filter(({ required, description }) => required && !description.includes("repeatable"))
+        .map((option) => ({ name: command.name(), option })),
+    );
+    assert.ok(options.length > 30);
+    for (const { name, option } of options) {
+      const [first, second] = option.argChoices ?? ["1", "2"];
+      assert.deepEqual(await world.command([name, option.long, first, `${option.long}=${second}`]), {
+        code: 1,
+        stdout: "",
+        stderr: `error: ${option.long}: takes one value, and is given twice with different ones. Keep one.\n`,
+      });
+    }
+  });
+
+  it("takes an option that is given twice with one value", async () => {
+    const { code, stdout } = await new World().command(["list", "--format", "json", "--format", "json"]);
+    assert.deepEqual([code, JSON.parse(stdout).pentests], [0, []]);
+  });
+
   it("loads neither Pulumi nor the client for --help", async () => {
     const script = `process.argv = ["", "", "--help"]; process.on("exit", () => console.error(Object.keys(require.cache).join())); require(${JSON.stringify(COMMAND)})`;
     const { stderr } = await finish(spawn(process.execPath, ["-e", script]));

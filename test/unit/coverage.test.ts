@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { coverageOf } from "../../provider/model/coverage";
+import { coverageOf } from "../../cli/coverage/model";
 import { type Span, toSet } from "../../provider/model/scope/addresses";
 
 const span = fc

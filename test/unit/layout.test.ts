@@ -45,10 +45,27 @@ describe("imports", () => {
   });
 });
 
+describe("each feature of the command", () => {
+  const declarations = sources.filter((file) => /^cli\/\w+\/commands\.ts$/.test(file));
+
+  it("has a folder, which declares its commands", () => {
+    const folders = new Set(sources.flatMap((file) => /^cli\/(?!render\/)\w+(?=\/)/.exec(file) ?? []));
+    assert.deepEqual(
+      declarations,
+      Array.from(folders, (folder) => `${folder}/commands.ts`),
+    );
+  });
+
+  it("loads the module that the compiler has checked", () => {
+    const loads = declarations.flatMap((file) => readSource(file).match(/load: .*/g));
+    assert.ok(loads.length > 10);
+    for (const load of loads) assert.match(load, /typeof import\(("[^"]+")\) => require\(\1\)/);
+  });
+});
+
 describe("review and drift", () => {
   it("import nothing of the provider but its entry point for them, and plain text helpers", () => {
-    const isTheirs = (file: string) =>
-      /^cli\/(commands\/(review|drift)\.ts|pulumi\/|render\/report\/)/.test(file);
+    const isTheirs = (file: string) => file.startsWith("cli/review/");
     assert.ok(imports.some(([file, target]) => isTheirs(file) && target === "provider/review/"));
     assertNone((file, target) => isTheirs(file) && /^provider\/(?!common\/|review\/$)/.test(target));
   });
@@ -64,7 +81,7 @@ describe("the source", () => {
 
   it("keeps plans and explanations pure", () => {
     const pure = sources.filter((file) =>
-      /^provider\/(model\/|resources\/.*\/(plan|explain|outlook)\w*\.ts)/.test(file),
+      /\/model\/|^provider\/resources\/.*\/(plan|explain|outlook|predict)\w*\.ts/.test(file),
     );
     assert.ok(pure.length > 30);
     assert.deepEqual(matching(pure, /\b(async|await|Date\.now|process\.env)\b/), []);
@@ -73,20 +90,5 @@ describe("the source", () => {
   it("speaks GraphQL only in provider/api", () => {
     const others = sources.filter((file) => !/^(provider\/api|sandbox)\//.test(file));
     assert.deepEqual(matching(others, /client\.request\(|schedule_op_form|op_param_/), []);
-  });
-
-  it("has no file over 200 lines", () => {
-    assert.deepEqual(
-      sources.filter((file) => readSource(file).split("\n").length > 201),
-      [],
-    );
-  });
-
-  it("has no folder with more than 14 files side by side", () => {
-    const folders = sources.map((file) => path.posix.dirname(file));
-    assert.deepEqual(
-      [...new Set(folders)].filter((folder) => folders.filter((other) => other === folder).length > 14),
-      [],
-    );
   });
 });

@@ -1,0 +1,18 @@
+import { declareCommand } from "../command";
+import { choice, SERVICE_OPTIONS, text, toggle, wholeNumber, withDefault } from "../options";
+
+export const commands = [
+  declareCommand({
+    usage: "coverage <inventory>",
+    description: "Show when each network of an inventory was last in a pentest's scope",
+    example: "pulumi-pentest coverage ipam.csv --column prefix --format html > coverage.html",
+    options: {
+      ...SERVICE_OPTIONS,
+      column: text("<name>", "read the inventory as CSV, with the networks in this column"),
+      maxAge: withDefault(wholeNumber("<days>", "an older pentest is stale", 36_500), 90),
+      failOnGap: toggle("exit with 2 unless every network is tested"),
+      format: withDefault(choice("<format>", "of the report", ["text", "json", "csv", "html"]), "text"),
+    },
+    load: (): typeof import("./coverage") => require("./coverage"),
+  }),
+];

@@ -1,0 +1,57 @@
+/** Which pentests are evidence of coverage. One that leaves a doubt is none. */
+import { scansRanges } from "../../../provider/model/form/opTypes";
+import { type AddressSet, subtract } from "../../../provider/model/scope/addresses";
+import { readRemoteScope, type Scope, scopeOf } from "../../../provider/model/scope/scope";
+
+/** A pentest as the service lists it. */
+export interface PastPentest {
+  opId: string;
+  opType?: string;
+  state?: string;
+  launchedAt?: string;
+  completedAt?: string;
+  hostsCount?: number;
+  maxScope?: string[];
+  excludeScope?: string[];
+}
+
+export interface Evidence<Pentest> {
+  pentest: Pentest;
+  /** When it ended, in milliseconds. */
+  at: number;
+  /** Its max scope, after exclusions. */
+  addresses: AddressSet;
+}
+
+/** Why a pentest counts for nothing. Each completes "it …". */
+export const DISCOUNTS = {
+  notDone: "did not run to its end",
+  enumeration: "is a NetworkEnumeration, which attacks nothing",
+  external: "is of an external type, which has no address ranges",
+  noMaxScope: "has no max scope",
+  noHosts: "is not shown to have reached any host",
+  unreadable: "has a max scope or an exclusion that cannot be read as addresses",
+  undated: "has no date",
+};
+
+export type Discount = keyof typeof DISCOUNTS;
+
+export function weigh<Pentest extends PastPentest>(pentest: Pentest): Evidence<Pentest> | Discount {
+  const { state, opType, maxScope, hostsCount, completedAt, launchedAt } = pentest;
+  if (state !== "done") return "notDone";
+  if (opType === "NetworkEnumeration") return "enumeration";
+  if (!scansRanges({ opType })) return "external";
+  const [scope, excluded] = [read(maxScope), read(pentest.excludeScope)];
+  if (scope.addresses.length === 0) return scope.opaque.length > 0 ? "unreadable" : "noMaxScope";
+  if (!hostsCount) return "noHosts";
+  // An exclusion that cannot be read could stand for any address.
+  if (excluded.opaque.length > 0) return "unreadable";
+  const at = Date.parse(completedAt ?? launchedAt ?? "");
+  return Number.isNaN(at)
+    ? "undated"
+    : { pentest, at, addresses: subtract(scope.addresses, excluded.addresses) };
+}
+
+function read(entries: string[] = []): Scope {
+  return scopeOf(readRemoteScope(entries.join(",")));
+}

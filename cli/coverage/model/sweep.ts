@@ -1,0 +1,70 @@
+/** Thousands of networks meet thousands of pentests, so nothing here compares each with each. */
+import { compare } from "../../../provider/common/text";
+import { type AddressSet, compareSpans, type Span } from "../../../provider/model/scope/addresses";
+
+export interface Owned<Owner> extends Span {
+  owner: Owner;
+}
+
+/** Gives each address to the first owner in the list that has it. The result is sorted, and has no overlaps. */
+export function firstOwners<Owner extends { addresses: AddressSet }>(
+  owners: readonly Owner[],
+): Owned<Owner>[] {
+  const edges = owners.flatMap(({ addresses }) => addresses.flatMap(({ first, last }) => [first, last + 1n]));
+  // A piece reaches from one edge to the next. One that is taken points to a later piece.
+  const pieces = new Map<bigint, Piece>();
+  let following: Piece | undefined;
+  for (const first of [...new Set(edges)].sort((a, b) => compare(b, a))) {
+    following = { first, following };
+    pieces.set(first, following);
+  }
+  const owned: Owned<Owner>[] = [];
+  for (const owner of owners) {
+    for (const span of owner.addresses) {
+      let piece = firstFree(pieces.get(span.first));
+      while (piece?.following && piece.first <= span.last) {
+        owned.push({ first: piece.first, last: piece.following.first - 1n, owner });
+        piece.skipTo = piece.following;
+        piece = firstFree(piece);
+      }
+    }
+  }
+  return owned.sort(compareSpans);
+}
+
+interface Piece {
+  first: bigint;
+  following?: Piece;
+  skipTo?: Piece;
+}
+
+/** It shortens the path as it goes, so that a scope which was tested every week is not walked every time. */
+function firstFree(start: Piece | undefined): Piece | undefined {
+  let piece = start;
+  while (piece?.skipTo) {
+    piece.skipTo = piece.skipTo.skipTo ?? piece.skipTo;
+    piece = piece.skipTo;
+  }
+  return piece;
+}
+
+/** For each of `spans`, those of `others` that share an address with it, in the order of their addresses. */
+export function overlapsOf<A extends Span, B extends Span>(
+  spans: readonly A[],
+  others: readonly B[],
+): Map<A, B[]> {
+  const sorted = others.toSorted(compareSpans);
+  const overlaps = new Map<A, B[]>();
+  let open: B[] = [];
+  let next = 0;
+  for (const span of spans.toSorted(compareSpans)) {
+    for (let other = sorted[next]; other && other.first < span.first; other = sorted[++next])
+      open.push(other);
+    open = open.filter(({ last }) => last >= span.first);
+    const found = [...open];
+    for (let at = next, other = sorted[at]; other && other.first <= span.last; other = sorted[++at])
+      found.push(other);
+    overlaps.set(span, found);
+  }
+  return overlaps;
+}

@@ -1,0 +1,53 @@
+import { createHash } from "node:crypto";
+import { isIP } from "node:net";
+import { compare } from "../../../provider/common/text";
+import { defined } from "../../../provider/common/values";
+import { parseEntry } from "../../../provider/model/scope/entry";
+import { compareSeverities, type Severity } from "./severity";
+
+/** One weakness, in the terms in which two pentests can be compared. The service's uuid lasts for only one. */
+export interface Finding {
+  /** Equal in every pentest that has the same weakness. */
+  key: string;
+  vulnId?: string;
+  name: string;
+  severity: Severity;
+  score?: number;
+  ip?: string;
+  port?: number;
+  asset?: string;
+  hostName?: string;
+  hasProof?: boolean;
+  isKnownExploited?: boolean;
+  link?: string;
+  fix?: string;
+}
+
+/** Other tools track alerts by the key, so what is hashed may never change. */
+export function withKey(finding: Omit<Finding, "key">): Finding {
+  const { ip, port, asset } = finding;
+  const place = ip ? ["ip", String(addressOf(ip) ?? ip)] : ["asset", asset ?? ""];
+  const identity = JSON.stringify([vulnerabilityOf(finding), ...place, port ?? null]);
+  return { key: createHash("sha256").update(identity).digest("hex").slice(0, 32), ...defined(finding) };
+}
+
+/** Equal for all the weaknesses of one vulnerability. */
+export function vulnerabilityOf({ vulnId, name }: Pick<Finding, "vulnId" | "name">): string {
+  return vulnId ? `id ${vulnId.toLowerCase()}` : `name ${name}`;
+}
+
+/** An address as a number, so that two spellings of it are equal. */
+export function addressOf(ip: string | undefined): bigint | undefined {
+  const version = isIP(ip ?? "");
+  const entry = version === 0 ? undefined : parseEntry(`${ip}/${version === 4 ? 32 : 128}`);
+  return entry && "first" in entry ? entry.first : undefined;
+}
+
+export function worstFirst<T extends Pick<Finding, "severity" | "score" | "name">>(
+  findings: readonly T[],
+): T[] {
+  return findings.toSorted(
+    (a, b) =>
+      compareSeverities(a.severity, b.severity) || (b.score ?? 0) - (a.score ?? 0) || compare(a.name, b.name),
+  );
+}

@@ -1,0 +1,45 @@
+import { declareCommand } from "../command";
+import { choice, SERVICE_OPTIONS, text, toggle, withDefault } from "../options";
+
+const HALT_OPTIONS = {
+  ...SERVICE_OPTIONS,
+  all: toggle("every live pentest of each account, whoever launched it"),
+  schedules: toggle("with --all, first disable every schedule"),
+  yes: toggle("confirm --all"),
+};
+
+export const commands = [
+  declareCommand({
+    usage: "list",
+    description: "List pentests, newest first, with state and scope",
+    example: "pulumi-pentest list --live",
+    options: {
+      ...SERVICE_OPTIONS,
+      live: toggle("only those that have not stopped"),
+      since: text("<date>", "only those created on or after this date or time, in UTC"),
+      format: withDefault(choice("<format>", "of the list", ["text", "json", "csv"]), "text"),
+    },
+    load: (): typeof import("./list") => require("./list"),
+  }),
+  declareCommand({
+    usage: "pause [op-id]",
+    description: "Pause one live pentest, or all, and wait until they pause",
+    example: "pulumi-pentest pause --all --yes",
+    options: HALT_OPTIONS,
+    load: (): typeof import("./pause") => require("./pause"),
+  }),
+  declareCommand({
+    usage: "stop [op-id]",
+    description: "Cancel one live pentest, or all, and wait until they stop",
+    example: "pulumi-pentest stop --all --yes",
+    options: HALT_OPTIONS,
+    load: (): typeof import("./stop") => require("./stop"),
+  }),
+  declareCommand({
+    usage: "resume <op-id>",
+    description: "Resume a paused pentest. It reads no stack, so no guardrail applies",
+    example: 'pulumi-pentest resume "$(pulumi stack output opId)"',
+    options: SERVICE_OPTIONS,
+    load: (): typeof import("./resume") => require("./resume"),
+  }),
+];

@@ -1,0 +1,103 @@
+/** Reads the output of `pulumi preview --json`. Whatever is not plainly a whole preview is refused. */
+import { z } from "zod";
+import { PentestError } from "../../../provider/common/error";
+import { printable } from "../../../provider/common/text";
+import type { JsonObject } from "../../../provider/common/values";
+import {
+  type KnownGuardrails,
+  MODULE,
+  parseGuardrails,
+  parseUrn,
+  resourceTypeOf,
+  WARNING_PREFIX,
+} from "../../../provider/review";
+import { properties, type StackName, stackNameOf } from "./resources";
+import { HOW, readSteps, type Steps, stepSchema } from "./steps";
+
+const previewSchema = z.object({
+  config: properties.default({}),
+  steps: z.array(stepSchema).default([]),
+  diagnostics: z
+    .array(
+      z.object({
+        urn: z.string().default(""),
+        message: z.string().default(""),
+        severity: z.string().optional(),
+      }),
+    )
+    .default([]),
+  changeSummary: z.record(z.string(), z.number()).optional(),
+});
+
+type Diagnostic = z.infer<typeof previewSchema>["diagnostics"][number];
+
+interface Common {
+  stack?: StackName;
+  /** This provider's own. */
+  warnings: string[];
+}
+
+export interface FailedPreview extends Common {
+  errorCount: number;
+  /** Only this provider's errors are repeated: a program's own may quote anything. */
+  refusals: { name: string; message: string }[];
+}
+
+export interface Preview extends Common, Steps {
+  guardrails: KnownGuardrails;
+}
+
+export function readPreview(document: JsonObject): Preview | FailedPreview {
+  const { config, steps, diagnostics, changeSummary } = parse(document);
+  const stack = stackNameOf([...steps, ...diagnostics].map(({ urn }) => urn));
+  const warnings = diagnostics
+    .flatMap(({ message }) => message.split(/\r?\n/))
+    .flatMap((line) => (line.startsWith(WARNING_PREFIX) ? line.slice(WARNING_PREFIX.length) : []));
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
+  if (errors.length > 0)
+    return { stack, warnings, errorCount: errors.length, refusals: errors.flatMap(refusalsIn) };
+
+  if (changeSummary === undefined)
+    throw new PentestError(`The input is not a finished preview: it has no changeSummary. ${HOW}`);
+  const claimsChanges = Object.entries(changeSummary).some(
+    ([op, amount]) => op !== "same" && op !== "refresh" && amount > 0,
+  );
+  if (claimsChanges && !steps.some(({ op }) => op !== "same"))
+    throw new PentestError(`The preview counts changes and lists none. ${HOW}`);
+  return { stack, warnings, guardrails: guardrailsIn(config), ...readSteps(steps) };
+}
+
+function parse(document: JsonObject): z.infer<typeof previewSchema> {
+  if ("deployment" in document)
+    throw new PentestError(`The input is a stack export, which is for \`pulumi-pentest drift\`. ${HOW}`);
+  if ("sequence" in document) throw new PentestError(`The input is an engine event. ${HOW}`);
+  if ("result" in document && "summary" in document)
+    throw new PentestError(`The input is the summary of \`--output json\`, which lacks the values. ${HOW}`);
+  const { data, error } = previewSchema.safeParse(document);
+  if (data) return data;
+  throw new PentestError(
+    `The input is not a preview (${printable(error.issues[0]?.path.join(".") ?? "")} is wrong). ${HOW}`,
+  );
+}
+
+function refusalsIn({ urn, message }: Diagnostic): FailedPreview["refusals"] {
+  if (resourceTypeOf(urn) === undefined) return [];
+  return message
+    .split("\n")
+    .map((line) =>
+      line
+        .trim()
+        .replace(/^error: /, "")
+        .replace(/^\S+ resource '.*?' has a problem: /, ""),
+    )
+    .filter((line) => line !== "")
+    .map((line) => ({ name: parseUrn(urn).name, message: line }));
+}
+
+function guardrailsIn(config: JsonObject): KnownGuardrails {
+  const json = config[`${MODULE}:guardrails`];
+  if (json === undefined) return {};
+  if (typeof json !== "string" || json.includes("[secret]")) return { unseen: "they are a secret" };
+  const { guardrails, problems } = parseGuardrails(json);
+  return problems.length > 0 ? { unseen: "they are not valid" } : { guardrails };
+}

@@ -1,0 +1,111 @@
+/** Finds our resources among a preview's steps, one step for each. */
+import { z } from "zod";
+import { PentestError } from "../../../provider/common/error";
+import { quote } from "../../../provider/common/text";
+import { type PreviewStep, parseUrn } from "../../../provider/review";
+import { ownTypeOf, properties, urn } from "./resources";
+
+export const HOW = "Give it the output of `pulumi preview --json`.";
+
+const resourceState = z.object({
+  urn: z.string().optional(),
+  custom: z.boolean().optional(),
+  inputs: properties.optional(),
+  outputs: properties.optional(),
+  dependencies: z.array(z.string()).nullish(),
+  retainOnDelete: z.boolean().optional(),
+  deletedWith: z.string().optional(),
+});
+
+export const stepSchema = z.object({
+  op: z.string(),
+  urn,
+  oldState: resourceState.nullish(),
+  newState: resourceState.nullish(),
+  replaceReasons: z.array(z.string()).nullish(),
+});
+
+type RawStep = z.infer<typeof stepSchema>;
+
+export interface Steps {
+  steps: PreviewStep[];
+  /** How many resources of other providers change. */
+  otherChanges: number;
+  /** Something is replaced, and the steps of that are not listed. They may hide the deletion of one of ours. */
+  hidesReplacementSteps: boolean;
+}
+
+const ACTIONS = new Map<string, PreviewStep["action"]>([
+  ...(["same", "create", "update", "replace", "delete"] as const).map((op) => [op, op] as const),
+  ["create-replacement", "replace"],
+  ["delete-replaced", "delete"],
+]);
+
+/** Steps that Pulumi has for other providers' resources, and that ours never take. */
+const FOREIGN_OPS = [
+  "read",
+  "read-replacement",
+  "discard",
+  "discard-replaced",
+  "import",
+  "import-replacement",
+  "remove-pending-replace",
+];
+
+export function readSteps(all: RawStep[]): Steps {
+  // Under an alias, the old half of a replace is listed by its old URN.
+  const urnsOf = (...ops: string[]): Set<string> =>
+    new Set(
+      all.filter(({ op }) => ops.includes(op)).flatMap((step) => [step.urn, step.oldState?.urn ?? step.urn]),
+    );
+  const [replaced, created, deleted] = [
+    urnsOf("replace"),
+    urnsOf("create"),
+    urnsOf("delete", "delete-replaced"),
+  ];
+  const steps: PreviewStep[] = [];
+  const others = new Set<string>();
+  for (const step of all) {
+    const { op, oldState, newState } = step;
+    const type = ownTypeOf(step.urn, (newState ?? oldState)?.custom);
+    if (op === "refresh") continue;
+    const action = ACTIONS.get(op);
+    const { name, type: token } = parseUrn(step.urn);
+    if (action === undefined && (type !== undefined || !FOREIGN_OPS.includes(op))) {
+      throw new PentestError(
+        `The preview has an unfamiliar step, ${quote(op)} of ${quote(name)}, so it cannot be reviewed. Upgrade pulumi-pentest, or read the preview yourself.`,
+      );
+    }
+    if (type === undefined || action === undefined) {
+      if (op !== "same" && !token.startsWith("pulumi:") && (newState ?? oldState)?.custom !== false)
+        others.add(step.urn);
+      continue;
+    }
+    const isPartOfReplace = op !== action && replaced.has(step.urn);
+    // Newer engines show an object that a refresh found gone as a delete.
+    const hasVanished = op === "delete" && created.has(step.urn);
+    // With --target, a new resource that is skipped is listed as the same, and has no state.
+    const isSkipped = action === "same" && !(oldState?.outputs && newState?.inputs);
+    if (isPartOfReplace || hasVanished || isSkipped) continue;
+    if ((action !== "create" && !oldState?.outputs) || (action !== "delete" && !newState?.inputs))
+      throw new PentestError(`The preview's step for ${quote(name)} lacks its state or inputs. ${HOW}`);
+    steps.push({
+      action,
+      urn: step.urn,
+      type,
+      inputs: action === "delete" ? undefined : newState?.inputs,
+      outputs: action === "create" ? undefined : oldState?.outputs,
+      skipsDelete: skipsDelete(step, deleted),
+      replaceReasons: step.replaceReasons ?? [],
+      dependencies: newState?.dependencies ?? [],
+    });
+  }
+  const hidesReplacementSteps = replaced.size > 0 && urnsOf("create-replacement").size === 0;
+  return { steps, otherChanges: others.size, hidesReplacementSteps };
+}
+
+/** A parent's `deletedWith` is inherited in the engine, where the SDK cannot take it off. */
+function skipsDelete({ oldState, newState }: RawStep, deleted: Set<string>): PreviewStep["skipsDelete"] {
+  if (oldState?.retainOnDelete || newState?.retainOnDelete) return "retainOnDelete";
+  return deleted.has(oldState?.deletedWith ?? "") ? "deletedWith" : undefined;
+}

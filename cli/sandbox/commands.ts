@@ -1,0 +1,19 @@
+import { declareCommand } from "../command";
+import { choice, positiveNumber, repeatable, wholeNumber, withDefault } from "../options";
+
+export const commands = [
+  declareCommand({
+    usage: "sandbox",
+    description: "Serve a stand-in for the service on loopback",
+    example: "pulumi-pentest sandbox --dialect spec --fault create_op:reset:after",
+    options: {
+      dialect: withDefault(choice("<dialect>", "what it offers", ["spec", "full", "product"]), "full"),
+      port: wholeNumber("<port>", "on 127.0.0.1 (default: a free one)", 65_535),
+      pentests: wholeNumber("<count>", "start with this many running, to practise stopping them", 65_536),
+      rateLimit: positiveNumber("<per-second>", "answer requests beyond this rate with a 429"),
+      latency: wholeNumber("<ms>", "added to every request", 3_600_000),
+      fault: repeatable("<operation:reply[:after]>", "spoil one reply, after carrying it out if :after"),
+    },
+    load: (): typeof import("./sandbox") => require("./sandbox"),
+  }),
+];
