@@ -1,4 +1,5 @@
 import type { StoredForm } from "./portal/forms";
+import type { RunnerQueue } from "./portal/runners";
 import type { ScheduleQuirks } from "./portal/schedule";
 
 /**
@@ -92,6 +93,12 @@ export interface Quirks extends ScheduleQuirks {
   unlistedTypes?: string[];
   /** `cancel_op` is refused while an op is `scheduled` or `preparing`. */
   refusesEarlyCancel?: boolean;
+  /** `cancel_op` is refused while an op is `user_paused`. */
+  refusesPausedCancel?: boolean;
+  /** A Runner runs one pentest at a time, and the rest wait in `installation_needed`. Without it, all start at once. */
+  runnerQueue?: RunnerQueue;
+  /** `start_paused` has no effect. */
+  ignoresStartPaused?: boolean;
   /** The state in which a cancelled op ends. The default is `ended`. */
   cancelledState?: "ended" | "canceled";
   /** Rows that the sort does not tell apart come in another order for each page. */

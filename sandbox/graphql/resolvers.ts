@@ -45,7 +45,10 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
     return select(listed.reverse(), PENTEST_COLUMNS, page_input ?? {}, quirks);
   };
   const runners = (): { name: string }[] =>
-    portal.runners.map((runner) => ({ ...runner, last_heartbeat_at: timestamp(world.now()) }));
+    portal.runners.map((runner) => ({
+      ...runner,
+      last_heartbeat_at: timestamp(runner.lastHeartbeatAt ?? world.now()),
+    }));
 
   return {
     ...scheduleResolvers(world, companyName),
@@ -127,6 +130,8 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
       if (!op.isLive) fail("[400] The op is not live");
       if (quirks.refusesEarlyCancel && ["scheduled", "preparing"].includes(op.state))
         fail("[400] The op cannot be canceled yet");
+      if (quirks.refusesPausedCancel && op.state === "user_paused")
+        fail("[400] A paused op cannot be canceled");
       op.cancel();
       return { op_id, op_state: op.state };
     },

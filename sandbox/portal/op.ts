@@ -27,6 +27,12 @@ export class SandboxOp {
   hosts?: string[];
   /** Those that it lists as seen, and out of scope. */
   hostsOutOfScope: string[] = [];
+  /** Its run ends in `error`, without results. */
+  fails = false;
+  /** @internal It waits for its Runner, which has another pentest. */
+  isQueued = false;
+  /** @internal When it last started or resumed. */
+  runningSince = 0;
   readonly #options: SandboxOptions;
   readonly #quirks: Quirks;
   readonly #now: () => number;
@@ -72,9 +78,34 @@ export class SandboxOp {
     return !this.isLive && this.etlCompletedAt !== undefined;
   }
 
+  /** @internal When its state next changes by itself. */
+  get changesAt(): number {
+    this.#advance();
+    return this.#until;
+  }
+
   /** What the launch script does. */
   startAgent(): void {
     if (this.state === "installation_needed") this.#launch(this.#now());
+  }
+
+  /** As if its agent had never started. It waits until `startAgent` or a cancel. */
+  leaveWaiting(): void {
+    this.launchedAt = undefined;
+    this.#enter("installation_needed");
+  }
+
+  /** @internal The service pauses it for another pentest of its Runner. */
+  displace(): void {
+    this.pause();
+    this.#enter("paused");
+    this.isQueued = true;
+  }
+
+  /** @internal Its Runner has come free. */
+  takeRunner(): void {
+    if (this.launchedAt === undefined) this.#launch(this.#now());
+    else this.resume();
   }
 
   pause(): void {
@@ -103,12 +134,17 @@ export class SandboxOp {
     while (this.#until <= this.#now()) {
       const at = this.#until;
       if (this.#state === "preparing") {
-        const needsScript = this.scriptToken && !this.form.runner_uuid && !this.form.runner_name;
-        if (needsScript) this.#enter("installation_needed");
-        else this.#launch(at);
+        const hasRunner = Boolean(this.form.runner_uuid || this.form.runner_name);
+        if (this.scriptToken && (!hasRunner || this.#quirks.runnerQueue)) {
+          this.#enter("installation_needed");
+          this.isQueued = hasRunner;
+        } else this.#launch(at);
       } else if (this.#state === "processing") {
         this.etlCompletedAt = at;
         this.#enter(this.canceledAt === undefined ? "done" : (this.#quirks.cancelledState ?? "ended"));
+      } else if (this.#state === "running" && this.fails) {
+        this.completedAt = at;
+        this.#enter("error");
       } else {
         this.completedAt = at;
         this.#enter("processing", at + (this.#options.processingMs ?? 1000));
@@ -118,16 +154,18 @@ export class SandboxOp {
 
   #launch(at: number): void {
     this.launchedAt = at;
-    if (this.form.start_paused) this.#enter("paused");
+    if (this.form.start_paused && !this.#quirks.ignoresStartPaused) this.#enter("paused");
     else this.#run(at);
   }
 
   #run(at: number): void {
+    this.runningSince = at;
     this.#enter("running", at + (this.#leftMs ?? this.#options.runMs ?? 3000));
   }
 
   #enter(state: string, until = Number.POSITIVE_INFINITY): void {
     this.#state = state;
     this.#until = until;
+    this.isQueued = false;
   }
 }

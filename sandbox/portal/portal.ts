@@ -3,6 +3,7 @@ import { agentTypeOf } from "../graphql/schema";
 import type { Quirks, Role, SandboxOptions } from "../options";
 import type { StoredForm } from "./forms";
 import { SandboxOp } from "./op";
+import { type SandboxRunner, serveQueues } from "./runners";
 import { SandboxSchedule } from "./schedule";
 
 const COMPANY = "Sandbox Inc.";
@@ -33,7 +34,7 @@ export class Portal {
   ops: SandboxOp[] = [];
   /** Oldest first. */
   schedules: SandboxSchedule[] = [];
-  readonly runners: Named[] = [];
+  readonly runners: SandboxRunner[] = [];
   readonly assetGroups: Named[] = [];
   /** By API key. Delete one to revoke it. */
   readonly keys = new Map<string, Key>();
@@ -42,16 +43,16 @@ export class Portal {
   readonly #options: SandboxOptions;
   readonly #quirks: Quirks;
   readonly #now: () => number;
-  /** The last hour whose scheduled actions have fired, and the one whose actions are firing. */
-  #firedUntil: number;
-  #firingAt?: number;
+  /** The moment up to which schedules and Runners have acted, and the one at which they are acting. */
+  #caughtUpTo: number;
+  #actingAt?: number;
 
   constructor(options: SandboxOptions, quirks: Quirks) {
     this.#quirks = quirks;
     this.#now = options.now ?? Date.now;
-    this.#firedUntil = Math.floor(this.#now() / HOUR) * HOUR;
+    this.#caughtUpTo = this.#now();
     // An action that fires late still acts at its own hour.
-    this.#options = Object.assign(Object.create(options), { now: () => this.#firingAt ?? this.#now() });
+    this.#options = Object.assign(Object.create(options), { now: () => this.#actingAt ?? this.#now() });
     this.agentType = agentTypeOf(options.dialect ?? "full");
     this.addTemplate("Default");
     this.addRunner("sandbox-runner");
@@ -94,6 +95,7 @@ export class Portal {
     const last = this.ops.at(-1);
     if (last?.scheduledAt === op.scheduledAt) op.scheduledMicroseconds = last.scheduledMicroseconds + 1;
     this.ops.push(op);
+    this.#serveQueues();
     return op;
   }
 
@@ -116,7 +118,7 @@ export class Portal {
 
   addSchedule(name: string, companyName = COMPANY): SandboxSchedule {
     this.catchUp();
-    const schedule = new SandboxSchedule(name, companyName);
+    const schedule = new SandboxSchedule(name, companyName, this.#now(), this.#quirks);
     this.schedules.push(schedule);
     return schedule;
   }
@@ -127,18 +129,30 @@ export class Portal {
     );
   }
 
-  /** Fires the scheduled actions that have come due. Each request does this first; call it after moving the clock. */
+  /**
+   * Fires the scheduled actions that have come due, and moves the Runners' queues on. Each request does this
+   * first; call it after moving the clock.
+   */
   catchUp(): void {
-    const until = Math.floor(this.#now() / HOUR) * HOUR;
-    for (let hour = this.#firedUntil + HOUR; hour <= until && this.schedules.length > 0; hour += HOUR) {
-      this.#firingAt = hour;
-      for (const schedule of this.schedules) schedule.fire(hour, this, this.#quirks);
+    const now = this.#now();
+    this.#actingAt = this.#caughtUpTo;
+    while (this.schedules.length > 0 || this.#quirks.runnerQueue) {
+      this.#serveQueues();
+      const hour: number = (Math.floor(this.#actingAt / HOUR) + 1) * HOUR;
+      const changes = this.#quirks.runnerQueue ? this.liveOps.map((op) => op.changesAt) : [];
+      this.#actingAt = Math.min(hour, ...changes);
+      if (this.#actingAt > now) break;
+      if (this.#actingAt === hour) for (const schedule of this.schedules) schedule.fire(hour, this);
     }
-    this.#firingAt = undefined;
-    this.#firedUntil = until;
+    this.#actingAt = undefined;
+    this.#caughtUpTo = now;
   }
 
-  addRunner(name: string): Named {
+  #serveQueues(): void {
+    if (this.#quirks.runnerQueue) serveQueues(this.liveOps, this.runners, this.#quirks.runnerQueue);
+  }
+
+  addRunner(name: string): SandboxRunner {
     return addNamed(this.runners, name);
   }
 

@@ -1,19 +1,21 @@
 import type { Quirks } from "../options";
-import { accept, type CronSpelling, firesAt } from "./cron";
+import { accept, type CronQuirks, firesAt } from "./cron";
 import { type FormInput, isFilled, write } from "./forms";
 import type { SandboxOp } from "./op";
 import type { Portal } from "./portal";
 
 /** Other answers to what is not known of the real service's schedules. */
-export interface ScheduleQuirks {
+export interface ScheduleQuirks extends CronQuirks {
   /** A run is laid over the default template, whatever template its `params` name. */
   ignoresTemplateName?: boolean;
   /** Creating or deleting an action enables a disabled schedule. */
   writesEnable?: boolean;
   /** A schedule goes with its last action, where it would stay. */
   dropsEmptySchedules?: boolean;
-  /** How cron lines read back, where they would come as they were sent. */
-  cronSpelling?: CronSpelling;
+  /** The reply for a schedule that does not exist. The default is `404`. */
+  missingSchedule?: "403" | "404" | "null";
+  /** A pause, resume or cancel that has nothing to act on sets `last_triggered_error`. */
+  idleActionsFail?: boolean;
   /** A null is dropped from the form in `params`. */
   dropsNullParams?: boolean;
 }
@@ -21,7 +23,7 @@ export interface ScheduleQuirks {
 export interface SandboxAction {
   /** In UTC. */
   cron: string;
-  params: { op_template_name?: string; schedule_op_form?: FormInput };
+  params: { op_template_name?: string; agent_name?: string; schedule_op_form?: FormInput };
   lastTriggeredAt?: number;
   lastError?: string;
 }
@@ -38,47 +40,73 @@ export class SandboxSchedule {
   readonly actions = new Map<string, SandboxAction>();
   /** What it has launched, oldest first. */
   readonly ops: SandboxOp[] = [];
+  createdAt: number;
+  /** When an action was last written or deleted, or the schedule enabled or disabled, through the API. */
+  updatedAt: number;
+  /**
+   * Called with each pentest that it launches, and the number of earlier ones. Set the pentest's `findings`,
+   * `hostsCount` or `fails` here, or call its `leaveWaiting`.
+   */
+  onLaunch?: (op: SandboxOp, earlierRuns: number) => void;
+  readonly #quirks: Quirks;
 
-  constructor(name: string, companyName: string) {
+  constructor(name: string, companyName: string, now: number, quirks: Quirks) {
     this.name = name;
     this.companyName = companyName;
+    this.createdAt = this.updatedAt = now;
+    this.#quirks = quirks;
   }
 
   /** Sets one action. Throws, changing nothing, if the service would refuse it. */
   setAction(action: string, cron: string, params: SandboxAction["params"] = {}): SandboxAction {
     if (!ACTIONS.includes(action)) throw new Error(`[400] Unknown action ${action}`);
-    const stored = { ...this.actions.get(action), cron: accept(cron), params: structuredClone(params) };
+    const stored = {
+      ...this.actions.get(action),
+      cron: accept(cron, this.#quirks),
+      params: structuredClone(params),
+    };
     this.actions.set(action, stored);
     return stored;
   }
 
   /** @internal Carries out each action that is due at this hour. */
-  fire(hour: number, portal: Portal, quirks: Quirks): void {
+  fire(hour: number, portal: Portal): void {
+    const date = new Date(hour);
     for (const kind of this.enabled ? ACTIONS : []) {
       const action = this.actions.get(kind);
-      if (action === undefined || !firesAt(action.cron, new Date(hour))) continue;
-      const last = this.ops.at(-1);
+      if (action === undefined || !firesAt(action.cron, date, this.#quirks)) continue;
       action.lastTriggeredAt = hour;
       action.lastError = undefined;
-      if (kind === "cancel-pentest" && last?.isLive) last.cancel();
-      if (kind === "pause-pentest" && last?.state === "running") last.pause();
-      if (kind === "resume-pentest" && last?.state.endsWith("paused")) last.resume();
-      if (kind !== "run-pentest" || last?.isLive) continue;
       try {
-        this.ops.push(this.#launch(action.params, portal, quirks));
+        this.#act(kind, action, portal);
       } catch (error) {
         action.lastError = error instanceof Error ? error.message : String(error);
       }
     }
   }
 
-  #launch(params: SandboxAction["params"], portal: Portal, quirks: Quirks): SandboxOp {
+  #act(kind: string, { params }: SandboxAction, portal: Portal): void {
+    const last = this.ops.at(-1);
+    if (kind === "run-pentest") {
+      if (last?.isLive) return;
+      const op = this.#launch(params, portal);
+      this.ops.push(op);
+      this.onLaunch?.(op, this.ops.length - 1);
+    } else if (kind === "cancel-pentest" && last?.isLive) last.cancel();
+    else if (kind === "pause-pentest" && last?.state === "running") last.pause();
+    else if (kind === "resume-pentest" && last?.state.endsWith("paused")) last.resume();
+    else if (this.#quirks.idleActionsFail) throw new Error("[400] No pentest to act on");
+  }
+
+  #launch(params: SandboxAction["params"], portal: Portal): SandboxOp {
+    const quirks = this.#quirks;
     const name = quirks.ignoresTemplateName ? undefined : params.op_template_name;
     const template = portal.templates.find(
       (other) => other.companyName === this.companyName && other.name === (name ?? "Default"),
     );
     if (template === undefined && name !== undefined) throw new Error(`[404] No template is called ${name}`);
     const form = write(template?.form ?? {}, params.schedule_op_form ?? {}, quirks);
+    if (params.agent_name) Object.assign(form, { runner_name: params.agent_name, runner_uuid: undefined });
     if (form.op_type === portal.agentType && !isFilled(form.runner_uuid) && !isFilled(form.runner_name))
       throw new Error("[400] A scheduled internal pentest needs a Runner");
     return portal.addOp(form, this.companyName);
