@@ -123,6 +123,8 @@ export interface Finding {
   asset?: string;
   /** `affected_host` is null, although there is an `ip`. */
   withoutHost?: boolean;
+  /** In place of its host's invented name. */
+  hostNames?: string[];
   port?: number;
   hasProof?: boolean;
   /** It is in CISA's list of known exploited vulnerabilities. */

@@ -1,5 +1,5 @@
 import { declareCommand } from "../command";
-import { choice, SERVICE_OPTIONS, text, toggle, withDefault } from "../options";
+import { choice, repeatable, SERVICE_OPTIONS, text, toggle, withDefault } from "../options";
 
 const HALT_OPTIONS = {
   ...SERVICE_OPTIONS,
@@ -17,6 +17,8 @@ export const commands = [
       ...SERVICE_OPTIONS,
       live: toggle("only those that have not stopped"),
       since: text("<date>", "only those created on or after this date or time, in UTC"),
+      until: text("<date>", "only those created on or before this date or time"),
+      schedule: repeatable("<name>", "only those that this schedule launched"),
       format: withDefault(choice("<format>", "of the list", ["text", "json", "csv"]), "text"),
     },
     load: (): typeof import("./list") => require("./list"),

@@ -1,13 +1,17 @@
 /** The output of `list`. The JSON and the CSV are documented in docs/commands.md: members may be added, never changed. */
 import type { Pentest } from "../../provider/api/types";
-import { count, escapeUnprintable, listSome, printable } from "../../provider/common/text";
+import { count, listSome, printable } from "../../provider/common/text";
 import { isLive } from "../../provider/pentests/states";
+import { readTag } from "../../provider/pentests/tag";
 import { type Account, nameAccount, type RegionFailure } from "../connect";
+import { toCsv } from "../render/csv";
 import { columns, toJson } from "../render/style";
 
 export interface ListedPentest extends Pentest, Account {
   /** Its name ends in the launch tag, as that of a pentest launched by an `Op` does. */
   tagged: boolean;
+  /** The name of the schedule that launched it, if that can be told. */
+  schedule?: string;
 }
 
 export interface AccountList extends Account {
@@ -26,8 +30,17 @@ const CSV_COLUMNS = [
     "weaknessesCount",
     "baseUrl",
     "companyName",
+    "schedule",
   ] as const),
 ];
+
+export function toListed(
+  pentest: Pentest,
+  { baseUrl, companyName }: Account,
+  schedule?: string,
+): ListedPentest {
+  return { ...pentest, baseUrl, companyName, tagged: readTag(pentest.name) !== undefined, schedule };
+}
 
 export function toDocument(
   format: "json" | "csv",
@@ -35,7 +48,11 @@ export function toDocument(
   failures: RegionFailure[],
 ): string {
   const pentests = newestFirst(accounts.flatMap((account) => account.pentests));
-  if (format === "csv") return toCsv(pentests);
+  if (format === "csv")
+    return toCsv(
+      CSV_COLUMNS,
+      pentests.map((pentest) => CSV_COLUMNS.map((column) => pentest[column])),
+    );
   const listed = accounts.map(({ baseUrl, companyName }) => ({ baseUrl, companyName }));
   return `${toJson({ version: 1, pentests, accounts: listed, failures })}\n`;
 }
@@ -76,13 +93,4 @@ function describeScope({ maxScope = [], minScope = [], excludeScope = [] }: Pent
   if (maxScope.length > 0) scope = some(maxScope);
   else if (minScope.length > 0) scope = `at least ${some(minScope)}`;
   return excludeScope.length > 0 ? `${scope}; except ${some(excludeScope)}` : scope;
-}
-
-function toCsv(pentests: ListedPentest[]): string {
-  const { stringify }: typeof import("csv-stringify/sync") = require("csv-stringify/sync");
-  const rows = pentests.map((pentest) =>
-    CSV_COLUMNS.map((column) => escapeUnprintable([pentest[column] ?? ""].flat().join(" ").trim())),
-  );
-  // Some spreadsheets split at semicolons, which would start a cell in the middle of a name.
-  return stringify([CSV_COLUMNS, ...rows], { escape_formulas: true, quoted_match: /;/ });
 }

@@ -22,6 +22,8 @@ export interface Pentest {
   minScope?: string[];
   /** The blacklist, as `maxScope`. */
   excludeScope?: string[];
+  /** Set if it was a targeted test, and the service shows that. */
+  targetedTestId?: string;
 }
 
 /** One finding on one host or asset. */

@@ -56,7 +56,11 @@ function weaknessView({ origin }: World, op: SandboxOp, row: WeaknessRow): objec
     affected_host:
       ip === null || row.withoutHost
         ? null
-        : { ip, host_names: [`host-${ip.split(".").at(-1)}.example`], os_names: ["Sandbox OS"] },
+        : {
+            ip,
+            host_names: row.hostNames ?? [`host-${ip.split(".").at(-1)}.example`],
+            os_names: ["Sandbox OS"],
+          },
     has_proof: row.hasProof ?? false,
     vuln_cisa_kev: row.isKnownExploited ?? false,
     portal_url: row.link ?? `${origin}/portal/weaknesses/${row.uuid}`,

@@ -20,7 +20,7 @@ const specification = (agent: string, form: string): string => `
   scalar JSONObject
   enum OpType {
     ${agent} NetworkEnumeration K8sPentest InsiderThreatAttack Phishing AzureInternalPentest ExternalAttack
-    AWSPentest ExternalAssetDiscovery ADPasswordAudit
+    AWSPentest ExternalAssetDiscovery ADPasswordAudit WebApp
   }
   enum FeatureFlagRiskType { none low moderate high }
   enum GitAccountSource { GitLab GitHub Bitbucket }
@@ -99,7 +99,7 @@ const beyondSpecification = (agent: string): string => `
   extend type OpTemplate { op_template_name: String, op_type: OpType }
   extend type Pentest {
     canceled_at: Datetime, ${agent.toLowerCase()}_script_url: String, max_scope: [String], min_scope: [String],
-    exclude_scope: [String]
+    exclude_scope: [String], targeted_test_id: String
   }
   extend type Weakness {
     vuln_id: String, ip: String, port: Int, affected_asset_display_name: String, has_proof: Boolean,

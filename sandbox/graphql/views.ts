@@ -65,6 +65,7 @@ export function pentestView(world: World, op: SandboxOp): object {
     max_scope: entriesOf(op.form.op_param_max_scope),
     min_scope: entriesOf(op.form.op_param_min_scope),
     exclude_scope: entriesOf(op.form.op_param_blacklist),
+    targeted_test_id: op.form.targeted_test_id ?? null,
     weaknesses_page: ({ page_input }: { page_input?: PageInput }) =>
       weaknessesPage(world, op, page_input ?? {}),
     ...scriptField(world, op),

@@ -331,6 +331,6 @@ describe("Schedule", () => {
       sim.state.set(`s-${name}`, { ...ofSchedule, outputs });
     }
     const { requests, error } = await sim.refresh();
-    assert.deepEqual([error, without, requests.length, sim.state.size], [undefined, 3, 4, 401]);
+    assert.deepEqual([error, without, requests.length, sim.state.size], [undefined, 3, 6, 401]);
   });
 });

@@ -8,17 +8,8 @@ const members = z.object({
     .nullish(),
 });
 
-/**
- * Whether a type has a chain of fields, such as `vuln { mitigations }`. The names of the types on the way are
- * not known in advance, so each step is a request. What the service will not describe counts as absent.
- */
-export async function hasNestedField(
-  client: Client,
-  type: string,
-  path: readonly string[],
-): Promise<boolean> {
-  const [name, ...rest] = path;
-  if (name === undefined) return true;
+/** The fields of a type, each with the name of its own type. What the service will not describe has none. */
+export async function fieldsOf(client: Client, type: string): Promise<Map<string, string>> {
   try {
     const { graphql_def: def } = await client.request({
       what: "graphql_def",
@@ -27,10 +18,24 @@ export async function hasNestedField(
       variables: { id: type },
       reply: members,
     });
-    const field = def?.fields?.find((member) => member.name === name);
-    return field !== undefined && (await hasNestedField(client, field.type_name, rest));
+    return new Map(def?.fields?.map((field) => [field.name, field.type_name]));
   } catch (error) {
-    if (failedWith(error, "rejected")) return false;
+    if (failedWith(error, "rejected")) return new Map();
     throw error;
   }
+}
+
+/**
+ * Whether a type has a chain of fields, such as `vuln { mitigations }`. The names of the types on the way are
+ * not known in advance, so each step is a request.
+ */
+export async function hasNestedField(
+  client: Client,
+  type: string,
+  path: readonly string[],
+): Promise<boolean> {
+  const [name, ...rest] = path;
+  if (name === undefined) return true;
+  const fieldType = (await fieldsOf(client, type)).get(name);
+  return fieldType !== undefined && hasNestedField(client, fieldType, rest);
 }

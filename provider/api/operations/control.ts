@@ -4,9 +4,10 @@ import { optional, type Service } from "../service";
 /** Cancels, pauses or resumes, and gives the state in the reply. Each is safe to repeat. */
 export async function controlOp(
   service: Service,
-  what: "cancel_op" | "pause_op" | "resume_op",
+  action: "cancel" | "pause" | "resume",
   opId: string,
 ): Promise<string | undefined> {
+  const what = `${action}_op`;
   const data = await service.client.request({
     what,
     query: `mutation ($op_id: String!) { ${what}(op_id: $op_id) { op_id op_state } }`,

@@ -1,9 +1,14 @@
-/** How the service answers for a schedule that does not exist is not known, so every read is of the whole list. */
+/**
+ * Reads and writes schedules. A run's `params` hold a whole form, so those of an account can be far larger than
+ * all the rest. Each read therefore says how much it needs: a status, an outline, or the whole schedule.
+ */
 import { z } from "zod";
 import type { JsonObject } from "../../common/values";
-import { ACTIONS, type Action, type Cron } from "../../model/schedule/cron";
-import { cachedFor, coalesced } from "../caching";
+import { ACTIONS, type Action, type Cron, firesAsListed } from "../../model/schedule/cron";
+import { cached, cachedFor, coalesced } from "../caching";
+import { fieldsOf } from "../discovery/nested";
 import { optional, type Service, timestamp } from "../service";
+import { failedWith } from "../transport/serviceError";
 import { type RunParams, readParams } from "../wire/params";
 
 export interface ScheduleStatus {
@@ -14,19 +19,43 @@ export interface ScheduleStatus {
   enabled: boolean;
 }
 
-export interface Schedule extends ScheduleStatus {
+export interface ScheduleOutline extends ScheduleStatus {
   cron: Cron;
   /** It has no action, not even of a kind that we do not know. */
   isEmpty: boolean;
-  /** Those of its run action, if it has one. */
-  params?: RunParams;
   /** When its run action last fired. */
   lastTriggeredAt?: string;
-  /** Of each action whose last firing failed. */
+}
+
+export interface Schedule extends ScheduleOutline {
+  /** Those of its run action, if it has one. */
+  params?: RunParams;
+  /** Of each action whose last firing failed. A pause or a resume may fail for want of a pentest. */
   lastError?: string;
+  /** Why its last run failed, if it did. */
+  runError?: string;
+  /** The actions that the service will fire at other times than their lines say. */
+  misread: Action[];
+  /** Both are absent where the service does not show them. */
+  createdAt?: string;
+  updatedAt?: string;
+}
+
+/** An action as the service holds it. */
+export interface WrittenAction {
+  line: string;
+  params: RunParams;
+  /** When the service will fire it next. Empty where it does not say. */
+  nextFirings: number[];
 }
 
 const MAX_AGE_MS = 60_000;
+
+/** A stack with more schedules than this reads them from one list, and no longer each by its name. */
+const MAX_READ_BY_NAME = 5;
+
+const STATUS = "name state";
+const OUTLINE = `${STATUS} actions { action cron_expression last_triggered_at }`;
 
 const statusReply = z.object({ name: z.string(), state: z.string() });
 const actionReply = z.object({
@@ -35,8 +64,18 @@ const actionReply = z.object({
   params: z.unknown().optional(),
   last_triggered_at: timestamp,
   last_triggered_error: optional(z.string()),
+  // Its shape is only guessed, so anything but a list of times says nothing.
+  next_triggered_ats: z
+    .array(timestamp.transform((text) => Date.parse(text ?? "")).pipe(z.number()))
+    .catch([]),
 });
-const scheduleReply = statusReply.extend({ actions: optional(z.array(actionReply)) });
+const scheduleReply = statusReply.extend({
+  actions: optional(z.array(actionReply)),
+  created_at: timestamp.catch(undefined),
+  last_updated_at: timestamp.catch(undefined),
+});
+
+type ScheduleReply = z.infer<typeof scheduleReply>;
 
 function wireAction(action: Action): string {
   return `${action}-pentest`;
@@ -46,23 +85,37 @@ function toStatus({ name, state }: z.infer<typeof statusReply>): ScheduleStatus 
   return { name, state: state.toUpperCase(), enabled: state.toUpperCase() !== "DISABLED" };
 }
 
-/** The params are read on first use: a list holds many that nobody looks at, and their scopes may be huge. */
-function toSchedule({ dialect }: Service, reply: z.infer<typeof scheduleReply>): Schedule {
-  const { actions = [] } = reply;
-  const find = (action: Action): (typeof actions)[number] | undefined =>
-    actions.find((row) => row.action === wireAction(action));
-  const lines = ACTIONS.map((action) => [action, find(action)?.cron_expression]);
-  const errors = actions.flatMap((row) =>
-    row.last_triggered_error ? `${row.action}: ${row.last_triggered_error}` : [],
-  );
-  const run = find("run");
-  let params: RunParams | undefined;
+function actionOf({ actions }: ScheduleReply, action: Action): z.infer<typeof actionReply> | undefined {
+  return actions?.find((row) => row.action === wireAction(action));
+}
+
+function toOutline(reply: ScheduleReply): ScheduleOutline {
+  const lines = ACTIONS.map((action) => [action, actionOf(reply, action)?.cron_expression]);
   return {
     ...toStatus(reply),
     cron: Object.fromEntries(lines.filter(([, line]) => line !== undefined)),
-    isEmpty: actions.length === 0,
-    lastTriggeredAt: run?.last_triggered_at,
+    isEmpty: !reply.actions?.length,
+    lastTriggeredAt: actionOf(reply, "run")?.last_triggered_at,
+  };
+}
+
+/** The params are read on first use: a list holds many that nobody looks at, and their scopes may be huge. */
+function toSchedule({ dialect }: Service, reply: ScheduleReply): Schedule {
+  const errors = (reply.actions ?? []).flatMap((row) =>
+    row.last_triggered_error ? `${row.action}: ${row.last_triggered_error}` : [],
+  );
+  const run = actionOf(reply, "run");
+  let params: RunParams | undefined;
+  return {
+    ...toOutline(reply),
     lastError: errors.join("; ") || undefined,
+    runError: run?.last_triggered_error || undefined,
+    misread: ACTIONS.filter((action) => {
+      const row = actionOf(reply, action);
+      return row !== undefined && !firesAsListed(row.cron_expression, row.next_triggered_ats);
+    }),
+    createdAt: reply.created_at,
+    updatedAt: reply.last_updated_at,
     get params(): RunParams | undefined {
       params ??= run && readParams(run.params, dialect);
       return params;
@@ -70,44 +123,149 @@ function toSchedule({ dialect }: Service, reply: z.infer<typeof scheduleReply>):
   };
 }
 
-export const listSchedules = coalesced(async (service): Promise<Schedule[]> => {
+/** The selections that not every service has. */
+const optionalFields = cached(async ({ client }) => {
+  const [ofSchedule, ofAction] = await Promise.all([
+    fieldsOf(client, "Schedule"),
+    fieldsOf(client, "ScheduledAction"),
+  ]);
+  return {
+    times: ["created_at", "last_updated_at"].filter((name) => ofSchedule.has(name)).join(" "),
+    firings: ofAction.has("next_triggered_ats") ? "next_triggered_ats" : "",
+  };
+});
+
+/** Whether the service says when it will fire a line, so that one which it reads otherwise can be caught. */
+export async function confirmsLines(service: Service): Promise<boolean> {
+  return (await optionalFields(service)).firings !== "";
+}
+
+async function wholeSelection(service: Service): Promise<string> {
+  const { times, firings } = await optionalFields(service);
+  return `${STATUS} ${times} actions { action cron_expression params last_triggered_at last_triggered_error ${firings} }`;
+}
+
+async function requestAll(service: Service, selection: string): Promise<ScheduleReply[]> {
   const { schedules } = await service.client.request({
     what: "schedules",
-    query:
-      "query { schedules { name state actions { action cron_expression params last_triggered_at last_triggered_error } } }",
+    query: `query { schedules { ${selection} } }`,
     reply: z.object({ schedules: z.array(scheduleReply) }),
   });
-  return schedules.map((row) => toSchedule(service, row));
-});
+  return schedules;
+}
 
-/** For a refresh, a preview or a review. It may be a minute old. */
-export const cachedSchedules = cachedFor(MAX_AGE_MS, listSchedules);
-
-/** As `listSchedules`, without the actions: their size must not keep anything from being disabled. */
-export const listScheduleStatuses = coalesced(async (service): Promise<ScheduleStatus[]> => {
-  const { schedules } = await service.client.request({
-    what: "schedules",
-    query: "query { schedules { name state } }",
-    reply: z.object({ schedules: z.array(statusReply) }),
+async function requestOne(service: Service, name: string, selection: string): Promise<ScheduleReply | null> {
+  const { schedule } = await service.client.request({
+    what: "schedule",
+    query: `query ($name: String!) { schedule(name: $name) { ${selection} } }`,
+    variables: { name },
+    reply: z.object({ schedule: scheduleReply.nullable() }),
   });
-  return schedules.map(toStatus);
+  return schedule;
+}
+
+/** Nothing about their actions can keep these from being read, and so from being disabled. */
+export const listScheduleStatuses = coalesced(async (service) =>
+  (await requestAll(service, STATUS)).map(toStatus),
+);
+
+/** It may be a minute old. */
+export const cachedScheduleStatuses = cachedFor(MAX_AGE_MS, listScheduleStatuses);
+
+const listOutlineReplies = coalesced((service) => requestAll(service, OUTLINE));
+const listWholeReplies = coalesced(async (service) => requestAll(service, await wholeSelection(service)));
+
+export async function listScheduleOutlines(service: Service): Promise<ScheduleOutline[]> {
+  return (await listOutlineReplies(service)).map(toOutline);
+}
+
+/** Where they are too large for one reply, each is read by its name. */
+export async function listSchedules(service: Service): Promise<Schedule[]> {
+  try {
+    return (await listWholeReplies(service)).map((reply) => toSchedule(service, reply));
+  } catch (error) {
+    if (!failedWith(error, "malformed") || !service.dialect.has("Query", "schedule")) throw error;
+    const statuses = await listScheduleStatuses(service);
+    const schedules = await Promise.all(statuses.map(({ name }) => findSchedule(service, name)));
+    return schedules.filter((schedule) => schedule !== undefined);
+  }
+}
+
+/** What this process has learnt about asking a service for a schedule by its name. */
+const byName = cached(async ({ dialect }) => ({
+  works: dialect.has("Query", "schedule"),
+  /** The names that it has written to, which a list from before that lacks. */
+  written: new Set<string>(),
+}));
+
+/** How the service answers for a name that it lacks is not known, so only a list settles that there is none. */
+async function findReply(
+  service: Service,
+  name: string,
+  selection: string,
+  list: (service: Service) => Promise<ScheduleReply[]>,
+): Promise<ScheduleReply | undefined> {
+  const asking = await byName(service);
+  const isNamed = (schedule: { name: string }): boolean => schedule.name === name;
+  if (asking.works) {
+    try {
+      const reply = await requestOne(service, name, selection).catch((error: unknown) => {
+        if (failedWith(error, "rejected")) return null;
+        throw error;
+      });
+      if (reply && isNamed(reply)) return reply;
+      const mayExist = asking.written.has(name) || (await cachedScheduleStatuses(service)).some(isNamed);
+      if (!mayExist) return undefined;
+    } catch (error) {
+      if (!failedWith(error, "transient", "malformed")) throw error;
+      asking.works = false;
+    }
+    if (!(await listScheduleStatuses(service)).some(isNamed)) return undefined;
+  }
+  return (await list(service)).find(isNamed);
+}
+
+export async function findScheduleOutline(
+  service: Service,
+  name: string,
+): Promise<ScheduleOutline | undefined> {
+  const reply = await findReply(service, name, OUTLINE, listOutlineReplies);
+  return reply && toOutline(reply);
+}
+
+export async function findSchedule(service: Service, name: string): Promise<Schedule | undefined> {
+  const reply = await findReply(service, name, await wholeSelection(service), listWholeReplies);
+  return reply && toSchedule(service, reply);
+}
+
+const askedNames = cached(async () => new Set<string>());
+
+/** Nothing, if it cannot be read, as when the account's pins are too large for one reply. */
+const cachedList = cachedFor(MAX_AGE_MS, async (service) => {
+  const replies = await listWholeReplies(service).catch(() => undefined);
+  return replies && new Map(replies.map((reply) => [reply.name, toSchedule(service, reply)]));
 });
 
-/**
- * Sets one action, and gives it as the service holds it. It may enable the schedule, so it is sent once: the
- * caller looks before each attempt.
- */
+/** For a refresh, a preview or a review, and to see that a schedule needs no write. It may be a minute old. */
+export async function findCachedSchedule(service: Service, name: string): Promise<Schedule | undefined> {
+  const isFleet = (await askedNames(service)).add(name).size > MAX_READ_BY_NAME;
+  const listed = isFleet ? (await cachedList(service))?.get(name) : undefined;
+  return listed ?? findSchedule(service, name);
+}
+
+/** Sets one action. That may enable the schedule, so it is sent once: the caller looks before each attempt. */
 export async function writeAction(
   service: Service,
   name: string,
   { action, line, params }: { action: Action; line: string; params?: JsonObject },
-  secrets: readonly string[],
-): Promise<{ line: string; params: RunParams }> {
-  const written = actionReply.pick({ cron_expression: true, params: true });
+  secrets: readonly string[] = [],
+): Promise<WrittenAction> {
+  const { firings } = await optionalFields(service);
+  (await byName(service)).written.add(name);
+  const written = actionReply.pick({ cron_expression: true, params: true, next_triggered_ats: true });
   const data = await service.client.request({
     what: "create_scheduled_action",
-    query:
-      "mutation ($input: CreateScheduledActionInput!) { create_scheduled_action(input: $input) { scheduled_action { cron_expression params } } }",
+    query: `mutation ($input: CreateScheduledActionInput!) { create_scheduled_action(input: $input) { scheduled_action { cron_expression params ${firings} } } }`,
     variables: {
       input: { schedule_name: name, action: wireAction(action), cron_expression: line, params: params ?? {} },
     },
@@ -116,7 +274,11 @@ export async function writeAction(
     creates: true,
   });
   const stored = data.create_scheduled_action.scheduled_action;
-  return { line: stored.cron_expression, params: readParams(stored.params, service.dialect) };
+  return {
+    line: stored.cron_expression,
+    params: readParams(stored.params, service.dialect),
+    nextFirings: stored.next_triggered_ats,
+  };
 }
 
 /** Sent once, as `writeAction` is. */
@@ -134,15 +296,18 @@ export async function deleteAction(service: Service, name: string, action: Actio
 /** Gives the state in the reply. Disabling is safe to repeat. Enabling is sent once, as a second could undo a stop. */
 export async function switchSchedule(
   service: Service,
-  what: "enable_schedule" | "disable_schedule",
+  change: "enable" | "disable",
   name: string,
 ): Promise<ScheduleStatus | undefined> {
+  const what = `${change}_schedule`;
   const data = await service.client.request({
     what,
     query: `mutation ($schedule_name: String!) { ${what}(schedule_name: $schedule_name) { schedule { name state } } }`,
     variables: { schedule_name: name },
     reply: z.record(z.string(), z.object({ schedule: statusReply.transform(toStatus) })),
-    creates: what === "enable_schedule",
+    creates: change === "enable",
   });
   return data[what]?.schedule;
 }
+
+export const cachedSchedules = cachedFor(MAX_AGE_MS, listSchedules);

@@ -1,6 +1,6 @@
 /** The `params` of a schedule's run action. */
 import { z } from "zod";
-import { isObject, type JsonObject, tryJson } from "../../common/values";
+import { type JsonObject, tryJson } from "../../common/values";
 import { SENT_FIELDS } from "../../model/form/fields";
 import type { Catalogue } from "../../model/form/flags";
 import type { Form } from "../../model/form/types";
@@ -15,7 +15,12 @@ export interface RunParams {
   form: Form;
   /** It is as we write it: it leaves no field to a template, and holds nothing that `form` does not show. */
   isWhole: boolean;
+  /** The keys, as the service spells them, that hold something which `form` does not show. */
+  unread?: string[];
 }
+
+/** The form that a run is to launch, and the template to name beside it. */
+export type PinnedParams = Pick<RunParams, "templateName" | "form">;
 
 const PINNED = SENT_FIELDS.filter((name) => name !== "passwordsToSpray");
 const PINNED_KEYS = PINNED.map((name) => wireName(name));
@@ -32,7 +37,7 @@ function keysToPin({ members }: Dialect): string[] {
 
 /** Each field that the form lacks is cleared, even one that we do not manage, so that no template can supply it. */
 export function writeParams(
-  { templateName, form }: Omit<RunParams, "isWhole">,
+  { templateName, form }: PinnedParams,
   dialect: Dialect,
   catalogue: Catalogue | undefined,
 ): JsonObject {
@@ -46,15 +51,28 @@ export function writeParams(
 
 /** Anyone can write any JSON there, so what cannot be read counts as pinning nothing. */
 export function readParams(given: unknown, dialect: Dialect): RunParams {
-  const params = paramsReply.safeParse(typeof given === "string" ? tryJson(given) : given).data;
-  const { op_template_name: name, schedule_op_form: wire, ...others } = params ?? {};
-  const templateName = name ?? undefined;
+  const params = paramsReply.safeParse(typeof given === "string" ? tryJson(given) : (given ?? {})).data;
+  if (params === undefined) return { form: {}, isWhole: false, unread: ["params"] };
+  const { op_template_name: name, schedule_op_form: sent, ...others } = params;
+  const [templateName, wire] = [name ?? undefined, sent ?? {}];
   const reply = formReply.safeParse(wire).data;
-  if (!isObject(wire) || reply === undefined) return { templateName, form: {}, isWhole: false };
+  if (reply === undefined) return { templateName, form: {}, isWhole: false, unread: ["schedule_op_form"] };
+  const unmanaged = Object.entries(wire).filter(([key]) => !PINNED_KEYS.includes(key));
+  const unread = [...Object.entries(others), ...unmanaged].flatMap(([key, value]) =>
+    value === null ? [] : key,
+  );
   const { opType, ...form } = fromWire(reply);
-  const unmanaged = Object.keys(wire).filter((key) => !PINNED_KEYS.includes(key));
-  const isWhole =
-    keysToPin(dialect).every((key) => key in wire) &&
-    [...Object.values(others), ...unmanaged.map((key) => wire[key])].every((value) => value === null);
-  return { templateName, form: opType ? { ...form, opType: dialect.toOurType(opType) } : form, isWhole };
+  // Older clients give the pentest's name and its Runner beside the form.
+  const { op_name: opName, agent_name: runnerName } = others;
+  return {
+    templateName,
+    form: {
+      ...(typeof opName === "string" && { opName }),
+      ...form,
+      ...(typeof runnerName === "string" && { runnerName }),
+      ...(opType && { opType: dialect.toOurType(opType) }),
+    },
+    isWhole: unread.length === 0 && keysToPin(dialect).every((key) => key in wire),
+    unread,
+  };
 }

@@ -21,8 +21,8 @@ function time(pattern: RegExp): Member<string> {
   };
 }
 
-/** Pulumi hands a date that has no quotes on as "2026-12-15 00:00:00 +0000 UTC". */
-const DATE = /^(\d{4})-(\d\d?)-(\d\d?)(?: 00:00:00 \+0000 UTC|T00:00:00Z)?$/;
+/** YAML and JSON tools write a date as midnight in UTC. Pulumi's spelling is "2026-12-15 00:00:00 +0000 UTC". */
+const DATE = /^(\d{4})-(\d\d?)-(\d\d?)(?:[T ]00:00(?::00(?:\.0+)?)?(?:Z|[+-]00:?00| \+0000 UTC))?$/i;
 
 export const date: Member<string> = {
   input: readBy(z.string().trim(), (text) => {

@@ -78,6 +78,18 @@ export function* firings({ hours, dates, months, weekdays }: Line, range: Interv
   }
 }
 
+/**
+ * Whether the times that the service lists for a line are firings of it, one after another. Our clock plays no
+ * part, as the service's may differ. An empty list, or a line that cannot be read, contradicts nothing.
+ */
+export function firesAsListed(text: string, times: readonly number[]): boolean {
+  const listed = sorted(times.map((time) => Math.floor(time / HOUR) * HOUR));
+  const [line, start, last] = [readLine(text), listed[0], listed.at(-1)];
+  if (line === undefined || start === undefined || last === undefined) return true;
+  const ours = firings(line, { start, end: Math.min(last + 1, start + 40 * 366 * DAY) });
+  return listed.every((time) => ours.next().value === time);
+}
+
 function readField(field: string, least: number, most: number, names: string[] = []): number[] | undefined {
   const numberOf = (word: string): number => {
     if (/^\d+$/.test(word)) return Number(word);

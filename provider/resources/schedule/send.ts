@@ -97,7 +97,7 @@ async function enable(job: Job): Promise<void> {
   // Deleting its actions may have enabled it, or taken it away altogether.
   const isDone = async (): Promise<boolean> => (await statusOf(job))?.enabled !== false;
   if (await isDone()) return;
-  const sent = whileRateLimited(service, () => switchSchedule(service, "enable_schedule", name));
+  const sent = whileRateLimited(service, () => switchSchedule(service, "enable", name));
   const status = await sent.catch(async (error: unknown) => {
     if (!(await isDone())) throw error;
     return { enabled: true };
