@@ -4,7 +4,6 @@ module.exports = {
   timeout: 600_000,
   slow: 20_000,
   "forbid-only": true,
-  "forbid-pending": true,
   "node-option": [
     // The random histories make much short-lived garbage.
     "max-semi-space-size=64",

@@ -3,12 +3,13 @@ import { isObject } from "../../provider/common/values";
 import { SECRET_SIGNATURE, SIGNATURE_KEY } from "../../provider/host/secrets";
 
 export interface Declaration {
-  /** The name of the SDK's class. */
+  /** The name of the SDK's class, or `Component`. */
   kind: string;
   name: string;
   /** A declaration stands for its resource, and a function is given a way to find the resources so far. */
   // biome-ignore lint/suspicious/noExplicitAny: tests pass wrong inputs on purpose.
   args: any;
+  /** Pulumi's own, with a declaration for each resource. `retries: 2` is an `onError` hook that retries twice. */
   // biome-ignore lint/suspicious/noExplicitAny: as for args.
   opts: any;
 }
@@ -22,6 +23,21 @@ export const template = (args = {}, name = "t", opts = {}): Declaration => ({
 
 /** `args.template` is a uuid or a template's declaration. */
 export const op = (args = {}, name = "o", opts = {}): Declaration => ({ kind: "Op", name, args, opts });
+
+/** For the option `parent`. It comes before its children in a program. */
+export const component = (name = "site", opts = {}): Declaration => ({
+  kind: "Component",
+  name,
+  args: {},
+  opts,
+});
+
+/** For the option `transforms`. Each is whole in itself, as its text may be written into a program. */
+export const TRANSFORMS = {
+  addsRetainOnDelete: ({ props, opts }) => ({ props, opts: { ...opts, retainOnDelete: true } }),
+  /** Drops every option, `deleteBeforeReplace` among them. */
+  returnsFreshOptions: ({ props }) => ({ props, opts: {} }),
+};
 
 export const secret = (value) => ({ [SIGNATURE_KEY]: SECRET_SIGNATURE, value });
 

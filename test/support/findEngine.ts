@@ -1,7 +1,12 @@
-// Finds the real Pulumi CLI, or installs it. Run as a script, it does so once before parallel tests.
+// Finds the real Pulumi CLI, or installs it. Run as a script, it does so once before the tests.
 import fs from "node:fs";
 import path from "node:path";
 import { CACHE, findOrInstall, findProgram } from "./tools";
+
+/** The first CLI on PATH, or else one in the cache. */
+export function findCli() {
+  return findOrInstall("pulumi", "pulumi-core");
+}
 
 let found: Promise<string[]>;
 
@@ -12,10 +17,10 @@ export function findEngine() {
 }
 
 async function locate() {
-  const pulumi = findOrInstall("pulumi", "pulumi-core") ?? (await installFromPulumi());
+  const pulumi = findCli() ?? (await installFromPulumi());
   const home = path.dirname(fs.realpathSync(pulumi));
   // conda-forge's package is the bare CLI. Its companions go in a folder of ours, and only if missing.
-  const companions = path.join(CACHE, "companions");
+  const folder = home.startsWith(CACHE) ? home : path.join(CACHE, "companions");
   const sources = {
     "pulumi-language-nodejs": `#!/bin/sh\nexec node "${path.join(__dirname, "languageHost.js")}" "$@"\n`,
     "pulumi-resource-pulumi-nodejs": fs.readFileSync(
@@ -23,24 +28,22 @@ async function locate() {
       "utf8",
     ),
   };
-  const isOurs = home.startsWith(CACHE);
-  const folder = isOurs ? home : companions;
-  const missing = Object.entries(sources).filter(
-    ([name]) => !findProgram(name, [home]) || isStale(home, name, isOurs),
-  );
-  for (const [name, source] of missing) {
-    const file = path.join(folder, name);
-    if (fs.existsSync(file) && fs.readFileSync(file, "utf8") === source) continue;
-    fs.mkdirSync(folder, { recursive: true });
-    fs.writeFileSync(file, source, { mode: 0o755 });
+  for (const [name, source] of Object.entries(sources)) {
+    const [own, file] = [findProgram(name, [home]), path.join(folder, name)];
+    if (own && !isOurLauncher(own)) {
+      // One that was left for another CLI must not stand in for this one's.
+      if (file !== own) fs.rmSync(file, { force: true });
+    } else if (!fs.existsSync(file) || fs.readFileSync(file, "utf8") !== source) {
+      fs.mkdirSync(folder, { recursive: true });
+      fs.writeFileSync(file, source, { mode: 0o755 });
+    }
   }
-  return missing.length > 0 && !isOurs ? [path.dirname(pulumi), companions] : [path.dirname(pulumi)];
+  return [...new Set([folder, path.dirname(pulumi)])];
 }
 
-/** Our own launcher names this checkout's path, which may have moved. */
-function isStale(home: string, name: string, isOurs: boolean) {
-  const file = path.join(home, name);
-  return isOurs && fs.statSync(file).size < 4096 && fs.readFileSync(file, "utf8").includes("languageHost.js");
+/** It names a checkout's path, which may not be this one's. */
+function isOurLauncher(file: string) {
+  return fs.statSync(file).size < 4096 && fs.readFileSync(file, "utf8").includes("languageHost.js");
 }
 
 async function installFromPulumi() {

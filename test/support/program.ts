@@ -1,69 +1,40 @@
-// Runs declarations through the real classes of sdk/ and Pulumi's own SDK, with a function in place of the engine.
+// Runs declarations through the real classes of sdk/ and Pulumi's own SDK. In place of the engine's resource monitor
+// stands one that does what it does to options: aliases, inheritance from a parent, and transforms.
 import * as pulumi from "@pulumi/pulumi";
 import { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
-import { isObject } from "../../provider/common/values";
-import { SIGNATURE_KEY } from "../../provider/host/secrets";
 import { type Declaration, isSecret, plain } from "./declarations";
+import type { EngineModel, Goal } from "./engineModel";
 
 const pentest = require("../../sdk");
-const { RegisterResourceResponse } = require("@pulumi/pulumi/proto/resource_pb");
+const { declareAll } = require("./declareAll");
+const messages = require("@pulumi/pulumi/proto/resource_pb");
+const { CallbackServer } = require("@pulumi/pulumi/runtime/callbacks");
 const { getStore } = require("@pulumi/pulumi/runtime/state");
 const { Struct } = require("google-protobuf/google/protobuf/struct_pb");
 
-export interface Registration {
-  declaration: Declaration;
-  urn: string;
-  /** With secret envelopes. */
-  inputs: object;
-  dependencies: string[];
-  ignoreChanges: string[];
-  retainOnDelete: boolean;
-  deleteBeforeReplace: boolean;
-}
-
-type Engine = (registration: Registration) => Promise<{ id?: string; outputs: object }>;
-
 /** One resource after the other, until the engine throws. Keys of `config` without a namespace are ours. */
-export async function runProgram(program: Declaration[], config: object, preview: boolean, engine: Engine) {
-  let current: Declaration;
-  let failure: { error: unknown };
-  const monitor = Object.assign(new MockMonitor(undefined), {
-    async registerResource(request, respond) {
-      const urn = `urn:pulumi:dev::test::${request.getType()}::${request.getName()}`;
-      const result = request.getCustom()
-        ? await engine({
-            declaration: current,
-            urn,
-            inputs: request.getObject().toJavaScript(),
-            dependencies: request.getDependenciesList(),
-            ignoreChanges: request.getIgnorechangesList(),
-            retainOnDelete: request.getRetainondelete(),
-            deleteBeforeReplace: request.getDeletebeforereplace(),
-          }).catch((error) => {
-            failure = { error };
-            return undefined;
-          })
-        : undefined;
-      const response = new RegisterResourceResponse().setUrn(urn).setId(result?.id ?? "");
-      respond(null, response.setObject(Struct.fromJavaScript(result?.outputs ?? {})));
-    },
+export async function runProgram(program: Declaration[], config: object, engine: EngineModel) {
+  const monitor = new Monitor(engine);
+  const isCurrent = engine.version === "current";
+  Reflect.get(pulumi.runtime, "setMockOptions")(monitor, "test", "dev", engine.isPreview, "organization");
+  Object.assign(getStore(), {
+    callbacks: monitor.callbacks,
+    supportsSecrets: true,
+    supportsDeletedWith: true,
+    supportsAliasSpecs: true,
+    supportsTransforms: true,
+    supportsReplaceWith: isCurrent,
+    supportsErrorHooks: isCurrent,
   });
-  Object(pulumi.runtime).setMockOptions(monitor, "test", "dev", preview, "organization");
-  Object.assign(getStore(), { supportsSecrets: true, supportsDeletedWith: true, supportsAliasSpecs: true });
   setConfig(config);
 
   // Pulumi's SDK takes several stack traces for each property, which is most of what it costs.
   const { stackTraceLimit, prepareStackTrace } = Error;
   Object.assign(Error, { stackTraceLimit: 0, prepareStackTrace: undefined });
   try {
-    const resources = new Map();
-    for (current of program) {
-      const { kind, name, args, opts } = current;
-      const resource = new pentest[kind](name, toInput(args, resources), toInput(opts, resources, false));
-      resources.set(name, resource);
-      await resource.urn.promise();
-      if (failure) throw failure.error;
-    }
+    await declareAll(pulumi, pentest, program, () => {
+      if (monitor.failure) throw monitor.failure;
+    });
   } finally {
     Object.assign(Error, { stackTraceLimit, prepareStackTrace });
   }
@@ -80,19 +51,113 @@ function setConfig(config: object) {
   );
 }
 
-function toInput(value, resources: Map<string, unknown>, callsFunctions = true) {
-  if (typeof value === "function")
-    return callsFunctions ? value((name: string) => resources.get(name)) : value;
-  if (Array.isArray(value)) return value.map((item) => toInput(item, resources, callsFunctions));
-  if (
-    !isObject(value) ||
-    Object.getPrototypeOf(value) !== Object.prototype ||
-    pulumi.Output.isInstance(value)
-  )
-    return value;
-  if (SIGNATURE_KEY in value) return pulumi.secret(value.value);
-  if ("kind" in value && "args" in value) return resources.get(value.name as string);
-  return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [key, toInput(member, resources, callsFunctions)]),
-  );
+function urnOf(type: string, name: string, parent: string) {
+  return `urn:pulumi:dev::test::${parent ? `${parent.split("::")[2]}$` : ""}${type}::${name}`;
+}
+
+class Monitor extends MockMonitor {
+  failure?: Error;
+  /** The SDK's own handling of a transform, without the socket on which it would listen. */
+  readonly callbacks = Object.assign(Object.create(CallbackServer.prototype), {
+    _callbacks: new Map(),
+    _pendingRegistrations: 0,
+    _target: "in this process",
+    registerErrorHook: async ({ name, callback }) => this.#engine.errorHooks.set(name, callback),
+  });
+  readonly #engine: EngineModel;
+  /** What each resource hands down to its children, by URN. */
+  readonly #parents = new Map<string, { goal: Goal; transforms: string[] }>();
+
+  constructor(engine: EngineModel) {
+    super(undefined);
+    this.#engine = engine;
+  }
+
+  override async registerResource(request, respond) {
+    const response = new messages.RegisterResourceResponse();
+    response.setUrn(urnOf(request.getType(), request.getName(), request.getParent()));
+    try {
+      const { id = "", outputs } = await this.#engine.register(await this.#goalOf(request));
+      response.setId(id).setObject(Struct.fromJavaScript(outputs));
+    } catch (error) {
+      this.failure = error;
+      response.setObject(new Struct());
+    }
+    respond(null, response);
+  }
+
+  async #goalOf(request): Promise<Goal> {
+    const [type, name, parent] = [request.getType(), request.getName(), request.getParent()];
+    const above = this.#parents.get(parent);
+    const isCurrent = this.#engine.version === "current";
+    let [properties, options] = [request.getObject(), optionsOf(request)];
+
+    // The current engine inherits before the transforms, and the oldest after them.
+    if (above && isCurrent) {
+      if (!options.getDeletedWith()) options.setDeletedWith(above.goal.deletedWith);
+      if (!request.hasRetainondelete()) options.setRetainOnDelete(above.goal.retainOnDelete);
+    }
+    const transforms = [
+      ...request.getTransformsList().map((callback) => callback.getToken()),
+      ...(above?.transforms ?? []),
+    ];
+    for (const token of transforms) {
+      const call = new messages.TransformRequest().setType(type).setName(name).setParent(parent);
+      call.setCustom(request.getCustom()).setProperties(properties).setOptions(options);
+      const reply = await this.callbacks._callbacks.get(token)(call.serializeBinary());
+      [properties, options] = [reply.getProperties(), reply.getOptions()];
+    }
+    if (above && !isCurrent && !options.getDeletedWith()) options.setDeletedWith(above.goal.deletedWith);
+
+    const propertyDependencies = Object.fromEntries(
+      Array.from(request.getPropertydependenciesMap().entries(), ([key, list]) => [key, list.getUrnsList()]),
+    );
+    const goal = {
+      type,
+      urn: urnOf(type, name, parent),
+      parent: parent || undefined,
+      custom: request.getCustom(),
+      inputs: properties.toJavaScript(),
+      aliases: options.getAliasesList().map((alias) => aliasedUrn(alias, type, name, parent)),
+      dependencies: [
+        ...new Set<string>([...options.getDependsOnList(), ...Object.values(propertyDependencies).flat()]),
+      ],
+      propertyDependencies,
+      ignoreChanges: options.getIgnoreChangesList(),
+      additionalSecretOutputs: options.getAdditionalSecretOutputsList(),
+      deleteBeforeReplace: options.hasDeleteBeforeReplace() ? options.getDeleteBeforeReplace() : undefined,
+      retainOnDelete: options.getRetainOnDelete() || undefined,
+      deletedWith: options.getDeletedWith() || undefined,
+      replaceWith: options.getReplaceWithList(),
+      // The oldest engine does not know the option, and passes over it without a word.
+      replacementTrigger: isCurrent ? options.getReplacementTrigger()?.toJavaScript() : undefined,
+      onError: options.getHooks()?.getOnErrorList() ?? [],
+    };
+    this.#parents.set(goal.urn, { goal, transforms });
+    return goal;
+  }
+}
+
+/** A registration's options, in the form that a transform is given. */
+function optionsOf(request) {
+  const options = new messages.TransformResourceOptions()
+    .setAliasesList(request.getAliasesList())
+    .setDependsOnList(request.getDependenciesList())
+    .setIgnoreChangesList(request.getIgnorechangesList())
+    .setAdditionalSecretOutputsList(request.getAdditionalsecretoutputsList())
+    .setRetainOnDelete(request.getRetainondelete())
+    .setDeletedWith(request.getDeletedwith())
+    .setReplaceWithList(request.getReplaceWithList())
+    .setReplacementTrigger(request.getReplacementTrigger())
+    .setHooks(request.getHooks());
+  if (request.getDeletebeforereplacedefined())
+    options.setDeleteBeforeReplace(request.getDeletebeforereplace());
+  return options;
+}
+
+function aliasedUrn(alias, type: string, name: string, parent: string): string {
+  if (alias.hasUrn()) return alias.getUrn();
+  const spec = alias.getSpec();
+  const formerParent = spec.getNoparent() ? "" : spec.getParenturn() || parent;
+  return urnOf(spec.getType() || type, spec.getName() || name, formerParent);
 }

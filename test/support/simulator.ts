@@ -1,19 +1,39 @@
 // The real SDK classes and the real lifecycles, in this process, with a model of Pulumi's engine between them. It
 // makes thousands of cases affordable.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { Services } from "../../provider/api/service";
 import { typeToken, WARNING_PREFIX } from "../../provider/host/contract";
 import { lifecycleOf } from "../../provider/resources/lifecycle";
 import { RESOURCE_TYPES, withDefinition } from "../../provider/resources/registry";
 import { Run } from "../../provider/resources/run";
-import { type Declaration, keepSecrets, masked, plain } from "./declarations";
-import { EngineModel, type RunOptions } from "./engineModel";
+import type { RecordedRequest } from "../../sandbox";
+import { type Declaration, masked, plain } from "./declarations";
+import {
+  CRASHED,
+  EngineModel,
+  type RunOptions as EngineOptions,
+  type EngineVersion,
+  nameOf,
+  type Resource,
+} from "./engineModel";
 import { runProgram } from "./program";
 import { World } from "./world";
 
+export interface RunOptions extends EngineOptions {
+  /** The process is killed once the service has carried out this request, and before it has the reply. */
+  killAt?: (request: RecordedRequest) => boolean;
+}
+
+const UNLISTED_STEPS = ["same", "refresh", "create-replacement", "delete-replaced"];
+
 export class Simulator extends World {
-  /** By name. Inputs and outputs keep their secret envelopes. */
-  state = new Map();
+  /** Which release of Pulumi's engine is played. */
+  engine: EngineVersion = "current";
+  /** Our resources by name, or by URN where the name is taken. */
+  state = new Map<string, Resource>();
+  /** The rest of state: components, and replaced resources that are still to be deleted. */
+  otherState: Resource[] = [];
   /** Under `pentest:`, unless a key has a namespace. */
   config: Record<string, unknown> = {};
 
@@ -37,15 +57,21 @@ export class Simulator extends World {
     return this.portal.template(this.state.get(name).id);
   }
 
+  /** `pulumi state taint`. */
+  taint(name: string) {
+    assert.equal(this.engine, "current", "The oldest engine has no taints.");
+    this.state.set(name, { ...this.state.get(name), taint: true });
+  }
+
   /** Applies, and insists that nothing is left to do. */
   async up(program: Declaration[], options: RunOptions = {}) {
     const result = await this.run(program, options);
     assert.equal(result.error, undefined);
-    const saved = structuredClone(this.state);
+    const { state, otherState } = this;
     assert.deepEqual((await this.preview(program)).changes, [], "A preview still finds changes.");
     assert.equal((await this.refresh()).error, undefined);
     assert.deepEqual((await this.preview(program)).changes, [], "A refreshed preview still finds changes.");
-    this.state = saved;
+    Object.assign(this, { state, otherState });
     return result;
   }
 
@@ -79,51 +105,86 @@ export class Simulator extends World {
       "pentest:guardrails": typeof guardrails === "object" ? JSON.stringify(guardrails) : guardrails,
     };
     const changeSummary = { same: 1, ...Object.fromEntries(result.steps.map(({ op }) => [op, 1])) };
+    const shown = result.allSteps.filter((step) => step.op === "refresh" || result.steps.includes(step));
     const documentOf = (steps) => ({ config, steps: masked(steps), diagnostics, changeSummary });
-    return { ...result, document: documentOf(result.steps), fullDocument: documentOf(result.allSteps) };
+    return { ...result, document: documentOf(shown), fullDocument: documentOf(result.allSteps) };
   }
 
-  /** Like Pulumi, it keeps what it could read beside what it could not. */
   refresh() {
-    return this.#process(async (providers) => {
-      const reads = Array.from(this.state, async ([name, old]) => {
-        const { id, props, inputs = old.inputs } = await providers[old.kind].read(old.id, plain(old.outputs));
-        const kept = id && {
-          inputs: keepSecrets(inputs, old.inputs),
-          outputs: keepSecrets(props, old.outputs),
-        };
-        if (kept) this.state.set(name, { ...old, ...kept, isHalfMade: false });
-        else this.state.delete(name);
-      });
-      for (const read of await Promise.allSettled(reads)) if (read.status === "rejected") throw read.reason;
-    });
+    return this.#process({}, (engine) => engine.refresh());
   }
 
-  async run(program: Declaration[], options: RunOptions = {}) {
-    let engine: EngineModel;
-    const result = await this.#process(async (providers) => {
-      engine = new EngineModel(providers, this.state, options);
-      await runProgram(program, this.config, options.preview ?? false, (resource) =>
-        engine.register(resource),
-      );
+  run(program: Declaration[], options: RunOptions = {}) {
+    return this.#process(options, async (engine) => {
+      if (options.refresh) await engine.refresh();
+      await runProgram(program, this.config, engine);
       await engine.deleteTheRest();
     });
-    const steps = engine.steps.filter(({ op }) => op !== "same" && op !== "create-replacement");
-    const changes = steps.map(({ op, urn }) => `${op} ${urn.split("::").at(-1)}`);
-    return { ...result, steps, allSteps: engine.steps, changes };
   }
 
   /** What `pulumi stack export` gives. */
   export(showSecrets = false) {
-    const resources = Array.from(this.state, ([name, { kind, id, outputs }]) => ({
-      urn: this.urnOf(kind, name),
-      id,
-      outputs: masked(outputs, showSecrets ? "plaintext" : "ciphertext"),
+    const as = showSecrets ? "plaintext" : "ciphertext";
+    const resources = this.#load().map(({ kind, inputs, outputs, ...rest }) => ({
+      ...rest,
+      inputs: masked(inputs, as),
+      outputs: masked(outputs, as),
     }));
     return { version: 3, deployment: { manifest: {}, resources } };
   }
 
-  async #process(work) {
+  /** One Pulumi command, with a provider process of its own. */
+  async #process(options: RunOptions, work: (engine: EngineModel) => Promise<void>) {
+    const { providers, warnings } = this.#startProvider(options);
+    const engine = new EngineModel(this.engine, providers, this.#load(), options);
+    const first = this.sandbox.requests.length;
+    const { message: error, urn: failedUrn } = await work(engine).then(
+      () => ({}),
+      (failure) => failure,
+    );
+    if (!options.preview) this.#save(engine.resources);
+
+    const requests = this.sandbox.requests.slice(first);
+    const sent = requests.filter(({ isMutation }) => isMutation);
+    const steps = engine.steps.filter(
+      ({ op, oldState, newState }) => !UNLISTED_STEPS.includes(op) && (newState ?? oldState).custom,
+    );
+    return {
+      error: error as string | undefined,
+      failedUrn,
+      warnings,
+      requests,
+      sent,
+      forms: sent.map(({ variables }) => (variables.input ?? variables).schedule_op_form),
+      operations: sent.map(({ operation }) => operation),
+      steps,
+      allSteps: engine.steps,
+      changes: steps.map(({ op, urn }) => `${op} ${nameOf(urn)}`),
+    };
+  }
+
+  /** A test may have copied a resource under another name. */
+  #load(): Resource[] {
+    const ours = Array.from(this.state, ([name, resource]) =>
+      [resource.urn, nameOf(resource.urn)].includes(name)
+        ? resource
+        : { ...resource, urn: this.urnOf(resource.kind, name) },
+    );
+    return [
+      ...this.otherState.filter(({ custom }) => !custom),
+      ...ours,
+      ...this.otherState.filter(({ custom }) => custom),
+    ];
+  }
+
+  #save(resources: Resource[]) {
+    this.state = new Map();
+    this.otherState = resources.filter((resource) => !resource.custom || resource.delete);
+    for (const resource of resources.filter((resource) => !this.otherState.includes(resource)))
+      this.state.set(this.state.has(nameOf(resource.urn)) ? resource.urn : nameOf(resource.urn), resource);
+  }
+
+  #startProvider({ killAt }: RunOptions) {
     const run = new Run();
     const warnings: string[] = [];
     const runtime = this.runtime();
@@ -131,20 +192,28 @@ export class Simulator extends World {
       if (!warnings.includes(run.redact(message))) warnings.push(run.redact(message));
       runtime.warn(run.redact(message));
     };
-    const services = this.#services ?? new Services({ ...runtime, warn });
+    // Once killed, the process sends nothing and hears nothing, and each call of the engine's fails.
+    const killer = new AbortController();
+    const killed = once(killer.signal, "abort").then(() => Promise.reject(new Error(CRASHED)));
+    const fetch: typeof runtime.fetch = async (...args) => {
+      if (killer.signal.aborted) return new Promise(() => {});
+      const at = this.sandbox.requests.length;
+      const reply = runtime.fetch(...args);
+      if (this.sandbox.requests[at] && killAt?.(this.sandbox.requests[at])) killer.abort();
+      return killer.signal.aborted ? new Promise(() => reply.catch(() => {})) : reply;
+    };
+    const services = this.#services ?? new Services({ ...runtime, fetch, warn });
+    const mortal = (provider: object) =>
+      Object.fromEntries(
+        Object.entries(provider).map(([name, method]) => [
+          name,
+          (...args) => Promise.race([killed, method(...args)]),
+        ]),
+      );
     const providers = RESOURCE_TYPES.map((type) => [
       type,
-      withDefinition(type, (definition) => lifecycleOf(type, definition, services, run)),
+      mortal(withDefinition(type, (definition) => lifecycleOf(type, definition, services, run))),
     ]);
-    const first = this.sandbox.requests.length;
-    const { message: error, urn: failedUrn } = await work(Object.fromEntries(providers)).then(
-      () => ({}),
-      (failure) => failure,
-    );
-    const requests = this.sandbox.requests.slice(first);
-    const sent = requests.filter(({ isMutation }) => isMutation);
-    const forms = sent.map(({ variables }) => Object(variables.input ?? variables).schedule_op_form);
-    const operations = sent.map(({ operation }) => operation);
-    return { error: error as string | undefined, failedUrn, warnings, requests, sent, forms, operations };
+    return { providers: Object.fromEntries(providers), warnings };
   }
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { type Sandbox, type SandboxOptions, startSandbox } from "../../sandbox";
+import type { Declaration } from "./declarations";
 import { type Env, Project } from "./project";
 import { COMMAND } from "./tools";
 
@@ -69,6 +70,14 @@ export class Stack extends Project {
     this.write(
       "index.js",
       `const pulumi = require("@pulumi/pulumi");\nconst pentest = require("pulumi-pentest");\n${body}\n`,
+    );
+  }
+
+  /** Writes the program that the simulator would run. A function in it must be whole in itself. */
+  declare(program: Declaration[]) {
+    const helper = JSON.stringify(path.join(__dirname, "declareAll.js"));
+    this.program(
+      `module.exports = () => require(${helper}).declareAll(pulumi, pentest, ${sourceOf(program)});`,
     );
   }
 
@@ -157,6 +166,14 @@ export class Stack extends Project {
     const sent = this.sandbox.mutations.slice(before);
     return { ...result, sent, operations: sent.map(({ operation }) => operation) };
   }
+}
+
+function sourceOf(value): string {
+  if (typeof value === "function") return String(value);
+  if (Array.isArray(value)) return `[${value.map(sourceOf).join(", ")}]`;
+  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "undefined";
+  const members = Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}: ${sourceOf(member)}`);
+  return `{ ${members.join(", ")} }`;
 }
 
 export function javascript(stack: Project) {
