@@ -4,6 +4,8 @@ module.exports = {
   timeout: 600_000,
   slow: 20_000,
   "forbid-only": true,
+  // Otherwise the tests after a failed hook are not run, and nothing says so.
+  "fail-hook-affected-tests": true,
   "node-option": [
     // The random histories make much short-lived garbage.
     "max-semi-space-size=64",

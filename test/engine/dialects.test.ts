@@ -4,8 +4,7 @@ import { FLAGS } from "../../sandbox/portal/invented";
 import { closeStacks, Stack } from "../support/stack";
 
 // One stack spans three sandboxes, since each Pulumi command takes seconds.
-describe("in all three dialects, on the real engine", function () {
-  this.bail(true);
+describe("in all three dialects, on the real engine", () => {
   const featureFlags = Object.fromEntries(FLAGS.map(({ name, standard }) => [name, standard]));
   const services = [];
   let stack: Stack;

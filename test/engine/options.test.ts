@@ -2,8 +2,7 @@
 import assert from "node:assert/strict";
 import { closeStacks, Stack } from "../support/stack";
 
-describe("resource options on the real engine", function () {
-  this.bail(true);
+describe("resource options on the real engine", () => {
   let stack: Stack;
   /** A template and an Op for each set of options, named after it. */
   const declare = (options: Record<string, string>, args = "") =>

@@ -3,8 +3,7 @@ import { closeStacks, Stack } from "../support/stack";
 import { runJob } from "../support/workflow";
 
 // One story, in order: each step starts from where the last one left the stack.
-describe("examples/pull-request, through its workflows", function () {
-  this.bail(true);
+describe("examples/pull-request, through its workflows", () => {
   let stack: Stack;
   let program: string;
   const job = (file: string, name: string, context = {}) =>

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { closeStacks, Stack } from "../support/stack";
 
-describe("review, fed by the real engine", function () {
-  this.bail(true);
+describe("review, fed by the real engine", () => {
   let stack: Stack;
   const review = async (...args: string[]) => {
     stack.write("preview.json", (await stack.attempt("pulumi", ["preview", "--json", ...args])).stdout);

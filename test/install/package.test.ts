@@ -33,8 +33,7 @@ async function assertLaunched(stack: Stack) {
   assert.match(stdout, /1 live, of 1/);
 }
 
-describe("the tarball", function () {
-  this.bail(true);
+describe("the tarball", () => {
   let stack: Stack;
   let tarball: string;
   before(async () => {
