@@ -1,11 +1,24 @@
 import * as pulumi from "@pulumi/pulumi";
 import { describeProblem, type Problem } from "../provider/common/problem";
+import { quote } from "../provider/common/text";
+import { isObject } from "../provider/common/values";
 import * as addresses from "../provider/model/scope/addresses";
-import { readCsv } from "../provider/model/scope/csv";
+import type { Columns } from "../provider/model/scope/columns";
+import { type CsvRow, readCsv } from "../provider/model/scope/csv";
 import { entriesOf, formatEntries, parseScope, scopeOf } from "../provider/model/scope/scope";
 
 /** A list of addresses, subnets and ranges, or the text of a scope file. Use `apply` for an output. */
 export type Scope = string | readonly string[];
+
+export type { Columns };
+
+/** One row of a table of networks. */
+export interface Row {
+  /** Its entries, as `parse` gives them. */
+  scope: string[];
+  /** By heading, as the file spells it. Of two columns with one heading, this has the first. */
+  cells: Record<string, string>;
+}
 
 /**
  * The entries that would be sent for a scope: sorted addresses and subnets, without repeats.
@@ -38,17 +51,51 @@ export function size(scope: Scope): bigint {
 }
 
 /**
- * Reads one column of an IPAM or spreadsheet export, delimited by commas, semicolons or tabs.
- * @param column its heading, without regard to case or outer spaces
+ * The networks of an IPAM or spreadsheet export, delimited by commas, semicolons, tabs or bars.
  * @example fromCsv(readFileSync("ipam.csv", "utf8"), "prefix")
+ * @example fromCsv(readFileSync("dhcp.csv", "utf8"), { address: "ScopeId", mask: "SubnetMask" })
  */
-export function fromCsv(text: string, column: string): string[] {
-  const field = "scope.fromCsv";
-  if (typeof text !== "string" || typeof column !== "string")
-    fail([wrongType(field, text, 'the text of a file (read it with "utf8") and the heading of a column')]);
-  const { rows, problems } = readCsv(field, text, column);
+export function fromCsv(text: string, columns: Columns): string[] {
+  return formatEntries(readTable("scope.fromCsv", text, columns).flatMap(({ subnets }) => subnets));
+}
+
+/**
+ * As `fromCsv`, row by row and with each row's cells, so that a program can group the networks.
+ * @example rowsFromCsv(text, "prefix").filter(({ cells }) => cells.Site === "Berlin").flatMap(({ scope }) => scope)
+ */
+export function rowsFromCsv(text: string, columns: Columns): Row[] {
+  return readTable("scope.rowsFromCsv", text, columns).map(({ subnets, header, cells }) => ({
+    scope: formatEntries(subnets),
+    cells: Object.fromEntries(
+      header.headings.flatMap((heading, at, all) =>
+        heading !== "" && all.indexOf(heading) === at ? [[heading, cells[at] ?? ""]] : [],
+      ),
+    ),
+  }));
+}
+
+function readTable(field: string, text: string, columns: Columns): CsvRow[] {
+  if (typeof text !== "string") fail([wrongType(field, text, 'the text of a file (read it with "utf8")')]);
+  if (!isColumns(columns)) {
+    const fix =
+      "Give the heading of a column, { address, mask }, { first, last } or { hosts }, with a heading for each.";
+    fail([{ field, cause: "was not told which columns to read", fix }]);
+  }
+  const { rows, problems } = readCsv(field, text, { columns, describe: asCode });
   if (problems.length > 0) fail(problems);
-  return formatEntries(rows.flatMap(({ subnets }) => subnets));
+  return rows;
+}
+
+function isColumns(given: unknown): boolean {
+  if (!isObject(given)) return typeof given === "string";
+  const isKnown = ["address,mask", "first,last", "hosts"].includes(Object.keys(given).sort().join());
+  return isKnown && Object.values(given).every((heading) => typeof heading === "string");
+}
+
+function asCode(columns: Columns): string {
+  if (typeof columns === "string") return quote(columns);
+  const members = Object.entries(columns).map(([key, heading]) => `${key}: ${quote(heading)}`);
+  return `{ ${members.join(", ")} }`;
 }
 
 function readBoth(name: string, a: Scope, b: Scope): [addresses.AddressSet, addresses.AddressSet] {

@@ -1,6 +1,13 @@
 import { declareCommand } from "../command";
 import { choice, SERVICE_OPTIONS, text, toggle, wholeNumber, withDefault } from "../options";
 
+/** The options of every command that reads an inventory. */
+export const TABLE_OPTIONS = {
+  column: text("<name>", "read the inventory as CSV, with the networks in this column"),
+  maskColumn: text("<name>", "with --column, the column of the prefix lengths or masks"),
+  lastColumn: text("<name>", "with --column, the column of each range's last address"),
+};
+
 export const commands = [
   declareCommand({
     usage: "coverage <inventory>",
@@ -8,7 +15,7 @@ export const commands = [
     example: "pulumi-pentest coverage ipam.csv --column prefix --format html > coverage.html",
     options: {
       ...SERVICE_OPTIONS,
-      column: text("<name>", "read the inventory as CSV, with the networks in this column"),
+      ...TABLE_OPTIONS,
       maxAge: withDefault(wholeNumber("<days>", "an older pentest is stale", 36_500), 90),
       failOnGap: toggle("exit with 2 unless every network is tested"),
       format: withDefault(choice("<format>", "of the report", ["text", "json", "csv", "html"]), "text"),

@@ -3,15 +3,14 @@ import { inEachRegion, printFailures, regionsOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 import { painterFor, toJson } from "../render/style";
 import { readHistory } from "./history";
-import { readInventory } from "./inventory";
+import { readInventory, type TableOptions } from "./inventory";
 import { coverageCsv } from "./render/csv";
 import { coverageHtml } from "./render/html";
 import { coverageText } from "./render/text";
 import { remarksOf } from "./render/words";
 import { buildReport, type CoverageReport } from "./report";
 
-interface CoverageOptions extends ServiceOptions {
-  column?: string;
+interface CoverageOptions extends ServiceOptions, TableOptions {
   /** In days. */
   maxAge: number;
   failOnGap?: true;
@@ -19,7 +18,7 @@ interface CoverageOptions extends ServiceOptions {
 }
 
 export async function run(io: Io, options: CoverageOptions, file: string): Promise<ExitCode> {
-  const networks = await readInventory(io, file, options.column);
+  const networks = await readInventory(io, file, options);
   const accounts = await inEachRegion(regionsOf(io, options), readHistory);
   printFailures(io, accounts.failures);
   // A report in which everything is "never" must not stand for a question that nobody answered.

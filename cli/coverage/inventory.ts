@@ -1,47 +1,108 @@
+/** A file of networks: a scope file, or a table whose other cells become labels. */
 import { PentestError } from "../../provider/common/error";
 import { type Problem, refuse } from "../../provider/common/problem";
 import { quote } from "../../provider/common/text";
-import { toSet } from "../../provider/model/scope/addresses";
-import { readCsv } from "../../provider/model/scope/csv";
-import { parseScope, scopeOf } from "../../provider/model/scope/scope";
+import { type Span, toSet } from "../../provider/model/scope/addresses";
+import type { Columns } from "../../provider/model/scope/columns";
+import { cellOf, readCsv } from "../../provider/model/scope/csv";
+import { parseScope, READ_A_COLUMN, scopeOf } from "../../provider/model/scope/scope";
 import { readTextInput } from "../input";
 import type { Io } from "../io";
-import type { Network } from "./model";
+
+/** The values of `TABLE_OPTIONS`. */
+export interface TableOptions {
+  column?: string;
+  maskColumn?: string;
+  lastColumn?: string;
+}
+
+/** Its label and cells are other people's text. */
+export interface InventoryEntry<Name extends string = never> extends Span {
+  label: string;
+  /** As a spreadsheet numbers it. A scope file has none. */
+  row?: number;
+  /** The cells of the further columns that were asked for. */
+  cells: Partial<Record<Name, string>>;
+}
 
 const FIELD = "inventory";
 const LIMIT = { subject: "The inventory", mebibytes: 32, fix: "Split it, or leave out columns." };
 
-/** The networks of a scope file, or of one column of a CSV. There is at least one. */
-export async function readInventory(io: Io, file: string, column: string | undefined): Promise<Network[]> {
+/**
+ * The networks of an inventory. There is at least one.
+ * @param further the headings of further columns, by the name of their option: `owner` for `--owner-column`
+ */
+export async function readInventory<Name extends string = never>(
+  io: Io,
+  file: string,
+  options: TableOptions,
+  further: Partial<Record<Name, string>> = {},
+): Promise<InventoryEntry<Name>[]> {
+  const named = Object.entries<string | undefined>(further).filter(
+    (entry): entry is [Name, string] => entry[1] !== undefined,
+  );
+  const columns = columnsOf(options, named[0]?.[0]);
   const text = await readTextInput(io, file, LIMIT);
-  const { networks, problems } = column === undefined ? fromList(text) : fromTable(text, column);
+  const { entries, problems } = columns === undefined ? fromList(text) : fromTable(text, columns, named);
   refuse(`The inventory ${quote(file)} cannot be used.`, problems);
-  if (networks.length > 0) return networks;
+  if (entries.length > 0) return entries;
   throw new PentestError(
     `The inventory ${quote(file)} has no network, so there is nothing to judge. Check the file.`,
   );
 }
 
-function fromList(text: string): { networks: Network[]; problems: Problem[] } {
+function columnsOf(
+  { column, maskColumn: mask, lastColumn: last }: TableOptions,
+  further?: string,
+): Columns | undefined {
+  if (mask !== undefined && last !== undefined)
+    throw new PentestError("--mask-column: cannot be used with --last-column. Keep one of the two.");
+  if (column === undefined) {
+    const other = mask !== undefined ? "mask" : last !== undefined ? "last" : further;
+    if (other === undefined) return undefined;
+    throw new PentestError(`--${other}-column: needs --column. Name the column of the addresses too.`);
+  }
+  if (mask !== undefined) return { address: column, mask };
+  if (last === undefined) return column;
+  return last === column ? { hosts: column } : { first: column, last };
+}
+
+/** The reverse of `columnsOf`. */
+function asOptions(columns: Columns): string {
+  if (typeof columns === "string") return `--column ${quote(columns)}`;
+  if ("mask" in columns) return `--column ${quote(columns.address)} --mask-column ${quote(columns.mask)}`;
+  const [first, last] = "hosts" in columns ? [columns.hosts, columns.hosts] : [columns.first, columns.last];
+  return `--column ${quote(first)} --last-column ${quote(last)}`;
+}
+
+function fromList(text: string): { entries: InventoryEntry[]; problems: Problem[] } {
   const { entries, problems } = parseScope(FIELD, text);
   return {
-    networks: entries.flatMap((entry) => scopeOf([entry]).addresses).map((span) => ({ ...span, label: "" })),
-    // The reader's advice for a table is meant for a program.
-    problems: problems.map((problem) =>
-      problem.fix.includes("fromCsv")
-        ? { ...problem, fix: "Name the column of the networks with --column." }
-        : problem,
-    ),
+    entries: entries
+      .flatMap((entry) => scopeOf([entry]).addresses)
+      .map((span) => ({ ...span, label: "", cells: {} })),
+    problems: withTableAdvice(problems, "Name the column of the networks with --column."),
   };
 }
 
-function fromTable(text: string, column: string): { networks: Network[]; problems: Problem[] } {
-  const { rows, problems } = readCsv(FIELD, text, column);
-  return {
-    networks: rows.flatMap(({ subnets, others }) => {
-      const label = others.filter(Boolean).join(", ").replace(/\s+/g, " ");
-      return toSet(subnets).map((span) => ({ ...span, label }));
-    }),
-    problems,
-  };
+/** The scope reader's advice for a table is meant for a program. */
+export function withTableAdvice(problems: Problem[], advice: string): Problem[] {
+  return problems.map((problem) => ({ ...problem, fix: problem.fix.replace(READ_A_COLUMN, advice) }));
+}
+
+function fromTable<Name extends string>(
+  text: string,
+  columns: Columns,
+  named: [Name, string][],
+): { entries: InventoryEntry<Name>[]; problems: Problem[] } {
+  const required = named.map(([, heading]) => heading);
+  const { rows, problems } = readCsv(FIELD, text, { columns, required, describe: asOptions });
+  const entries = rows.flatMap((row) => {
+    const others = row.cells.filter((cell, at) => cell !== "" && !row.header.chosen.includes(at));
+    const label = others.join(", ").replace(/\s+/g, " ");
+    const cells: Partial<Record<Name, string>> = {};
+    for (const [name, heading] of named) cells[name] = cellOf(row, heading);
+    return toSet(row.subnets).map((span) => ({ ...span, label, row: row.number, cells }));
+  });
+  return { entries, problems };
 }

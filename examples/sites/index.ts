@@ -7,7 +7,6 @@ import { Site } from "./site";
 
 interface Entry {
   region: string;
-  block: string | string[];
   maximumRunTime?: number;
 }
 
@@ -21,17 +20,18 @@ const regions = new Map<string, pentest.Connection>([
 ]);
 
 const entries: Record<string, Entry> = parse(read("sites.yaml"));
-const inventory = pentest.scope.fromCsv(read("ipam.csv"), "prefix");
+const inventory = pentest.scope.rowsFromCsv(read("ipam.csv"), "prefix");
 const doNotScan = pentest.scope.parse(read("do-not-scan.txt"));
 
 // Every entry is checked before any site is made.
-const sites = Object.entries(entries).map(([name, { region, block, maximumRunTime, ...rest }]) => {
+const sites = Object.entries(entries).map(([name, { region, maximumRunTime, ...rest }]) => {
   const mistake = (text: string) => new pulumi.RunError(`sites.yaml: ${name} ${text}.`);
   const connection = regions.get(region);
   if (Object.keys(rest).length > 0) throw mistake(`has the unknown key ${Object.keys(rest).join(", ")}`);
   if (!connection) throw mistake(`needs one of the regions ${[...regions.keys()].join(", ")}`);
-  const networks = pentest.scope.intersect(inventory, block ?? []);
-  if (networks.length === 0) throw mistake("needs a block that holds a network of ipam.csv");
+  const rows = inventory.filter(({ cells }) => cells.Site?.toLowerCase() === name.toLowerCase());
+  if (rows.length === 0) throw mistake('is in no row of ipam.csv, under the heading "Site"');
+  const networks = rows.flatMap(({ scope }) => scope);
   return { name, args: { networks, doNotScan, connection, maximumRunTime } };
 });
 
@@ -41,6 +41,6 @@ export const templates = Object.fromEntries(
 
 /** The networks of the inventory that belong to no site yet. */
 export const unassigned = pentest.scope.subtract(
-  inventory,
+  inventory.flatMap(({ scope }) => scope),
   sites.flatMap(({ args }) => args.networks),
 );

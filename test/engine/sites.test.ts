@@ -42,7 +42,7 @@ describe("the sites example", () => {
         assert.equal(form.op_param_blacklist, "10.1.1.32/27,10.2.3.0/24,10.3.0.1");
       assert.deepEqual((await stack.outputs()).unassigned, ["10.4.0.0/24"]);
 
-      stack.write("sites.yaml", `${stack.read("sites.yaml")}lyon: { region: eu, block: 10.4.0.0/16 }\n`);
+      stack.write("sites.yaml", `${stack.read("sites.yaml")}lyon: { region: eu }\n`);
       assert.deepEqual((await stack.up()).sent, []);
       assert.deepEqual(scopes(eu), [berlin, "sites-dev-lyon 10.4.0.0/24 240"]);
     } finally {

@@ -1,30 +1,54 @@
+/** Reads the networks of an IPAM or spreadsheet export. */
+import { isIP } from "node:net";
 import type { Options } from "csv-parse/sync";
 import type { Problem } from "../../common/problem";
 import { count, listSome, quote } from "../../common/text";
-import { formatSpan, type Span } from "./addresses";
-import { parseEntry, type Refusal, rangeBetween } from "./entry";
+import type { Span } from "./addresses";
+import { type Columns, type Companion, companionOf, joinMask, joinRange } from "./columns";
+import { parseEntry, type Refusal } from "./entry";
 import { ScopeReader } from "./reader";
 
 /** One row of a table of networks. */
 export interface CsvRow {
   /** As a spreadsheet numbers it. */
   number: number;
-  /** What the chosen column holds. */
+  /** What the chosen columns hold. */
   subnets: Span[];
-  /** The row's other cells. They are other people's text. */
-  others: string[];
+  header: Header;
+  /** All of them, in the header's order. They are other people's text. */
+  cells: string[];
 }
 
-interface Header {
+export interface Header {
+  headings: string[];
+  /** The column of the addresses, and that of their masks or last addresses if there is one. */
+  chosen: [number] | [number, number];
+}
+
+export interface CsvOptions {
+  columns: Columns;
+  /** Further headings that the table must have. */
+  required?: readonly string[];
+  /** How the caller's user would write other columns, for advice. */
+  describe(columns: Columns): string;
+}
+
+/** One of the first rows, as one of the delimiters splits it. */
+interface TopRow {
   delimiter: string;
-  /** Its row. */
   number: number;
-  /** The line on which that row starts: a cell above it may span lines. */
+  /** The line on which it starts: a cell above it may span lines. */
   line: number;
   cells: string[];
 }
 
-const DELIMITERS = [",", ";", "\t"];
+/** The columns, as the reader goes through them. */
+interface Choice {
+  heading: string;
+  second?: { heading: string; join(cell: string, second: string): Span | Refusal };
+}
+
+const DELIMITERS = [",", ";", "\t", "|"];
 const MAX_TITLE_ROWS = 50;
 const MAX_ROWS = 200_000;
 const TOO_MANY_ROWS: Refusal = {
@@ -35,115 +59,224 @@ const STRAY_QUOTE: Refusal = {
   cause: "has a quotation mark that does not enclose a cell",
   fix: "Put the cell in quotes, and write each quotation mark within it twice.",
 };
+const SHIFTED: Refusal = {
+  cause: "may be in the wrong column, as its row has more cells than the header",
+  fix: "Put quotes around any cell that holds the delimiter, or give each column a heading.",
+};
+const NO_HEADER: Refusal = {
+  cause: "has no header: its first row holds an address, which would be lost as a heading",
+  fix: "Add a row of headings above it.",
+};
 
-/** Reads one column of an IPAM or spreadsheet export. There are no rows if there are problems. */
+/** There are no rows if there are problems. */
 export function readCsv(
   field: string,
   text: string,
-  column: string,
+  options: CsvOptions,
 ): { rows: CsvRow[]; problems: Problem[] } {
   const reader = new ScopeReader(field, [text]);
-  const header = reader.hasStopped ? undefined : findHeader(reader, text, column);
-  const rows = header ? readBody(reader, text, header, column) : [];
+  const choice = toChoice(options.columns);
+  const others = [...(choice.second ? [choice.second.heading] : []), ...(options.required ?? [])];
+  const top = reader.hasStopped ? undefined : findHeader(reader, text, choice.heading, others);
+  const rows = top ? readBody(reader, text, top, choice) : [];
+  if (typeof options.columns === "string" && reader.problems.length === 0)
+    refuseHalves(reader, rows, options);
   return { rows: reader.problems.length === 0 ? rows : [], problems: reader.problems };
 }
 
-function readBody(reader: ScopeReader, text: string, header: Header, column: string): CsvRow[] {
+/** A row's cell under a heading, without regard to case or outer spaces. */
+export function cellOf({ header, cells }: CsvRow, heading: string): string {
+  return cells[indexOf(header.headings, heading)] ?? "";
+}
+
+function toChoice(columns: Columns): Choice {
+  if (typeof columns === "string") return { heading: columns };
+  if ("hosts" in columns) return { heading: columns.hosts };
+  return "mask" in columns
+    ? { heading: columns.address, second: { heading: columns.mask, join: joinMask } }
+    : { heading: columns.first, second: { heading: columns.last, join: joinRange } };
+}
+
+/** The first row with this heading, split by whichever delimiter gives it the most cells. It must have the others too. */
+function findHeader(
+  reader: ScopeReader,
+  text: string,
+  heading: string,
+  others: string[],
+): TopRow | undefined {
+  const splits = DELIMITERS.map((delimiter) => topRows(text, delimiter));
+  const header = widest(
+    splits.flatMap(
+      (rows) => rows.find(({ cells }) => indexOf(cells, heading) >= 0 && !cells.some(isEntry)) ?? [],
+    ),
+  );
+  if (header === undefined) {
+    refuseHeading(reader, heading, splits);
+    return undefined;
+  }
+  for (const name of new Set([heading, ...others])) {
+    const matches = header.cells.filter((cell) => indexOf([cell], name) === 0).length;
+    if (matches === 0) reader.refuse(quote(name), notAHeading(header));
+    if (matches > 1)
+      reader.refuse(quote(name), {
+        cause: "is the heading of more than one column",
+        fix: "Rename all but one of them.",
+      });
+  }
+  // Sorting a whole sheet moves its header down, and what is above a header is skipped as a title.
+  const at = indexOf(header.cells, heading);
+  const stray = splits[DELIMITERS.indexOf(header.delimiter)]
+    ?.slice(0, header.number - 1)
+    .find(({ cells }) => isEntry(cells[at] ?? "") && filled(cells).length * 2 > filled(header.cells).length);
+  if (stray)
+    reader.refuse(`row ${stray.number}`, {
+      cause: `holds an address, but is above the header in row ${header.number}`,
+      fix: "Move the header to the top, or delete the row if it is a title.",
+    });
+  return reader.problems.length === 0 ? header : undefined;
+}
+
+function topRows(text: string, delimiter: string): TopRow[] {
+  const rows: TopRow[] = [];
+  let line = 1;
+  const collect = (cells: string[]): string[] => {
+    rows.push({ delimiter, number: rows.length + 1, line, cells: trimmed(cells) });
+    line += cells.join().split(/\r\n|[\r\n]/).length;
+    return cells;
+  };
+  // Collected one by one, so that a bad quotation mark further down does not hide the header.
+  parseCsv(text, { delimiter, relax_quotes: true, to: MAX_TITLE_ROWS, on_record: collect });
+  return rows;
+}
+
+/** Says what the headings are. They can only be above the first row that has an address. */
+function refuseHeading(reader: ScopeReader, heading: string, splits: TopRow[][]): void {
+  const data = widest(splits.flatMap((rows) => rows.find(({ cells }) => cells.some(isEntry)) ?? []));
+  const isAbove = ({ delimiter, number }: TopRow): boolean =>
+    data === undefined || (delimiter === data.delimiter && number < data.number);
+  const likeliest = widest(splits.flat().filter(isAbove).toReversed());
+  const isTitle = filled(likeliest?.cells ?? []).length < Math.min(2, filled(data?.cells ?? []).length);
+  if (data && (isTitle || isEntry(heading.trim()))) reader.refuse("the table", NO_HEADER);
+  else reader.refuse(quote(heading), notAHeading(likeliest));
+}
+
+function notAHeading(header: TopRow | undefined): Refusal {
+  const headings = filled(header?.cells ?? []).map(quote);
+  return {
+    cause: "is not the heading of a column",
+    fix: "Name a column of the table's header.",
+    exactFix: headings.length > 0 ? `Use one of: ${listSome(headings, 12)}.` : "The text is empty.",
+  };
+}
+
+function readBody(reader: ScopeReader, text: string, top: TopRow, choice: Choice): CsvRow[] {
   // A title need not be well-formed CSV, so it is cut off and not parsed again.
-  const title = new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\r(?!\\n)|\\n)){${header.line - 1}}`);
-  const table = parseCsv(text.replace(title, ""), { delimiter: header.delimiter, to: MAX_ROWS + 1 });
-  if (table.badRow !== undefined) reader.refuse(`row ${header.number + table.badRow}`, STRAY_QUOTE);
+  const title = new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\r(?!\\n)|\\n)){${top.line - 1}}`);
+  const table = parseCsv(text.replace(title, ""), { delimiter: top.delimiter, to: MAX_ROWS + 1 });
+  if (table.badRow !== undefined) reader.refuse(`row ${top.number + table.badRow}`, STRAY_QUOTE);
   if (table.rows.length > MAX_ROWS) reader.refuse("the table", TOO_MANY_ROWS);
+  if (reader.problems.length > 0) return [];
+
   const rows: CsvRow[] = [];
-  const at = header.cells.findIndex((cell) => isHeading(cell, column));
-  for (const [below, cells] of reader.problems.length > 0 ? [] : table.rows.entries()) {
-    const row = readRow(reader, header, at, trimmed(cells), header.number + below);
-    if (row) rows.push(row);
+  let latest = toHeader(top.cells, choice, undefined);
+  /** Infoblox has a header for each kind of row: `header-network` is that of the rows that start with `network`. */
+  const byKind = new Map<string, Header>();
+  for (const [below, written] of table.rows.entries()) {
+    const cells = trimmed(written);
+    if (isDecoration(cells)) continue;
+    const kind = (cells[0] ?? "").toLowerCase();
+    const header = byKind.get(kind) ?? latest;
+    const cell = cells[header.chosen[0]] ?? "";
+    // Exports that were joined together repeat their header, and its columns may have moved.
+    if (below === 0 || (cell !== "" && !/^\d+\./.test(cell) && isHeaderRow(cells, choice))) {
+      latest = toHeader(cells, choice, latest);
+      if (kind.startsWith("header-")) byKind.set(kind.slice("header-".length), latest);
+      continue;
+    }
+    const row = { number: top.number + below, header, cells };
+    rows.push({ ...row, subnets: readRow(reader, row, choice) });
     if (reader.hasStopped) break;
   }
   return rows;
 }
 
-/** The first row with this heading, split by whichever delimiter gives it the most cells. */
-function findHeader(reader: ScopeReader, text: string, column: string): Header | undefined {
-  const candidates: Header[] = [];
-  for (const delimiter of DELIMITERS) {
-    let [number, line] = [1, 1];
-    const collect = (cells: string[]): string[] => {
-      candidates.push({ delimiter, number: number++, line, cells: trimmed(cells) });
-      line += cells.join().split(/\r\n|[\r\n]/).length;
-      return cells;
-    };
-    // Collected one by one, so that a bad quotation mark further down does not hide the header.
-    parseCsv(text, { delimiter, relax_quotes: true, to: MAX_TITLE_ROWS, on_record: collect });
-  }
-  const matches = ({ cells }: Header): number => cells.filter((cell) => isHeading(cell, column)).length;
-  const widestFirst = candidates.toSorted((a, b) => filled(b.cells).length - filled(a.cells).length);
-  const firsts = DELIMITERS.map((delimiter) =>
-    candidates.find((row) => row.delimiter === delimiter && matches(row)),
-  );
-  const header = widestFirst.find((row) => firsts.includes(row));
-  if (header && matches(header) === 1) return header;
-  const likeliest = filled(widestFirst[0]?.cells ?? []).map(quote);
-  reader.refuse(
-    quote(column),
-    header
-      ? { cause: "is the heading of more than one column", fix: "Rename all but one of them." }
-      : {
-          cause: "is not the heading of a column",
-          fix: "Name a column of the table's header.",
-          exactFix: likeliest.length > 0 ? `Use one of: ${listSome(likeliest, 12)}.` : "The text is empty.",
-        },
-  );
-  return undefined;
+function isHeaderRow(cells: string[], { heading }: Choice): boolean {
+  return indexOf(cells, heading) >= 0 && !cells.some(isEntry);
 }
 
-function readRow(
-  reader: ScopeReader,
-  header: Header,
-  at: number,
-  cells: string[],
-  number: number,
-): CsvRow | undefined {
-  const cell = cells[at] ?? "";
+function toHeader(headings: string[], { heading, second }: Choice, earlier: Header | undefined): Header {
+  const at = indexOf(headings, heading);
+  if (second === undefined) return { headings, chosen: [at] };
+  const named = indexOf(headings, second.heading);
+  // Infoblox heads the masks of IPv6 `cidr`, in the column that is `netmask` for IPv4.
+  const renamed = earlier?.chosen[0] === at ? earlier.chosen[1] : undefined;
+  return { headings, chosen: [at, named >= 0 ? named : (renamed ?? -1)] };
+}
+
+/** An empty row, a comment, or the rule under the header of a Markdown table. */
+function isDecoration(cells: string[]): boolean {
   const [first, ...others] = filled(cells);
-  const isComment = first?.startsWith("#") && others.length === 0;
-  // Exports that were joined together repeat their header.
-  if (first === undefined || isComment || cell === header.cells[at]) return undefined;
+  if (first === undefined || (first.startsWith("#") && others.length === 0)) return true;
+  return [first, ...others].every((cell) => /^:?-{3,}[-+]*:?$/.test(cell));
+}
+
+function readRow(reader: ScopeReader, row: Omit<CsvRow, "subnets">, { second }: Choice): Span[] {
+  const { number, header, cells } = row;
+  const [cell, other] = [addressCell(row), cells[header.chosen[1] ?? -1] ?? ""];
   const place = `in row ${number}`;
-  const refusal = shifted(header, cells) ?? halfOfNetwork(header, cell, cells);
   const known = reader.problems.length;
-  if (refusal) reader.refuse(`${quote(cell)} ${place}`, refusal);
-  const subnets = refusal ? [] : reader.read([cell], place);
+  let subnets: Span[] = [];
+  if (filled(cells.slice(header.headings.length)).length > 0)
+    reader.refuse(`${quote(cell)} ${place}`, SHIFTED);
+  else if (second === undefined) subnets = reader.read([cell], place);
+  else if (cell !== "") {
+    const entry = second.join(cell, other);
+    if ("first" in entry) subnets = reader.accept(entry);
+    else reader.refuse(`${filled([cell, other]).map(quote).join(" with ")} ${place}`, entry);
+  }
   if (subnets.length === 0 && reader.problems.length === known && !reader.hasStopped)
     reader.refuse(`the cell ${place}`, { cause: "has no address", fix: "Fill it in, or delete the row." });
-  return { number, subnets, others: cells.toSpliced(at, 1) };
+  return subnets;
 }
 
-function shifted(header: Header, cells: string[]): Refusal | undefined {
-  if (filled(cells.slice(header.cells.length)).length === 0) return undefined;
-  return {
-    cause: "may be in the wrong column, as its row has more cells than the header",
-    fix: "Put quotes around any cell that holds the delimiter, or give each column a heading.",
-  };
+/** NetBox marks the depth of a prefix with bullets. */
+function addressCell({ header, cells }: Omit<CsvRow, "subnets">): string {
+  return (cells[header.chosen[0]] ?? "").replace(/^[•\s]+/, "");
 }
 
 /** Some exports spread a network over two columns, and one of them alone would be read as a single host. */
-function halfOfNetwork(header: Header, cell: string, cells: string[]): Refusal | undefined {
-  if (!/^[\da-f.:]+$/i.test(cell)) return undefined;
-  for (const [at, other] of cells.entries()) {
-    const isMask = /^(255\.|\/)/.test(other) || /mask|prefix|cidr|bits|length/i.test(header.cells[at] ?? "");
-    const subnet = isMask ? parseEntry(`${cell}/${other.replace(/^\//, "")}`) : undefined;
-    const network =
-      subnet && "first" in subnet ? subnet : (rangeBetween(cell, other) ?? rangeBetween(other, cell));
-    if (network === undefined || network.last - network.first < 2n) continue;
-    return {
-      cause: "would be read as one host, but with another cell of its row it makes a network",
-      fix: "Join the two in one column, as a subnet or a range.",
-      exactFix: `Join the two in one column, as ${formatSpan(network)}.`,
-    };
+function refuseHalves(reader: ScopeReader, rows: CsvRow[], { describe }: CsvOptions): void {
+  const bare = rows.filter((row) => isIP(addressCell(row)));
+  for (const header of new Set(bare.map((row) => row.header))) {
+    const own = bare.filter((row) => row.header === header);
+    const heading = header.headings[header.chosen[0]] ?? "";
+    const found = header.headings.flatMap((other, at) => {
+      const companion =
+        at === header.chosen[0]
+          ? undefined
+          : companionOf(own.map((row) => [addressCell(row), row.cells[at] ?? ""]));
+      return companion ? [{ ...companion, other }] : [];
+    });
+    // A DHCP export has a scope's address, its mask, and the range that it leases. The mask gives the network.
+    const best = found.find(({ role }) => role === "mask") ?? found.at(-1);
+    if (best === undefined) continue;
+    const both = bothColumns(best.role, heading, best.other);
+    reader.refuse(`the column ${quote(heading)}`, {
+      cause: "would be read as single hosts, but with another column it makes networks",
+      fix: "Name both columns, or say that it holds hosts.",
+      exactFix:
+        `With ${quote(best.other)} it gives ${best.example}. ` +
+        `For the networks, ${both && best.other ? `write ${describe(both)}` : "join the two in one column"}. ` +
+        `For the hosts, write ${describe({ hosts: heading })}.`,
+    });
+    return;
   }
-  return undefined;
+}
+
+function bothColumns(role: Companion["role"], own: string, other: string): Columns | undefined {
+  if (role === "mask") return { address: own, mask: other };
+  if (role === "size") return undefined;
+  return role === "last" ? { first: own, last: other } : { first: other, last: own };
 }
 
 /** The rows, or else the index of the one whose quotes are malformed. */
@@ -165,14 +298,27 @@ function parseCsv(text: string, options: Options): { rows: string[][]; badRow?: 
   }
 }
 
+/** The first of the rows that have the most cells. */
+function widest(rows: TopRow[]): TopRow | undefined {
+  return rows.toSorted((a, b) => filled(b.cells).length - filled(a.cells).length)[0];
+}
+
+/** An address, a subnet or a range, even with host bits set. */
+function isEntry(cell: string): boolean {
+  return isIP(cell.split("/", 1)[0] ?? "") !== 0 || "first" in parseEntry(cell);
+}
+
 /** The library leaves the spaces within quotes. */
 function trimmed(cells: string[]): string[] {
   return cells.map((cell) => cell.trim());
 }
 
-function isHeading(cell: string, column: string): boolean {
-  const fold = (text: string): string => text.normalize().trim().replace(/\s+/g, " ").toLowerCase();
-  return cell !== "" && fold(cell) === fold(column);
+function indexOf(headings: string[], heading: string): number {
+  // Infoblox marks a required column with a star.
+  const fold = (text: string): string =>
+    text.normalize().trim().replace(/\s+/g, " ").replace(/\*$/, "").toLowerCase();
+  const wanted = fold(heading);
+  return headings.findIndex((cell) => cell !== "" && fold(cell) === wanted);
 }
 
 function filled(cells: string[]): string[] {

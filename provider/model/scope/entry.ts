@@ -60,6 +60,21 @@ export function rangeBetween(from: string, to: string): Span | undefined {
   return isRange ? { first, last } : undefined;
 }
 
+/**
+ * The prefix length that a mask in a column of its own stands for: 24, /24, 255.255.255.0 or 0.0.0.255.
+ * There is none for 0.0.0.0, which is every address as a netmask and one host as a wildcard mask.
+ */
+export function prefixLengthOf(mask: string): number | undefined {
+  // A column of numbers with gaps may be saved as 24.0.
+  const [, digits] = /^\/?(\d{1,3})(?:\.0+)?$/.exec(mask) ?? [];
+  if (digits !== undefined) return Number(digits) <= IPV6.bits ? Number(digits) : undefined;
+  const dotted = mask.replace(/^\//, "");
+  const value = isIP(dotted) === 4 ? parseAddress(dotted) : 0n;
+  if (typeof value !== "bigint" || value === 0n) return undefined;
+  const hostMask = [value ^ ALL_ONES, value].find(isLowOnes);
+  return hostMask === undefined ? undefined : IPV4.bits - hostMask.toString(2).replace(/^0$/, "").length;
+}
+
 /** A subnet as it is sent, in a form that `parseEntry` reads back. */
 export function formatEntry(subnet: Span): string {
   const needsPrefix = subnet.first === subnet.last && looksLikeMask(subnet.first);

@@ -55,16 +55,20 @@ export class ScopeReader {
     for (const { text, line, refusal } of this.#split(texts)) {
       if (this.hasStopped) break;
       const entry = refusal ?? parseEntry(text);
-      if ("first" in entry) {
-        const parts = toSubnets(entry);
-        subnets.push(...parts);
-        this.#subnets += parts.length;
-        if (this.#subnets > MAX_ENTRIES) this.#refuseWhole(TOO_LARGE);
-      } else {
+      if ("first" in entry) subnets.push(...this.accept(entry));
+      else {
         const where = place ?? (line && `on line ${line}`);
         this.refuse(where ? `${quote(text)} ${where}` : quote(text), entry);
       }
     }
+    return subnets;
+  }
+
+  /** The subnets of an entry that has been parsed. They count towards the limit. */
+  accept(entry: Span): Span[] {
+    const subnets = toSubnets(entry);
+    this.#subnets += subnets.length;
+    if (this.#subnets > MAX_ENTRIES) this.#refuseWhole(TOO_LARGE);
     return subnets;
   }
 

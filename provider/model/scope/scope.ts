@@ -5,6 +5,8 @@ import { formatEntry, parseEntry } from "./entry";
 import { ScopeReader } from "./reader";
 import { headingsOf, linesOf } from "./words";
 
+export const READ_A_COLUMN = "Read one column of it with pentest.scope.fromCsv(text, column).";
+
 /** What a list of entries stands for. */
 export interface Scope {
   addresses: AddressSet;
@@ -36,14 +38,20 @@ export function parseScope(
 /** One message for a table, in place of one for each of its cells. */
 function tableProblem(field: string, texts: readonly string[]): Problem | undefined {
   const headings = texts.map(headingsOf).find((found) => found !== undefined);
-  return (
-    headings && {
-      field,
-      value: `text with the columns ${listSome(headings.map(quote), 12)}`,
-      cause: "is a table, not a list of addresses",
-      fix: "Read one column of it with pentest.scope.fromCsv(text, column).",
-    }
-  );
+  if (headings === undefined) return undefined;
+  const cause = "is a table, not a list of addresses";
+  return headings.length > 0
+    ? {
+        field,
+        value: `text with the columns ${listSome(headings.map(quote), 12)}`,
+        cause,
+        fix: READ_A_COLUMN,
+      }
+    : {
+        field,
+        cause: `${cause}, and has no header`,
+        fix: `Add a row of headings above it. ${READ_A_COLUMN}`,
+      };
 }
 
 /** Reads a scope as the service spells it. An entry that cannot be parsed is carried as it is. */

@@ -41,13 +41,25 @@ function* splitLines(text: string): Generator<Line> {
   }
 }
 
-/** The headings of a table: the last line of several cells above the first line that has an address. */
+/**
+ * The headings of a text that is a table: the last line of several cells above the first line that has an address.
+ * There are none if it starts with two rows that each have an address and a label.
+ */
 export function headingsOf(text: string): string[] | undefined {
   let headings: string[] | undefined;
+  let labelledRows = 0;
   for (const line of contentsOf(text)) {
-    const cells = cellsOf(line);
-    if (cells.some((cell) => isJust(cell, looksLikeAddress))) return cells.length > 1 ? headings : undefined;
-    if (cells.length > 1 && !startsWithSemicolon(line)) headings = cells;
+    const cells = cellsOf(line.replaceAll("|", ","));
+    const addresses = cells.filter((cell) => isJust(cell, looksLikeAddress)).length;
+    if (addresses === 0) {
+      if (cells.length > 1 && labelledRows === 0 && !startsWithSemicolon(line)) headings = cells;
+      continue;
+    }
+    if (headings && cells.length > 1) return headings;
+    // What follows a semicolon may be a comment, and no label.
+    const kept = cellsOf(withoutSemicolonComment(line).replaceAll("|", ","));
+    if (!kept.some((cell) => !isJust(cell, looksLikeAddress) && !isHostName(cell)) || kept.length < 2) break;
+    if (++labelledRows === 2) return [];
   }
   return undefined;
 }
