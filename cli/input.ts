@@ -1,43 +1,70 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { Readable } from "node:stream";
-import { detect } from "encoding-japanese";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import getStream, { MaxBufferError } from "get-stream";
-import { decode } from "iconv-lite";
-import { PentestError } from "../provider/common/error";
+import { codeOf, PentestError } from "../provider/common/error";
 import { quote } from "../provider/common/text";
 import { isObject, type JsonObject, tryJson } from "../provider/common/values";
 import type { Io } from "./io";
 
-export interface InputLimit {
+export interface InputRules {
   /** What a message calls the input, such as `--accept:` or `The input`. */
   subject: string;
   mebibytes: number;
   /** What to do about an input that is over the limit. */
   fix: string;
+  /** Characters of another encoding may be lost, since nothing depends on them. */
+  allowsDamage?: boolean;
 }
 
-/** The text of a file, or of stdin for no path or `-`. It may be UTF-8, UTF-16 or Windows-1252. */
-export async function readTextInput(io: Io, file: string | undefined, limit: InputLimit): Promise<string> {
-  const { subject, mebibytes, fix } = limit;
-  const maxBuffer = mebibytes * 1024 * 1024;
-  const named = `${subject} ${quote(file ?? "-")}`;
+/** The text of a file, or of stdin for no path or `-`. It is UTF-8, or UTF-16 with a byte-order mark. */
+export async function readTextInput(io: Io, file: string | undefined, rules: InputRules): Promise<string> {
+  const named = `${rules.subject} ${quote(file ?? "-")}`;
+  const bytes = await readBytes(io, file, named, rules);
+  const text = legacyHookDecode(bytes, "utf-8");
+  const nul = text.indexOf("\0");
+  if (nul >= 0) {
+    throw new PentestError(
+      `${named} has a NUL character on line ${lineAt(text, nul)}, as a binary file does, or UTF-16 without a byte-order mark. Remove it, or save the file as UTF-8 text.`,
+    );
+  }
+  // The decoder puts this in place of bytes that it cannot read.
+  const unread = rules.allowsDamage ? -1 : text.indexOf("\ufffd");
+  if (unread >= 0 && !isUtf8(bytes)) {
+    throw new PentestError(
+      `${named} is not UTF-8: line ${lineAt(text, unread)} has a character of another encoding, such as Windows-1252. Save it as UTF-8, which Excel calls "CSV UTF-8" and PowerShell -Encoding utf8.`,
+    );
+  }
+  return text;
+}
+
+async function readBytes(
+  io: Io,
+  file: string | undefined,
+  named: string,
+  rules: InputRules,
+): Promise<Buffer> {
+  const maxBuffer = rules.mebibytes * 1024 * 1024;
   let stream: Readable | undefined;
   try {
     if (!isStdin(file) && (await stat(file)).size > maxBuffer) throw new MaxBufferError();
     stream = isStdin(file) ? Readable.from(io.stdin()) : createReadStream(file);
-    const bytes = await getStream.buffer(stream, { maxBuffer });
-    // This detector reads every byte. Those that sample miss a lone accent far into a large file.
-    return decode(bytes, detect(bytes, ["UTF16", "UTF8"]) || "windows-1252");
+    return await getStream.buffer(stream, { maxBuffer });
   } catch (error) {
     throw new PentestError(
       error instanceof MaxBufferError
-        ? `${named} is over the limit of ${mebibytes} MiB. ${fix}`
-        : `${named} cannot be read (${Object(error).code}). Check the path.`,
+        ? `${named} is over the limit of ${rules.mebibytes} MiB. ${rules.fix}`
+        : `${named} cannot be read (${codeOf(error)}). Check the path.`,
     );
   } finally {
     stream?.destroy();
   }
+}
+
+function lineAt(text: string, index: number): number {
+  return text.slice(0, index).split(/\r\n?|\n/).length;
 }
 
 /**
@@ -50,8 +77,8 @@ export async function readJsonInput(io: Io, file: string | undefined, source: st
   if (isStdin(file) && io.stdin().isTTY)
     throw refusal("is missing", `Name a file, or pipe \`${source}\` in.`);
 
-  const limit = { subject: "The input", mebibytes: 256, fix: "Split the stack." };
-  const text = (await readTextInput(io, file, limit)).trim();
+  const rules = { subject: "The input", mebibytes: 256, fix: "Split the stack." };
+  const text = (await readTextInput(io, file, rules)).trim();
   if (text === "") throw refusal("is empty", `Check that \`${source}\` ran, and wrote to this file or pipe.`);
   const json = tryJson(text);
   if (isObject(json)) return json;
@@ -59,7 +86,7 @@ export async function readJsonInput(io: Io, file: string | undefined, source: st
   const start = text.search(/^\{\s*"/m);
   if (json === undefined && start > 0 && !text.startsWith("{")) {
     throw refusal(
-      `has other text before its JSON, which starts on line ${text.slice(0, start).split(/\r\n?|\n/).length}`,
+      `has other text before its JSON, which starts on line ${lineAt(text, start)}`,
       "A policy pack can make Pulumi print such text. Drop those lines with `| sed -n '/^{/,$p'`, and keep stderr out of the pipe.",
     );
   }

@@ -5,7 +5,7 @@ export interface Markup {
   readonly markup: string;
 }
 
-type Content = string | number | Markup | readonly Content[];
+export type Content = string | number | Markup | readonly Content[];
 
 /** Builds HTML, and escapes every string that is interpolated. */
 export function html(parts: TemplateStringsArray, ...values: Content[]): Markup {

@@ -1,6 +1,6 @@
 /** How text is shown in each output format. Other people's text passes through one of these, always. */
 import { styleText } from "node:util";
-import { escapeUnprintable, printable } from "../../provider/common/text";
+import { printable, toEscapes } from "../../provider/common/text";
 import type { Io } from "../io";
 
 /** Inside a code span nothing is markup, a link or a mention. Never put one in a table: a pipe would end it. */
@@ -13,9 +13,9 @@ export function codeSpan(text: string, limit?: number): string {
   return fence + pad + shown + pad + fence;
 }
 
-/** Indented JSON that is also safe to show in a terminal. */
+/** Indented JSON in ASCII alone, so that neither a terminal nor a shell's code page can change what it says. */
 export function toJson(value: unknown): string {
-  return JSON.stringify(value, null, 2).split("\n").map(escapeUnprintable).join("\n");
+  return JSON.stringify(value, null, 2).replace(/[^\n -~]+|<(?=\{%)/g, toEscapes);
 }
 
 export type Colour = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";

@@ -1,44 +1,64 @@
 import { html } from "./markup";
 
-/** The three kinds of address differ in lightness and pattern too, so that a grey print tells them apart. */
+/** What every report in HTML shares. Nothing is told by colour alone. */
 export const STYLESHEET = html`
-:root { --ink: #1c2430; --soft: #566273; --line: #dde2e9; --never: #b3261e; --stale: #8a5a00; --partly: #1f5fa8; --tested: #1b6e45; }
+:root { --ink: #1c2430; --soft: #505c6d; --line: #d5dbe3; --bad: #b3261e; --warn: #8a5a00; --info: #1f5fa8; --good: #1b6e45; --nav: 2.6rem; }
 * { box-sizing: border-box; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
-body { max-width: 76rem; margin: 0 auto; padding: 2.5rem 1.5rem; background: #fff; color: var(--ink); font: 15px/1.45 system-ui, sans-serif; }
-h1 { margin: 0; font-size: 1.9rem; }
-h2 { margin: 2.4rem 0 .6rem; font-size: 1.15rem; break-after: avoid; }
-h3 { margin: 1rem 0 .2rem; font-size: 1rem; overflow-wrap: anywhere; }
-p, ul { margin: .35rem 0; }
-ul { padding-left: 1.2rem; }
-a { color: var(--partly); }
-code { font: .93em ui-monospace, "DejaVu Sans Mono", monospace; }
-small, .soft { color: var(--soft); }
-small { display: block; font-size: .87em; overflow-wrap: anywhere; }
-.verdict { margin: 1.4rem 0 .9rem; font-size: 1.25rem; font-weight: 600; }
-.alert { margin: .9rem 0; padding: .7rem 1rem; border-left: 4px solid var(--never); background: #fcefee; overflow-wrap: anywhere; }
-.totals { display: grid; grid-template-columns: repeat(auto-fit, minmax(9rem, 1fr)); gap: .8rem; margin-bottom: 1rem; }
-.totals div { padding: .7rem .9rem; border: 1px solid var(--line); border-top: 4px solid; border-radius: 4px; }
-.totals b { margin-right: .3rem; font-size: 1.8rem; }
-.never { color: var(--never); } .stale { color: var(--stale); } .partly { color: var(--partly); } .tested { color: var(--tested); }
-.scroll { overflow-x: auto; }
-table { width: 100%; border-collapse: collapse; font-size: .94em; font-variant-numeric: tabular-nums; }
-th, td { padding: .5rem .9rem .5rem 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
-thead th { border-bottom: 2px solid var(--ink); font-size: .87em; vertical-align: bottom; }
-tbody th { width: 24%; min-width: 11rem; font-weight: 400; }
-tr { break-inside: avoid; }
-tr:target { background: #fff7d6; }
-.status { font-weight: 600; }
-.tight { white-space: nowrap; }
+body { max-width: 80rem; margin: 0 auto; padding: 2.5rem 1.5rem; background: #fff; color: var(--ink); font: 15px/1.45 system-ui, sans-serif; overflow-wrap: break-word; }
+h1 { margin: 0; font-size: 1.9em; }
+h2 { margin: 2em 0 .3em; font-size: 1.25em; }
+h3 { margin: 1em 0 .2em; font-size: 1em; }
+h2, h3, h2 + p { break-after: avoid; }
+p, ul { margin: .35em 0; }
+ul { padding-left: 1.2em; }
+a, summary { color: var(--info); }
+summary { cursor: pointer; }
+code { font: .95em ui-monospace, "DejaVu Sans Mono", monospace; }
 sup { line-height: 0; }
-.words { min-width: 7rem; overflow-wrap: anywhere; }
-.share { width: 22%; min-width: 9rem; }
-.bar { display: flex; height: .85rem; margin: .22rem 0 .15rem; }
-.bar i { min-width: 3px; }
-.key i { display: inline-block; width: 1.6rem; height: .75rem; margin-right: .35rem; }
-.key span { margin-right: 1.2rem; white-space: nowrap; }
-.recent { background: var(--tested); }
-.old { background: repeating-linear-gradient(135deg, #d99a1b 0 3px, #fbe6b4 3px 6px); }
-.none { border: 1px solid var(--never); background: #fcefee; }
-@page { margin: 14mm; }
-@media print { body { padding: 0; font-size: 10px; } .scroll { overflow: visible; } tbody th, .words, .share { min-width: 5rem; } }
+small, footer, .soft { color: var(--soft); }
+small { display: block; font-size: .9em; font-weight: 400; }
+footer { margin-top: 2.5em; }
+[id] { scroll-margin-top: calc(var(--nav) + 3.6rem); }
+h2[id] { scroll-margin-top: calc(var(--nav) + .6rem); }
+.bad { color: var(--bad); } .warn { color: var(--warn); } .info { color: var(--info); } .good { color: var(--good); }
+.tight { white-space: nowrap; }
+.verdict { margin: 1.1em 0 .7em; font-size: 1.3em; font-weight: 600; }
+.alert { margin: .9em 0; padding: .7em 1em; border: 1px solid var(--bad); border-left-width: 5px; background: #fcefee; break-inside: avoid; }
+.totals { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5em, 1fr)); gap: .8em; margin: 1em 0; break-inside: avoid; }
+.totals > * { padding: .6em .8em; border: 1px solid var(--line); border-top: 4px solid; border-radius: 4px; font-weight: 600; text-decoration: none; }
+.totals b { margin-right: .1em; font-size: 1.8em; }
+nav { position: sticky; top: 0; z-index: 2; display: flex; flex-wrap: wrap; align-items: center; column-gap: 1.3em; min-height: var(--nav); margin-top: 1em; border-bottom: 1px solid var(--line); background: #fff; }
+table { width: 100%; border-collapse: separate; border-spacing: 0; font-variant-numeric: tabular-nums; }
+th, td { padding: .5em .9em .5em 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
+thead th { position: sticky; top: 0; border-bottom: 2px solid var(--ink); background: #fff; font-size: .9em; vertical-align: bottom; }
+body:has(nav) thead th { top: var(--nav); }
+tbody th { font-weight: 400; }
+bdi { overflow-wrap: anywhere; }
+tr { break-inside: avoid; }
+tr:has(details) { break-inside: auto; }
+tr:target { outline: 2px solid var(--warn); background: #fff7d6; }
+@media screen and (max-width: 60rem) {
+  :root { --nav: 4.2rem; }
+  body { padding: 1.2rem 1rem; }
+  nav { column-gap: 1em; }
+  thead, td:empty { display: none; }
+  table, tbody, tr, tbody th { display: block; }
+  tr { padding: .6em 0; border-bottom: 1px solid var(--line); }
+  tbody th, td { padding: .12em 0; border: 0; }
+  td { display: grid; grid-template-columns: 8.2em minmax(0, 1fr); gap: .6em; }
+  td::before { content: attr(data-label); color: var(--soft); }
+  code { overflow-wrap: anywhere; }
+}
+@page { margin: 14mm 12mm; @bottom-right { content: counter(page) " / " counter(pages); font: 9pt system-ui, sans-serif; } }
+@media print {
+  body { padding: 0; font-size: 9.5pt; line-height: 1.3; }
+  small, code, thead th { font-size: 9pt; }
+  th, td { padding: .35em .6em .35em 0; }
+  thead th { position: static; }
+  nav { display: none; }
+  a { text-decoration: none; }
+  code { overflow-wrap: anywhere; }
+  ::details-content { content-visibility: visible; }
+  @supports selector(::details-content) { summary { display: none; } }
+}
 `;

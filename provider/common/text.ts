@@ -2,20 +2,42 @@ import { distance } from "fastest-levenshtein";
 
 /** Controls, invisible and direction marks, line separators, and the start of a Pulumi colour directive. */
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]|<(?=\{%)/gu;
+/** The Arabic and Indic scripts, in which a joiner or a half-space changes how a word is written. */
+const JOINING_LETTER = /(?=[\p{L}\p{M}])[\u0600-\u0dff]$/u;
+const EMOJI_BEFORE = /[\p{Extended_Pictographic}\p{Emoji_Modifier}]\ufe0f?$/u;
+const EMOJI_AFTER = /^\p{Extended_Pictographic}/u;
 
 /** Spells out, as JavaScript escapes, whatever could move a cursor, start a line or hide text. */
 export function escapeUnprintable(text: string): string {
-  return text.replace(UNPRINTABLE, (found) =>
-    found
-      .split("")
-      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
-      .join(""),
+  return text.replace(UNPRINTABLE, (found, at: number) => (isSpelling(text, at) ? found : toEscapes(found)));
+}
+
+/** A zero-width joiner or non-joiner can make two Latin names look alike, but Persian and emoji are written with them. */
+function isSpelling(text: string, at: number): boolean {
+  const isJoiner = text[at] === "\u200d";
+  if (!isJoiner && text[at] !== "\u200c") return false;
+  const before = text.slice(Math.max(0, at - 3), at);
+  return (
+    JOINING_LETTER.test(before) ||
+    (isJoiner && EMOJI_BEFORE.test(before) && EMOJI_AFTER.test(text.slice(at + 1, at + 3)))
   );
 }
 
-/** Other people's text as one short, inert line. */
+/** Each code unit as `\uXXXX`, which JSON and JavaScript read back. */
+export function toEscapes(text: string): string {
+  return text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** Other people's text as one short, inert line. It is cut between characters, never within one. */
 export function printable(text: string, limit = 200): string {
-  return escapeUnprintable(text.length > limit ? `${text.slice(0, limit)}…` : text);
+  if (text.length <= limit) return escapeUnprintable(text);
+  const end = new Intl.Segmenter().segment(text.slice(0, limit + 2)).containing(limit)?.index;
+  return escapeUnprintable(`${text.slice(0, end)}…`);
+}
+
+/** For comparing names without regard to case, or to how their accents are composed. */
+export function foldName(name: string): string {
+  return name.normalize().toLowerCase();
 }
 
 /** Other people's text, in quotes, for a message. */

@@ -129,7 +129,7 @@ describe("coverage", () => {
 
   it("reads a spreadsheet's export, with its labels and in its order", async () => {
     const text = "Networks\r\n\r\nSite;Prefix;Use\r\nZürich;10.0.1.4-9;Lab\r\nBern;10.0.0.0/24;\r\n";
-    const { networks } = await setUp().json(Buffer.from(text, "latin1"), "--column", "prefix");
+    const { networks } = await setUp().json(Buffer.from(`\ufeff${text}`, "utf16le"), "--column", "prefix");
     assert.deepEqual(
       networks.map(({ range, label }) => `${range} ${label}`),
       ["10.0.1.4-10.0.1.9 Zürich, Lab", "10.0.0.0/24 Bern"],

@@ -11,15 +11,11 @@ const piped = (bytes: Buffer | string) =>
 
 describe("a text input", () => {
   const TEXT = "owner: Zürich – 5 €\r\n";
-  const WINDOWS = Buffer.from("owner: Z\xfcrich \x96 5 \x80\r\n", "latin1");
   const ENCODED = {
     "UTF-8": Buffer.from(TEXT),
     "UTF-8 with a BOM": Buffer.from(`\ufeff${TEXT}`),
-    "UTF-16LE": Buffer.from(TEXT, "utf16le"),
     "UTF-16LE with a BOM": Buffer.from(`\ufeff${TEXT}`, "utf16le"),
-    "UTF-16BE": Buffer.from(TEXT, "utf16le").swap16(),
     "UTF-16BE with a BOM": Buffer.from(`\ufeff${TEXT}`, "utf16le").swap16(),
-    "Windows-1252": WINDOWS,
   };
   for (const [encoding, bytes] of Object.entries(ENCODED)) {
     it(`is read from ${encoding}`, async () => {
@@ -27,13 +23,23 @@ describe("a text input", () => {
     });
   }
 
-  it("is read right when its only accent is far in", async () => {
-    const padding = "x".repeat(900_000);
-    for (const tail of [Buffer.from(TEXT), WINDOWS]) {
-      const text = await readTextInput(piped(Buffer.concat([Buffer.from(padding), tail])), "-", LIMIT);
-      assert.equal(text.slice(padding.length), TEXT);
-    }
+  it("stays UTF-8 with an escape or a replacement character in it", async () => {
+    const text = `\u001b$B\ufffd${TEXT}`;
+    assert.equal(await readTextInput(piped(text), "-", LIMIT), text);
   });
+
+  for (const [what, bytes, cause] of [
+    [
+      "in Windows-1252",
+      Buffer.from("# Owners\r\nZ\xfcrich", "latin1"),
+      /not UTF-8: line 2 .*Windows-1252.*CSV UTF-8/,
+    ],
+    ["with a NUL", Buffer.from(`${TEXT}\0`), /has a NUL character on line 2/],
+    ["in UTF-16 without a BOM", Buffer.from(TEXT, "utf16le"), /UTF-16 without a byte-order mark/],
+  ] as const) {
+    it(`is refused ${what}, with the line and the fix`, () =>
+      assert.rejects(readTextInput(piped(bytes), "-", LIMIT), cause));
+  }
 
   it("is refused at its limit, although the pipe never ends", async () => {
     const endless = {
