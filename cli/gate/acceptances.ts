@@ -1,4 +1,4 @@
-import { PentestError } from "../../provider/common/error";
+import { codeOf, messageOf, PentestError } from "../../provider/common/error";
 import { refuse } from "../../provider/common/problem";
 import { count, printable, quote } from "../../provider/common/text";
 import { readTextInput } from "../input";
@@ -10,7 +10,14 @@ const MAX_PROBLEMS = 20;
 /** Every entry may refer to one owner or list of hosts, and the library's own limit is 100. */
 const MAX_ALIASES = 10_000;
 
-export async function readAcceptances(io: Io, file: string): Promise<Acceptance[]> {
+/** The entries of all the files together. */
+export async function readAcceptances(io: Io, files: readonly string[]): Promise<Acceptance[]> {
+  const lists: Acceptance[][] = [];
+  for (const file of new Set(files)) lists.push(await readFile(io, file));
+  return lists.flat();
+}
+
+async function readFile(io: Io, file: string): Promise<Acceptance[]> {
   const subject = `--accept: ${quote(file)}`;
   const { value = [], problems } = parseAcceptances(parseYaml(subject, await readTextInput(io, file, LIMIT)));
   const cut = problems.length > MAX_PROBLEMS ? ` These are the first ${MAX_PROBLEMS}.` : "";
@@ -36,9 +43,9 @@ function parseYaml(subject: string, text: string): unknown {
     });
   } catch (error) {
     const cause =
-      Object(error).code === "MULTIPLE_DOCS"
+      codeOf(error) === "MULTIPLE_DOCS"
         ? "It has a second document, after a line of ---"
-        : String(Object(error).message).replace(/:?\n[\s\S]*/, "");
+        : messageOf(error).replace(/:?\n[\s\S]*/, "");
     throw new PentestError(
       `${subject} is not valid YAML or JSON. ${printable(cause)}. Indent with spaces, and put quotes around text that holds a colon or starts with a symbol.`,
     );

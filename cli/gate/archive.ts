@@ -5,7 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { streamReports } from "../../provider/api/operations/reports";
 import { requireAbility, type Service } from "../../provider/api/service";
 import { withRetries } from "../../provider/api/transport/retry";
-import { PentestError } from "../../provider/common/error";
+import { codeOf, PentestError } from "../../provider/common/error";
 import { quote } from "../../provider/common/text";
 
 /** A ZIP archive ends with this record, and a comment of at most 64 KiB. */
@@ -65,6 +65,6 @@ async function* requireArchive(chunks: AsyncIterable<Uint8Array>): AsyncGenerato
 
 function refuseFolder(folder: string, error: unknown): never {
   throw new PentestError(
-    `--reports: ${quote(folder)} cannot be written to (${Object(error).code}). Name another folder.`,
+    `--reports: ${quote(folder)} cannot be written to (${codeOf(error)}). Name another folder.`,
   );
 }

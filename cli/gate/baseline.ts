@@ -5,25 +5,31 @@ import { optional, type Service } from "../../provider/api/service";
 import type { Pentest } from "../../provider/api/types";
 import { PentestError } from "../../provider/common/error";
 import { printable, quote } from "../../provider/common/text";
-import { isObject, tryJson } from "../../provider/common/values";
+import { defined, isObject, tryJson } from "../../provider/common/values";
 import { readResults } from "../../provider/pentests/wait";
 import { readTextInput } from "../input";
 import { type Io, printLines } from "../io";
 import { toFinding } from "./findings";
-import { type Finding, SEVERITIES, withKey } from "./model";
+import { type Finding, firstHostName, SEVERITIES, withKey } from "./model";
 
 export interface Baseline {
-  pentest: Pick<Pentest, "opId" | "name" | "completedAt">;
+  pentest: Pick<Pentest, "opId" | "name" | "completedAt" | "hostsCount">;
   findings: Finding[];
 }
 
 /** The pentest that a baseline is for. */
 export interface Judged {
   opId: string;
-  minHosts: number;
+  minHosts?: number;
 }
 
-const LIMIT = { subject: "--baseline:", mebibytes: 128, fix: "Give the pentest's id in its place." };
+/** Each weakness is saved with its key, so a name that a shell has garbled still matches. */
+const RULES = {
+  subject: "--baseline:",
+  mebibytes: 128,
+  fix: "Give the pentest's id in its place.",
+  allowsDamage: true,
+};
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
 const WRITE_AGAIN =
   "Write it again with `pulumi-pentest wait OP_ID --format json`, or give the pentest's id.";
@@ -44,6 +50,7 @@ const savedSummary = z.object({
   }),
   weaknesses: z.array(
     z.object({
+      key: text,
       vulnId: text,
       name: z.string(),
       severity: z.enum(SEVERITIES),
@@ -64,7 +71,7 @@ export function isOpId(baseline: string): boolean {
 export async function readBaselineFile(io: Io, file: string, judged: Judged): Promise<Baseline> {
   if (file !== "-" && !existsSync(file))
     throw refusal(file, "is neither a file nor a pentest's id", "Check the path, or the id.");
-  const { outcome, pentest, weaknesses } = parseFile(file, await readTextInput(io, file, LIMIT));
+  const { outcome, pentest, weaknesses } = parseFile(file, await readTextInput(io, file, RULES));
   requireUsable(file, pentest, judged);
   if (outcome === "inconclusive")
     throw refusal(file, "is of an inconclusive pentest, which proves nothing", "Name one that passed.");
@@ -75,7 +82,7 @@ export async function readBaselineFile(io: Io, file: string, judged: Judged): Pr
       io.stderr,
       `warning: --baseline: ${quote(file)} failed its own gate. What failed it counts as known.`,
     );
-  return { pentest: named(pentest), findings: weaknesses.map(withKey) };
+  return { pentest: named(pentest), findings: weaknesses.map(restore) };
 }
 
 /** Only the judged pentest's own account is asked: another's 10.0.0.5 is another host. */
@@ -101,8 +108,6 @@ function parseFile(file: string, content: string): z.infer<typeof savedSummary> 
     throw refusal(file, "is empty", `A shell empties a file that the output is sent to. ${WRITE_AGAIN}`);
   const json = tryJson(content.trim());
   if (!isObject(json)) throw refusal(file, "is not a whole JSON object", WRITE_AGAIN);
-  if (json.weaknesses === undefined && json.findings !== undefined)
-    throw refusal(file, "is from an older release, which did not write `weaknesses`", WRITE_AGAIN);
   const { data, error } = savedSummary.safeParse(json);
   if (data) return data;
   const member = printable(error.issues[0]?.path.join(".") ?? "");
@@ -117,12 +122,21 @@ function requireUsable(given: string, { opId, state, hostsCount }: Pentest, judg
     throw refusal(given, cause, "Name a pentest that is done.");
   }
   // The network may have grown since, so a baseline need not have as many hosts as --min-hosts.
-  if (!hostsCount && judged.minHosts > 0)
+  if (!hostsCount && judged.minHosts !== 0)
     throw refusal(given, "is not shown to have reached any host, so it proves nothing", "Name another.");
 }
 
-function named({ opId, name, completedAt }: Pentest): Baseline["pentest"] {
-  return { opId, name, completedAt };
+function restore({
+  key,
+  hostName = "",
+  ...saved
+}: z.infer<typeof savedSummary>["weaknesses"][number]): Finding {
+  const finding = { ...saved, hostName: firstHostName([hostName]) };
+  return key === undefined ? withKey(finding) : { key, ...defined(finding) };
+}
+
+function named({ opId, name, completedAt, hostsCount }: Pentest): Baseline["pentest"] {
+  return { opId, name, completedAt, hostsCount };
 }
 
 function refusal(given: string, cause: string, fix: string): PentestError {

@@ -1,5 +1,5 @@
 import type { WeaknessWithFix } from "../../provider/api/operations/weaknesses";
-import { type Finding, toSeverity, withKey } from "./model";
+import { type Finding, firstHostName, toSeverity, withKey } from "./model";
 
 export function toFinding(weakness: WeaknessWithFix): Finding {
   const { vulnId, score, ip, port, asset, hasProof, isKnownExploited, link, fix } = weakness;
@@ -11,7 +11,7 @@ export function toFinding(weakness: WeaknessWithFix): Finding {
     ip,
     port,
     asset,
-    hostName: weakness.affectedHost?.hostNames[0],
+    hostName: firstHostName(weakness.affectedHost?.hostNames ?? []),
     hasProof,
     isKnownExploited,
     link: webLink(link),

@@ -14,7 +14,8 @@ import {
 
 export interface Gate {
   failOn?: Severity;
-  minHosts: number;
+  /** Without it, a pentest must reach a host, and half as many as its baseline. */
+  minHosts?: number;
 }
 
 /** One vulnerability, on all the hosts that have it at one severity. */
@@ -56,7 +57,7 @@ export function summarise(pentest: Pentest, evidence: Evidence, gate: Gate): Sum
   for (const { severity } of kept) counts[severity]++;
   return {
     version: 1,
-    ...judge(pentest, kept, evidence.baseline !== undefined, gate),
+    ...judge(pentest, kept, evidence.baseline, gate),
     failOn: gate.failOn,
     pentest,
     counts,
@@ -69,21 +70,26 @@ export function summarise(pentest: Pentest, evidence: Evidence, gate: Gate): Sum
 function judge(
   { hostsCount }: Pentest,
   weaknesses: JudgedFinding[],
-  hasBaseline: boolean,
+  baseline: Evidence["baseline"],
   { failOn, minHosts }: Gate,
 ): Pick<Summary, "outcome" | "verdict"> {
-  if ((hostsCount ?? 0) < minHosts) {
+  const before = baseline?.hostsCount ?? 0;
+  if ((hostsCount ?? 0) < (minHosts ?? Math.max(1, before / 2))) {
     const reached = hostsCount === undefined ? "an unknown number of hosts" : count(hostsCount, "host");
+    const expected =
+      minHosts === undefined && before > 0
+        ? `its baseline ${before.toLocaleString("en")}`
+        : `--min-hosts is ${minHosts ?? 1}`;
     return {
       outcome: "inconclusive",
-      verdict: `Inconclusive: the pentest reached ${reached}, and --min-hosts is ${minHosts}`,
+      verdict: `Inconclusive: the pentest reached ${reached}, and ${expected}`,
     };
   }
   if (failOn === undefined)
     return { outcome: "reported", verdict: `Done: ${count(weaknesses.length, "weakness", "weaknesses")}` };
   const failing = weaknesses.filter((weakness) => reaches(weakness, failOn)).length;
   const hasAccepted = weaknesses.some(({ status }) => status === "accepted");
-  const excused = [...(hasBaseline ? ["known"] : []), ...(hasAccepted ? ["accepted"] : [])].join(" or ");
+  const excused = [...(baseline ? ["known"] : []), ...(hasAccepted ? ["accepted"] : [])].join(" or ");
   const level = `${failOn} or worse${excused && `, apart from those that are ${excused}`}`;
   return failing === 0
     ? { outcome: "passed", verdict: `Passed: no weakness is ${level}` }
@@ -92,19 +98,29 @@ function judge(
 
 /** The findings are worst first, so each group's first has its highest score. */
 function toVulnerabilities(findings: Finding[]): Vulnerability[] {
-  const groups = groupBy(findings, ({ severity, vulnId, name }) => `${severity} ${vulnId ?? name}`);
+  const groups = groupBy(
+    findings,
+    ({ severity, vulnId, name }) => `${severity} ${(vulnId ?? name).normalize()}`,
+  );
   return worstFirst(
     Array.from(groups.values(), (group) => {
       const [{ vulnId, name, severity, score }] = group;
-      const hosts = group.flatMap((finding) => describePlace({ ...finding, port: undefined }) || []);
+      const hosts = group.flatMap((finding) => describeHost(finding) || []);
       return { vulnId, name, severity, score, hosts: [...new Set(hosts)] };
     }),
   );
 }
 
-/** Such as `10.0.0.5:445 (db01)`. It is empty if the service shows no place. */
-export function describePlace({ ip, port, asset, hostName }: Finding): string {
+function describeHost(finding: Finding): string {
+  return describePlace({ ...finding, port: undefined, asset: finding.ip ? undefined : finding.asset });
+}
+
+/** Such as `10.0.0.5:445 (db01)`, or `10.0.0.5:445 (db01, svc_backup)`. It is empty if the service shows no place. */
+export function describePlace({ ip, port, asset = "", hostName = "" }: Finding): string {
   if (!ip) return [asset || hostName, port === undefined ? "" : `port ${port}`].filter(Boolean).join(" ");
   const address = port === undefined ? ip : `${ip.includes(":") ? `[${ip}]` : ip}:${port}`;
-  return hostName ? `${address} (${hostName})` : address;
+  // Most assets are named after their address, port or host.
+  const rest = [ip, hostName, String(port ?? "")].reduce((left, known) => left.replace(known, ""), asset);
+  const names = [hostName, /[^\s:()[\]]/.test(rest) ? asset : ""].filter(Boolean);
+  return names.length > 0 ? `${address} (${names.join(", ")})` : address;
 }

@@ -3,7 +3,7 @@ import type { Runtime } from "../../provider/api/runtime";
 import type { Service } from "../../provider/api/service";
 import type { Pentest } from "../../provider/api/types";
 import { PentestError } from "../../provider/common/error";
-import { printable, quote } from "../../provider/common/text";
+import { foldName, printable, quote } from "../../provider/common/text";
 import { isPaused } from "../../provider/pentests/states";
 import { type Watcher, waitForResults } from "../../provider/pentests/wait";
 import { regionsOf } from "../connect";
@@ -25,12 +25,13 @@ import { type Gate, type Summary, summarise } from "./summary";
 interface WaitOptions extends ServiceOptions, Gate {
   format: Format | "sarif" | "junit" | "csv";
   baseline?: string;
-  accept?: string;
+  accept?: string[];
   ignore?: string[];
   /** In minutes. */
   timeout: number;
   reports?: string;
   sarifAnchor: string;
+  sarifOpenOnly?: true;
 }
 
 /** Some CI systems end a job that is silent for ten minutes. */
@@ -40,14 +41,16 @@ export async function run(io: Io, options: WaitOptions, opId: string): Promise<E
   // Whatever can be wrong with the options is found before a wait of hours, and the files before any request.
   const { baseline: named, ignore = [] } = options;
   const judged = { opId, minHosts: options.minHosts };
+  if (named === "-" && options.accept?.includes("-"))
+    throw new PentestError("--accept: cannot read standard input, as --baseline does. Name a file.");
   const render = rendererFor(io, options);
   const saved = named === undefined || isOpId(named) ? undefined : await readBaselineFile(io, named, judged);
-  const acceptances = options.accept === undefined ? [] : await readAcceptances(io, options.accept);
+  const acceptances = await readAcceptances(io, options.accept ?? []);
   const service = await serviceWith(io, regionsOf(io, options), opId);
   if (options.reports !== undefined) await prepareFolder(service, options.reports);
   const baseline = saved ?? (named === undefined ? undefined : await fetchBaseline(service, named, judged));
 
-  const { runtime, dialect } = service;
+  const { runtime } = service;
   const { pentest, weaknesses } = await waitForResults(
     service,
     opId,
@@ -58,7 +61,6 @@ export async function run(io: Io, options: WaitOptions, opId: string): Promise<E
     baseline: baseline?.findings ?? [],
     acceptances,
     ignore,
-    showsPorts: dialect.has("Weakness", "port"),
     now: runtime.now(),
   });
   const reached = comparison.gone.some(({ ip }) => ip) ? await reachedHosts(service, pentest) : [];
@@ -72,18 +74,25 @@ export async function run(io: Io, options: WaitOptions, opId: string): Promise<E
       io.stderr,
       `Saved the reports as ${printable(await saveReports(service, opId, options.reports), 1000)}.`,
     );
-  if (summary.outcome === "inconclusive")
-    throw new PentestError(`${summary.verdict}. Check the scope, and where the agent ran.`);
+  if (summary.outcome === "inconclusive") {
+    const shrunk =
+      baseline && options.minHosts === undefined ? " If the network has shrunk, set --min-hosts." : "";
+    throw new PentestError(`${summary.verdict}. Check the scope, and where the agent ran.${shrunk}`);
+  }
   return summary.outcome === "failed" ? EXIT.thresholdReached : EXIT.fine;
 }
 
-function rendererFor(io: Io, { format, sarifAnchor }: WaitOptions): (summary: Summary) => string {
+function rendererFor(
+  io: Io,
+  { format, sarifAnchor, sarifOpenOnly }: WaitOptions,
+): (summary: Summary) => string {
   const anchor = parseAnchor(sarifAnchor);
+  const warn = (message: string): void => printLines(io.stderr, `warning: ${message}`);
   const renderers: Record<typeof format, (summary: Summary) => string> = {
     text: (summary) => summaryText(summary, painterFor(io)),
     markdown: summaryMarkdown,
     json: toJson,
-    sarif: (summary) => toSarif(summary, anchor),
+    sarif: (summary) => toSarif(summary, { anchor, openOnly: sarifOpenOnly === true, warn }),
     junit: toJunit,
     csv: (summary) => toFindingsCsv(summary).trimEnd(),
   };
@@ -102,10 +111,10 @@ async function reachedHosts(service: Service, { opId, hostsCount }: Pentest): Pr
 }
 
 function warningsOf({ weaknesses, acceptances }: Summary, { ignore = [], format }: WaitOptions): string[] {
-  const found = new Set(weaknesses.map(({ vulnId }) => vulnId?.toLowerCase()));
+  const found = new Set(weaknesses.map(({ vulnId }) => vulnId && foldName(vulnId)));
   return [
     ...ignore
-      .filter((id) => !found.has(id.toLowerCase()))
+      .filter((id) => !found.has(foldName(id)))
       .map((id) => `--ignore ${quote(id)} matches no weakness of this pentest.`),
     // The text has them already. Every other format goes to a file, and leaves the log without them.
     ...(format === "text" ? [] : acceptanceNotes(acceptances).map(toText)),

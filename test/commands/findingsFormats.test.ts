@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import { parse } from "csv-parse/sync";
+import { toSarif } from "../../cli/gate/render/sarif";
 import { HOSTILE_NAMES } from "../support/estate";
 import { assertInert, CONTROL } from "../support/markdown";
 import { Releases, scratchFiles, weakness } from "../support/releases";
@@ -91,6 +92,63 @@ describe("the formats of wait", () => {
     const fingerprints = (run) => run.map((result) => result.partialFingerprints.primaryLocationLineHash);
     assert.equal(new Set(fingerprints(results)).size, 6);
     assert.deepEqual(fingerprints(readSarif((await mixed()("sarif")).stdout).results), fingerprints(results));
+  });
+
+  it("give each severity of a vulnerability its own rule, and each weakness its own fingerprint", async () => {
+    const account = (asset: string) => weakness("V-2", "10.0.0.4", { port: 445, asset });
+    const sarif = async (...findings) =>
+      readSarif((await new Releases().release(findings).wait("--format", "sarif")).stdout);
+    const { tool, results } = await sarif(
+      weakness("V-1", "10.0.0.1", { severity: "LOW", score: 2 }),
+      weakness("V-1", "10.0.0.2", { severity: "CRITICAL", score: 9.8 }),
+      ...["a", "b", "b", "c"].map(account),
+    );
+    const scores = Object.fromEntries(
+      tool.driver.rules.map((rule) => [rule.id, rule.properties["security-severity"]]),
+    );
+    assert.deepEqual(scores, { "V-1": "9.8", "V-2": "8.0", "V-1/low": "2.0" });
+    assert.deepEqual(
+      results.map(({ ruleId }) => ruleId),
+      ["V-1", "V-2", "V-2", "V-2", "V-2", "V-1/low"],
+    );
+    const fingerprint = (result) => result.partialFingerprints.primaryLocationLineHash;
+    assert.equal(new Set(results.map(fingerprint)).size, 6);
+    assert.match(results[4].message.text, /10\.0\.0\.4:445 \(host-4\.example, c\)/);
+    assert.equal(fingerprint((await sarif(account("a"), account("c"))).results[1]), fingerprint(results[4]));
+  });
+
+  it("leave suppressed results, and their rules, out with --sarif-open-only", async () => {
+    const { tool, results } = readSarif((await mixed()("sarif", "--sarif-open-only")).stdout);
+    const open = ["A-NEW", "B-WORSE", "C-KNOWN", "F-LOW"];
+    assert.deepEqual(
+      [results.map(({ ruleId }) => ruleId), tool.driver.rules.map(({ id }) => id)],
+      [open, open],
+    );
+  });
+
+  it("warn past the 5,000 results that GitHub shows, and keep the worst 25,000 that it takes", () => {
+    const sarif = (lows: number) => {
+      const weaknesses = Array.from({ length: lows + 1 }, (_, at) => {
+        const severity = at === 0 ? "critical" : "low";
+        return { key: String(at), occurrence: 1, name: "A", vulnId: "V-1", severity, status: "new" };
+      });
+      const warnings = [];
+      const summary = { outcome: "reported", verdict: "Done", pentest: {}, weaknesses };
+      const text = toSarif(summary as never, {
+        anchor: "a",
+        openOnly: false,
+        warn: (line) => warnings.push(line),
+      });
+      const { results, invocations } = JSON.parse(text).runs[0];
+      assert.deepEqual(
+        invocations[0].toolExecutionNotifications.map(({ message }) => message.text),
+        warnings,
+      );
+      return `${results.length} ${results[0].ruleId} ${warnings}`;
+    };
+    assert.equal(sarif(4999), "5000 V-1 ");
+    assert.match(sarif(5000), /^5001 V-1 .*GitHub shows only the worst 5,000/);
+    assert.match(sarif(25_000), /^25000 V-1 The SARIF keeps the worst 25,000 of 25,001/);
   });
 
   it("refuse a SARIF anchor that is not in the repository", async () => {

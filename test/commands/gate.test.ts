@@ -114,12 +114,13 @@ describe("wait --baseline", () => {
   const write = scratchFiles();
   const web = (asset: string) => weakness("V-1", null, { asset });
   const onPort = (port: number) => weakness("V-1", "10.0.0.1", { port });
+  const account = (asset: string) => weakness("V-1", "10.0.0.4", { port: 445, asset });
   const at = (severity: string) => weakness("V-1", "10.0.0.1", { severity });
 
   for (const [what, before, after, expected, dialect = "full"] of [
     ["another host", [weakness("V-1", "10.0.0.1")], [weakness("V-1", "10.0.0.2")], ["new"]],
     ["another port", [onPort(80)], [onPort(80), onPort(443)], ["known", "new"]],
-    ["the same port twice", [onPort(80)], [onPort(80), onPort(80)], ["known", "known"]],
+    ["the same port twice", [onPort(80)], [onPort(80), onPort(80)], ["known", "new"]],
     ["another site", [web("a.example")], [web("a.example"), web("b.example")], ["known", "new"]],
     ["an id in another case", [weakness("cve-1", "10.0.0.1")], [weakness("CVE-1", "10.0.0.1")], ["known"]],
     [
@@ -134,6 +135,14 @@ describe("wait --baseline", () => {
       [{ ...at("HIGH"), name: "Other", asset: "db" }],
       ["known"],
     ],
+    [
+      "two more accounts on one port",
+      [account("b")],
+      [account("a"), account("b"), account("c")],
+      ["new", "known", "new"],
+    ],
+    ["a worse one beside the known one", [at("HIGH")], [at("CRITICAL"), at("HIGH")], ["new", "known"]],
+    ["a site whose accent is composed otherwise", [web("cafe\u0301")], [web("caf\u00e9")], ["known"]],
     ["a higher severity", [at("HIGH")], [at("CRITICAL")], ["worse"]],
     ["a lower severity", [at("CRITICAL")], [at("HIGH")], ["known"]],
     ["a severity that has become unknown", [at("CRITICAL")], [at("SEVERE")], ["worse"]],
@@ -160,6 +169,58 @@ describe("wait --baseline", () => {
   it("keeps the key that other tools track alerts by", async () => {
     const { weaknesses } = await new Releases().release([onPort(445)]).json();
     assert.equal(weaknesses[0].key, "f5a70cfdd8ff94d73d6e71f4050fbc04");
+  });
+
+  it("names the new accounts, and counts those that are gone", async () => {
+    const world = new Releases();
+    const [one, three] = [["b"], ["a", "b", "c"]].map((names) => world.release(names.map(account)));
+    assert.match(
+      (await three.gate("--baseline", one.id)).stdout,
+      /New: 2 weaknesses\n.* on 10\.0\.0\.4:445 \(host-4\.example, a\), 10\.0\.0\.4:445 \(host-4\.example, c\)\n/,
+    );
+    assert.deepEqual(
+      (await one.json("--baseline", three.id)).gone.map(({ asset }) => asset),
+      ["a", "c"],
+    );
+    assert.match(
+      (await world.release([onPort(80), onPort(80)]).gate()).stdout,
+      /:80 \(host-1\.example\) ×2\n/,
+    );
+  });
+
+  it("shows no address or version as a host's name", async () => {
+    const hostNames = ["10.0.0.1", "fe80::1", "10.0.19041", "7.4p1", "v2", "1.pool.example"];
+    const { weaknesses } = await new Releases()
+      .release([hostNames, hostNames.slice(0, -1)].map((names) => ({ ...at("HIGH"), hostNames: names })))
+      .json();
+    assert.deepEqual(
+      weaknesses.map(({ hostName }) => hostName),
+      ["1.pool.example", undefined],
+    );
+  });
+
+  it("is inconclusive under half of the baseline's hosts, unless --min-hosts is given", async () => {
+    const world = new Releases();
+    const old = world.release([], { hostsCount: 141 });
+    for (const baseline of [old.id, write((await old.wait("--format", "json")).stdout)]) {
+      const gate = (hostsCount: number, ...args: string[]) =>
+        world.release([], { hostsCount }).gate("--baseline", baseline, ...args);
+      const thin = await gate(70);
+      assert.deepEqual(
+        [thin.code, (await gate(71)).code, (await gate(1, "--min-hosts", "1")).code],
+        [1, 0, 0],
+      );
+      assert.match(
+        thin.stderr,
+        /Inconclusive: the pentest reached 70 hosts, and its baseline 141\..* --min-hosts/,
+      );
+    }
+  });
+
+  it("writes JSON in ASCII, which no shell's code page can change", async () => {
+    const { stdout } = await new Releases().release([web("café 東京 🙂")]).wait("--format", "json");
+    assert.match(stdout, /^[\n -~]+$/);
+    assert.equal(JSON.parse(stdout).weaknesses[0].asset, "café 東京 🙂");
   });
 
   it("calls a weakness fixed only where its host is listed as reached in scope", async () => {
@@ -229,11 +290,6 @@ describe("wait --baseline", () => {
     ["an unset variable", () => "", /neither a file nor a pentest's id/],
     ["an empty file", () => write(""), /is empty/],
     ["a cut-off file", edited((json) => JSON.stringify(json).slice(0, -9)), /not a whole JSON object/],
-    [
-      "a file of an older release",
-      edited((json) => ({ ...json, weaknesses: undefined })),
-      /older release.*Write it again/,
-    ],
     ["a file with weaknesses missing", edited((json) => ({ ...json, weaknesses: [] })), /fewer weaknesses/],
     [
       "a file of an inconclusive pentest",
@@ -268,8 +324,68 @@ describe("wait --baseline", () => {
   }
 });
 
+describe("what release 5ed465b wrote", () => {
+  const write = scratchFiles();
+  const read = (file: string) => fs.readFileSync(`${__dirname}/../fixtures/gate-5ed465b/${file}`, "utf8");
+  const saved = read("baseline.json");
+  const again = () => new Releases().release(JSON.parse(read("findings.json")));
+
+  for (const [how, content] of Object.entries({
+    "as it is": saved,
+    "in NFD": saved.normalize("NFD"),
+    "in NFC": saved.normalize("NFC"),
+    "in a code page": Buffer.from(saved.normalize(), "latin1"),
+    "read in a code page and saved as UTF-16": Buffer.from(
+      `\ufeff${Buffer.from(saved).toString("latin1")}`,
+      "utf16le",
+    ),
+    "with question marks for its accents": saved.replace(/[^\n -~]/g, "?"),
+  })) {
+    it(`is a baseline in which all is known, ${how}`, async () => {
+      const result = await again().json("--baseline", write(content));
+      assert.deepEqual([result.code, statuses(result), result.gone], [0, Array(6).fill("known"), []]);
+    });
+  }
+
+  it("has today's keys and fingerprints, and its rules but for a lower severity", async () => {
+    const keys = ({ weaknesses }) => weaknesses.map(({ key }) => key);
+    assert.deepEqual(keys(await again().json()), keys(JSON.parse(saved)));
+    const alerts = (sarif: string) =>
+      JSON.parse(sarif)
+        .runs[0].results.map(
+          (result) => `${result.partialFingerprints.primaryLocationLineHash} ${result.ruleId}`,
+        )
+        .sort();
+    assert.deepEqual(
+      alerts((await again().wait("--format", "sarif")).stdout).map((alert) => alert.replace(/\/low$/, "")),
+      alerts(read("pentest.sarif")),
+    );
+  });
+});
+
 describe("wait --accept", () => {
   const write = scratchFiles();
+
+  it("takes every file that it is given, in any order", async () => {
+    const world = new Releases();
+    const found = [weakness("V-1", "10.0.0.1"), weakness("V-2", "10.0.0.1")];
+    const [old, next] = [world.release(found), world.release(found)];
+    const files = [write([acceptance({ expires: "2025-12-31" })]), write([acceptance({ vulnId: "V-2" })])];
+    for (const order of [files, files.toReversed()]) {
+      const result = await next.json("--baseline", old.id, ...order.flatMap((file) => ["--accept", file]));
+      assert.deepEqual([result.code, statuses(result)], [2, ["new", "accepted"]]);
+    }
+  });
+
+  it("takes midnight in UTC for its day, as YAML and JSON tools write it", async () => {
+    const ends = ["2026-03-31T00:00:00Z", "2026-03-31T00:00:00.000Z", "2026-03-31 00:00:00+00:00"];
+    const file = write(ends.map((expires) => acceptance({ expires })));
+    const { acceptances } = await new Releases().release([]).json("--accept", file);
+    assert.deepEqual(
+      acceptances.map(({ expires }) => expires),
+      Array(3).fill("2026-03-31"),
+    );
+  });
 
   it("accepts on the named addresses and assets, and on no others", async () => {
     const places = ["10.0.0.0", "10.0.0.15", "10.0.0.16", "10.0.1.5", "2001:db8::1"];

@@ -1,7 +1,8 @@
 import { groupBy } from "../../../provider/common/group";
+import { foldName } from "../../../provider/common/text";
 import { defined } from "../../../provider/common/values";
 import type { Acceptance } from "./acceptance";
-import { addressOf, type Finding, worstFirst } from "./finding";
+import { addressOf, type Finding, identityOf, worstFirst } from "./finding";
 import { type AppliedAcceptance, applyAcceptances } from "./matching";
 import { compareSeverities, type Severity } from "./severity";
 
@@ -9,6 +10,8 @@ export type Status = "new" | "worse" | "known" | "accepted" | "ignored";
 
 export interface JudgedFinding extends Finding {
   status: Status;
+  /** Its number among the weaknesses that have its key, from 1. Those of the baseline come first. */
+  occurrence: number;
   /** Its severity in the baseline, if it is there. */
   baselineSeverity?: Severity;
   /** The acceptance that names it and lasts longest. */
@@ -26,7 +29,6 @@ export interface Terms {
   acceptances: readonly Acceptance[];
   /** Vulnerability ids. */
   ignore: readonly string[];
-  showsPorts: boolean;
   now: number;
 }
 
@@ -39,16 +41,20 @@ export interface Comparison {
 
 export function compareFindings(findings: readonly Finding[], terms: Terms): Comparison {
   const current = worstFirst(findings);
-  const { earlier, gone } = pair(current, worstFirst(terms.baseline), terms.showsPorts);
+  const { earlier, gone } = pair(current, worstFirst(terms.baseline));
+  const occurrences = numberWithinKeys(
+    current.toSorted((a, b) => Number(earlier.has(b)) - Number(earlier.has(a))),
+  );
   const { applied, byFinding } = applyAcceptances(terms.acceptances, current, terms.now);
-  const ignored = new Set<string | undefined>(terms.ignore.map((id) => id.toLowerCase()));
+  const ignored = new Set(terms.ignore.map(foldName));
   const weaknesses = current.map((finding): JudgedFinding => {
     const baselineSeverity = earlier.get(finding)?.severity;
     const acceptance = byFinding.get(finding);
-    const isIgnored = ignored.has(finding.vulnId?.toLowerCase());
+    const isIgnored = finding.vulnId !== undefined && ignored.has(foldName(finding.vulnId));
     return defined({
       ...finding,
       status: isIgnored ? "ignored" : statusOf(finding.severity, baselineSeverity, acceptance),
+      occurrence: occurrences.get(finding) ?? 1,
       baselineSeverity,
       acceptance: acceptance && {
         owner: acceptance.owner,
@@ -79,26 +85,46 @@ function statusOf(severity: Severity, before: Severity | undefined, acceptance?:
   return before === undefined || acceptance ? "new" : "known";
 }
 
+/** What makes one of several weaknesses with one identity the likeliest partner, the strongest sign first. */
+const LIKENESSES: ((finding: Finding) => string)[] = [
+  ({ asset = "", severity }) => `${severity} ${asset.normalize()}`,
+  ({ asset = "" }) => asset.normalize(),
+  ({ severity }) => severity,
+  () => "",
+];
+
 /**
- * Finds each weakness in the baseline. Both lists are worst first. Where the service does not show a place whole,
- * those with one key may be different weaknesses, so each needs a partner of its own.
+ * Finds each weakness in the baseline. Both lists are worst first. Those with one identity may be different
+ * weaknesses, so each needs a partner of its own.
  */
-function pair(
-  current: Finding[],
-  baseline: Finding[],
-  showsPorts: boolean,
-): { earlier: Map<Finding, Finding>; gone: Finding[] } {
-  const before = groupBy(baseline, ({ key }) => key);
+function pair(current: Finding[], baseline: Finding[]): { earlier: Map<Finding, Finding>; gone: Finding[] } {
+  const now = groupBy(current, identityOf);
+  // A Windows shell may have garbled the accents in a baseline's file. The key that was saved with them is whole.
+  const accented = new Map(
+    [...now].flatMap(([identity, group]) =>
+      /[^ -~]/.test(identity) ? group.map(({ key }) => [key, identity] as const) : [],
+    ),
+  );
+  const before = groupBy(baseline, (finding) => accented.get(finding.key) ?? identityOf(finding));
   const earlier = new Map<Finding, Finding>();
-  const seen = new Set<Finding>();
-  for (const [key, group] of groupBy(current, (finding) => finding.key)) {
-    const partners = before.get(key) ?? [];
-    const isPlaced = showsPorts && Boolean(group[0].ip || group[0].asset);
-    for (const [at, finding] of group.entries()) {
-      const partner = partners[isPlaced ? 0 : at];
-      if (partner) earlier.set(finding, partner);
+  const taken = new Set<Finding>();
+  for (const [identity, group] of now) {
+    for (const likeness of LIKENESSES) {
+      const free = (before.get(identity) ?? []).filter((partner) => !taken.has(partner));
+      if (free.length === 0) break;
+      const alike = groupBy(free.reverse(), likeness);
+      for (const finding of group) {
+        const partner = earlier.has(finding) ? undefined : alike.get(likeness(finding))?.pop();
+        if (partner === undefined) continue;
+        earlier.set(finding, partner);
+        taken.add(partner);
+      }
     }
-    for (const partner of isPlaced ? partners : partners.slice(0, group.length)) seen.add(partner);
   }
-  return { earlier, gone: baseline.filter((finding) => !seen.has(finding)) };
+  return { earlier, gone: baseline.filter((finding) => !taken.has(finding)) };
+}
+
+function numberWithinKeys(findings: Finding[]): Map<Finding, number> {
+  const groups = groupBy(findings, ({ key }) => key).values();
+  return new Map([...groups].flatMap((group) => group.map((finding, at) => [finding, at + 1] as const)));
 }

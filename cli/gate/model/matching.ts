@@ -1,6 +1,6 @@
 import { groupBy } from "../../../provider/common/group";
 import { firstPassing } from "../../../provider/common/search";
-import { compare } from "../../../provider/common/text";
+import { compare, foldName } from "../../../provider/common/text";
 import { DAY } from "../../../provider/model/calendar/intervals";
 import { parseEntry } from "../../../provider/model/scope/entry";
 import type { Acceptance } from "./acceptance";
@@ -22,11 +22,11 @@ export function applyAcceptances(
   findings: readonly Finding[],
   now: number,
 ): { applied: AppliedAcceptance[]; byFinding: Map<Finding, AppliedAcceptance> } {
-  const byVulnId = groupBy(findings, ({ vulnId }) => vulnId?.toLowerCase());
+  const byVulnId = groupBy(findings, ({ vulnId }) => vulnId && foldName(vulnId));
   const indexes = new Map<string, (host: string) => Finding[]>();
   const byFinding = new Map<Finding, AppliedAcceptance>();
   const applied = acceptances.map((acceptance) => {
-    const vulnId = acceptance.vulnId.toLowerCase();
+    const vulnId = foldName(acceptance.vulnId);
     const candidates = byVulnId.get(vulnId) ?? [];
     const onHost = indexes.get(vulnId) ?? indexByHost(candidates);
     indexes.set(vulnId, onHost);
@@ -46,7 +46,7 @@ function stateOf({ expires }: Acceptance, now: number): AppliedAcceptance["state
 
 /** One vulnerability may be on thousands of hosts, each with an acceptance of its own. */
 function indexByHost(findings: readonly Finding[]): (host: string) => Finding[] {
-  const byAsset = groupBy(findings, ({ asset }) => asset && fold(asset));
+  const byAsset = groupBy(findings, ({ asset }) => asset && foldName(asset));
   const byAddress = findings
     .flatMap((finding) => {
       const address = addressOf(finding.ip);
@@ -55,13 +55,9 @@ function indexByHost(findings: readonly Finding[]): (host: string) => Finding[] 
     .sort((a, b) => compare(a.address, b.address));
   return (host) => {
     const entry = parseEntry(host);
-    if (!("first" in entry)) return byAsset.get(fold(host)) ?? [];
+    if (!("first" in entry)) return byAsset.get(foldName(host)) ?? [];
     const start = firstPassing(byAddress, ({ address }) => address >= entry.first);
     const end = firstPassing(byAddress, ({ address }) => address > entry.last);
     return byAddress.slice(start, end).map(({ finding }) => finding);
   };
-}
-
-function fold(name: string): string {
-  return name.normalize().toLowerCase();
 }

@@ -4,23 +4,23 @@ import type { Summary } from "../summary";
 import { oneLine } from "./words";
 
 /** They are documented in docs/commands.md. Columns may be added at the end, never changed. */
-const COLUMNS = [
+export const FINDING_COLUMNS = [
   ...(["status", "severity", "score", "vulnId", "name", "ip", "port", "asset", "hostName"] as const),
   ...(["hasProof", "isKnownExploited", "link", "fix", "owner", "reason", "expires", "key", "opId"] as const),
 ];
 
-type Row = Partial<Record<(typeof COLUMNS)[number], Cell>>;
+export type FindingRow = Partial<Record<(typeof FINDING_COLUMNS)[number], Cell>>;
 
 export function toFindingsCsv({ outcome, verdict, weaknesses, pentest: { opId } }: Summary): string {
   // A header with no rows under it would read as a clean network.
-  const warning: Row[] = outcome === "inconclusive" ? [{ status: outcome, name: verdict }] : [];
-  const rows = [...warning, ...weaknesses.map(toRow)];
+  const warning: FindingRow[] = outcome === "inconclusive" ? [{ status: outcome, name: verdict }] : [];
+  const rows = [...warning, ...weaknesses.map(toFindingRow)];
   return toCsv(
-    COLUMNS,
-    rows.map((row) => COLUMNS.map((column) => (column === "opId" ? opId : row[column]))),
+    FINDING_COLUMNS,
+    rows.map((row) => FINDING_COLUMNS.map((column) => (column === "opId" ? opId : row[column]))),
   );
 }
 
-function toRow(finding: JudgedFinding): Row {
+export function toFindingRow(finding: JudgedFinding): FindingRow {
   return { ...finding, ...finding.acceptance, fix: finding.fix && oneLine(finding.fix) };
 }

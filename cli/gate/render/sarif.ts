@@ -1,8 +1,9 @@
 /** SARIF 2.1.0, with the members that GitHub's code scanning reads. */
 import { posix } from "node:path";
+import { digest } from "../../../provider/common/digest";
 import { PentestError } from "../../../provider/common/error";
 import { groupBy } from "../../../provider/common/group";
-import { printable, quote } from "../../../provider/common/text";
+import { count, printable, quote } from "../../../provider/common/text";
 import { toJson } from "../../render/style";
 import { type Finding, type JudgedFinding, type Severity, vulnerabilityOf } from "../model";
 import type { Summary } from "../summary";
@@ -17,6 +18,16 @@ const GRADES: Record<Severity, { level: string; least: number; most: number }> =
   low: { level: "note", least: 0.1, most: 3.9 },
   info: { level: "note", least: 0, most: 0 },
 };
+
+/** GitHub refuses a run with more results than the first, and shows no more than the second. */
+const MAX_RESULTS = 25_000;
+const MAX_SHOWN = 5000;
+
+interface Alert {
+  weakness: JudgedFinding;
+  ruleId: string;
+  fingerprint: string;
+}
 
 const INCONCLUSIVE = {
   id: "pulumi-pentest/inconclusive",
@@ -37,16 +48,24 @@ export function parseAnchor(file: string): string {
   );
 }
 
-export function toSarif(
-  { outcome, verdict, pentest, baseline, weaknesses }: Summary,
-  anchor: string,
-): string {
+export interface SarifOptions {
+  /** From `parseAnchor`. */
+  anchor: string;
+  /** GitHub ignores suppressions, and would show an accepted weakness as an open alert. */
+  openOnly: boolean;
+  warn(message: string): void;
+}
+
+export function toSarif(summary: Summary, { anchor, openOnly, warn }: SarifOptions): string {
+  const { outcome, verdict, pentest, baseline, weaknesses } = summary;
   const locations = [{ physicalLocation: { artifactLocation: { uri: anchor }, region: { startLine: 1 } } }];
-  const groups = [...groupBy(weaknesses, vulnerabilityOf).values()];
-  const results = groups.flatMap((group) =>
-    group.map((weakness) => ({ ...toResult(weakness, baseline !== undefined), locations })),
-  );
   const isConclusive = outcome !== "inconclusive";
+  const alerts = toAlerts(weaknesses).filter(({ weakness }) => !openOnly || !justificationOf(weakness));
+  const kept = alerts.slice(0, MAX_RESULTS - (isConclusive ? 0 : 1));
+  const notice = sizeNotice(alerts.length, kept.length);
+  if (notice) warn(notice);
+  const byRule = [...groupBy(kept, ({ ruleId }) => ruleId).values()];
+  const results = byRule.flat().map((alert) => ({ ...toResult(alert, baseline !== undefined), locations }));
   // Few readers look at the invocation, so it is a result too: none at all would read as a clean network.
   const alarm = { level: "error", message: message(verdict) };
   const partialFingerprints = { primaryLocationLineHash: outcome };
@@ -55,11 +74,17 @@ export function toSarif(
       driver: {
         name: "pulumi-pentest",
         version: require("pulumi-pentest/package.json").version,
-        rules: [...(isConclusive ? [] : [INCONCLUSIVE]), ...groups.map(([worst]) => toRule(worst))],
+        rules: [...(isConclusive ? [] : [INCONCLUSIVE]), ...byRule.map(([worst]) => toRule(worst))],
       },
     },
     invocations: [
-      { executionSuccessful: isConclusive, toolExecutionNotifications: isConclusive ? [] : [alarm] },
+      {
+        executionSuccessful: isConclusive,
+        toolExecutionNotifications: [
+          ...(isConclusive ? [] : [alarm]),
+          ...(notice ? [{ level: "warning", message: message(notice) }] : []),
+        ],
+      },
     ],
     results: isConclusive
       ? results
@@ -69,16 +94,43 @@ export function toSarif(
   return toJson({ $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] });
 }
 
-function ruleIdOf({ vulnId, name }: Finding): string {
-  return printable(vulnId ? vulnId.toUpperCase() : `unidentified/${name}`);
+function sizeNotice(total: number, kept: number): string | undefined {
+  if (total <= MAX_SHOWN) return undefined;
+  const shown = `GitHub shows only the worst ${count(MAX_SHOWN, "result")}`;
+  return kept < total
+    ? `The SARIF keeps the worst ${kept.toLocaleString("en")} of ${count(total, "weakness", "weaknesses")}, as GitHub refuses a larger file. ${shown}. --format csv has all.`
+    : `The SARIF has ${count(total, "result")}, and ${shown}. --format csv has all.`;
 }
 
-function toRule(worst: Finding): object {
+/**
+ * GitHub takes an alert's severity from its rule, so each severity of a vulnerability has a rule, and it merges
+ * results that share a fingerprint. The worst rule has the bare id, and the first weakness of a key the bare key.
+ * @param weaknesses worst first
+ */
+function toAlerts(weaknesses: JudgedFinding[]): Alert[] {
+  const worstOf = new Map<string, Finding>();
+  const uses = new Map<string, number>();
+  return weaknesses.map((weakness) => {
+    const { key, occurrence, severity, asset = "" } = weakness;
+    const worst = worstOf.get(vulnerabilityOf(weakness)) ?? weakness;
+    worstOf.set(vulnerabilityOf(weakness), worst);
+    const id = printable(worst.vulnId ? worst.vulnId.toUpperCase() : `unidentified/${worst.name}`);
+    const ruleId = severity === worst.severity ? id : `${id}/${severity}`;
+    if (occurrence === 1) return { weakness, ruleId, fingerprint: key };
+    // By its asset and not by its place in the list, so that a dismissed alert does not pass to another.
+    const stem = `${key}:${digest(asset.normalize(), 12)}`;
+    const use = (uses.get(stem) ?? 0) + 1;
+    uses.set(stem, use);
+    return { weakness, ruleId, fingerprint: `${stem}:${use}` };
+  });
+}
+
+function toRule({ ruleId, weakness: worst }: Alert): object {
   const { level, least, most } = GRADES[worst.severity];
   const score = Math.min(Math.max(worst.score ?? least, least), most);
   return {
-    id: ruleIdOf(worst),
-    shortDescription: message(printable(worst.name) || ruleIdOf(worst)),
+    id: ruleId,
+    shortDescription: message(printable(worst.name) || ruleId),
     fullDescription: message(toText(nameOf(worst))),
     help: message(worst.fix ? printable(oneLine(worst.fix), 4000) : "See the weakness in the portal."),
     defaultConfiguration: { level },
@@ -86,19 +138,22 @@ function toRule(worst: Finding): object {
   };
 }
 
-function toResult(weakness: JudgedFinding, hasBaseline: boolean): object {
-  const { key, status, severity, baselineSeverity, acceptance, ip, port, asset } = weakness;
+function justificationOf({ status, acceptance }: JudgedFinding): string | undefined {
+  if (status === "accepted" && acceptance)
+    return `Accepted by ${acceptance.owner} until ${acceptance.expires}: ${acceptance.reason}`;
+  return status === "ignored" ? "Left out by --ignore." : undefined;
+}
+
+function toResult({ weakness, ruleId, fingerprint }: Alert, hasBaseline: boolean): object {
+  const { status, severity, baselineSeverity, ip, port, asset } = weakness;
   const change =
     baselineSeverity === undefined ? "new" : baselineSeverity === severity ? "unchanged" : "updated";
-  const justification =
-    status === "accepted" && acceptance
-      ? `Accepted by ${acceptance.owner} until ${acceptance.expires}: ${acceptance.reason}`
-      : status === "ignored" && "Left out by --ignore.";
+  const justification = justificationOf(weakness);
   return {
-    ruleId: ruleIdOf(weakness),
+    ruleId,
     level: GRADES[severity].level,
     message: message([`${toText(nameAndPlace(weakness))}.`, ...detailsOf(weakness)].join("\n")),
-    partialFingerprints: { primaryLocationLineHash: key },
+    partialFingerprints: { primaryLocationLineHash: fingerprint },
     baselineState: hasBaseline ? change : undefined,
     suppressions: justification
       ? [{ kind: "external", status: "accepted", justification: printable(justification, 1000) }]

@@ -66,7 +66,10 @@ function section<T extends Finding & Partial<JudgedFinding>>(
     ]);
   });
   const items = [...groups.values()].slice(0, MAX_LISTED).map((group): Item => {
-    const places = [...new Set(group.map(describePlace))].filter(Boolean);
+    const places = Array.from(
+      groupBy(group.map(describePlace).filter(Boolean), String),
+      ([place, { length }]) => (length > 1 ? `${place} ×${length}` : place),
+    );
     const headline = say`${nameOf(group[0])}${places.length > 0 ? say` on ${listed(places)}` : []}`;
     return { severity: group[0].severity, headline, details: [], ...explain?.(group) };
   });
