@@ -1,4 +1,5 @@
 /** Turns what a program wrote into what the provider needs: its inputs, and what only the program can know. */
+
 import * as pulumi from "@pulumi/pulumi";
 import { printable } from "../provider/common/text";
 import { type Config, type Context, MODULE, typeToken } from "../provider/host/contract";
@@ -6,13 +7,13 @@ import { INPUT_FIELDS } from "../provider/model/form/fields";
 import type { ResourceType } from "../provider/resources/registry";
 import { resolveConnection } from "./connection";
 import { isPlain, pick, secretIfSet, secretKeysOf } from "./inputs";
-import { afterAllTransformations, isConfigSecret } from "./internals";
+import { afterAllTransformations, isConfigSecret, projectFolder } from "./internals";
 import { stubOf } from "./stub";
 import { findHandover, hasTemplateNamed } from "./templates";
 
 type ContextInputs = { [Key in keyof Context]: unknown };
 
-export interface Declaration {
+export interface ResourceSpec {
   type: ResourceType;
   name: string;
   args: object;
@@ -31,12 +32,10 @@ export interface Declaration {
 }
 
 /** The arguments for the constructor of `pulumi.dynamic.Resource`. */
-export function declare(declaration: Declaration): ConstructorParameters<typeof pulumi.dynamic.Resource> {
-  const { type, name, args, opts } = declaration;
+export function declare(spec: ResourceSpec): ConstructorParameters<typeof pulumi.dynamic.Resource> {
+  const { type, name, args, opts } = spec;
   // A transformation may add a secret, another template or an option, so the work is done after them all.
-  const last = afterAllTransformations((transformed) =>
-    complete(declaration, transformed.props, transformed.opts),
-  );
+  const last = afterAllTransformations((transformed) => complete(spec, transformed.props, transformed.opts));
   const { template }: pulumi.Inputs = args;
   const props = pulumi.CustomResource.isInstance(template) ? { ...args, template: template.id } : { ...args };
   return [
@@ -50,11 +49,11 @@ export function declare(declaration: Declaration): ConstructorParameters<typeof 
 }
 
 function complete(
-  declaration: Declaration,
+  spec: ResourceSpec,
   { __provider, ...written }: pulumi.Inputs,
   opts: pulumi.CustomResourceOptions,
 ): pulumi.ResourceTransformationResult {
-  const { type, name, inputNames, outputNames, insteadOfImport, finish } = declaration;
+  const { type, name, inputNames, outputNames, insteadOfImport, finish } = spec;
   if (opts.import !== undefined || opts.id !== undefined)
     throw new pulumi.RunError(
       `${type} "${printable(name)}": the options import and id are not supported. ${insteadOfImport}`,
@@ -107,6 +106,7 @@ function readConfig(): Config {
       .map((key) => key.slice(prefix.length)),
     guardrails: all[`${prefix}guardrails`],
     skipFlagValidation: all[`${prefix}skipFlagValidation`],
+    projectFolder: projectFolder(),
   };
 }
 

@@ -52,3 +52,8 @@ export function afterAllTransformations(last: pulumi.ResourceTransformation): pu
 export function isInlineProgram(): boolean {
   return process.env.PULUMI_NODEJS_STACK === undefined;
 }
+
+/** Where `Pulumi.yaml` is. Older CLIs do not say. */
+export function projectFolder(): string | undefined {
+  return process.env.PULUMI_NODEJS_ROOT_DIRECTORY || undefined;
+}

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
+import { printable } from "../provider/common/text";
 import type { Form } from "../provider/model/form/types";
-import { OP_INPUTS } from "../provider/resources/op/inputNames";
+import { OP_INPUTS } from "../provider/resources/inputNames";
 import type { ConnectionArgs } from "./connection";
 import { declare, organization } from "./declare";
 import type { OpFormArgs } from "./formArgs";
@@ -81,6 +82,12 @@ export class Op extends pulumi.dynamic.Resource {
         outputNames: ["opId", "name", "launchedForm", ...OPTIONAL_OUTPUTS],
         insteadOfImport: "Use getPentest to read a pentest.",
         finish(inputs, options, context) {
+          // Older CLIs ignore it in silence, and newer ones lose it in some refreshes.
+          if ("replacementTrigger" in options && options.replacementTrigger !== undefined) {
+            throw new pulumi.RunError(
+              `Op "${printable(name)}": the option replacementTrigger is not supported, as Pulumi may ignore it. Put its value in the input triggers.`,
+            );
+          }
           inputs.organization = organization();
           if (!isPlain(inputs.triggers)) {
             context.rawTriggers = withPlainDates(inputs.triggers);

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { INPUT_FIELDS } from "../provider/model/form/fields";
+import { INPUT_FIELDS, SCOPE_FIELDS } from "../provider/model/form/fields";
 import type { ScheduleOpForm } from "../provider/model/form/types";
-import { TEMPLATE_INPUTS } from "../provider/resources/template/inputNames";
+import { TEMPLATE_INPUTS } from "../provider/resources/inputNames";
 import { unpackRemoteForm } from "../provider/resources/template/packedForm";
 import type { ConnectionArgs } from "./connection";
 import { declare } from "./declare";
@@ -26,9 +26,10 @@ export interface OpTemplateArgs extends FormArgs {
 }
 
 // Gives the class one typed and documented output for each form field.
-const Base: abstract new (
+const DynamicResource: abstract new (...args: never) => object = pulumi.dynamic.Resource;
+const Base = DynamicResource as abstract new (
   ...args: ConstructorParameters<typeof pulumi.dynamic.Resource>
-) => pulumi.dynamic.Resource & FormOutputs = Object(pulumi.dynamic.Resource);
+) => pulumi.dynamic.Resource & FormOutputs;
 
 /**
  * A stored pentest configuration. The code owns the fields and flags that it declares, and the portal owns
@@ -50,11 +51,14 @@ export class OpTemplate extends Base {
   declare readonly scheduleOpForm: pulumi.Output<ScheduleOpForm>;
   /** @internal How state keeps `scheduleOpForm`. */
   declare readonly __heldForm: pulumi.Output<string | null>;
+  /** @internal How the accepted form differs from that. */
+  declare readonly __accepted: pulumi.Output<string | undefined>;
   /** @internal What the resources that use it inherit. */
   readonly handover: () => Handover;
 
   constructor(name: string, args: OpTemplateArgs = {}, opts: pulumi.CustomResourceOptions = {}) {
     let written: pulumi.Inputs = {};
+    let ignoreChanges: string[] | undefined;
     super(
       ...declare({
         type: "OpTemplate",
@@ -62,10 +66,11 @@ export class OpTemplate extends Base {
         args,
         opts,
         inputNames: TEMPLATE_INPUTS,
-        outputNames: ["templateName", "__heldForm"],
+        outputNames: ["templateName", "__heldForm", "__accepted"],
         insteadOfImport: "Set the input uuid to adopt a template, or use getOpTemplate to read one.",
         finish(inputs, options, _context, connection) {
           written = { ...inputs, connection };
+          ignoreChanges = options.ignoreChanges;
           return options;
         },
       }),
@@ -82,7 +87,9 @@ export class OpTemplate extends Base {
     this.handover = () => {
       const declared = pick(written, INPUT_FIELDS);
       const isSealed = holdsSecret([{ ...declared, passwordsToSpray: undefined }, this.__heldForm]);
-      const context = { uuid: this.id, declared, lastReply: this.__heldForm, isSealed };
+      const hasSecretScope = holdsSecret(pick(declared, ["opType", ...SCOPE_FIELDS]));
+      const held = { lastReply: this.__heldForm, accepted: this.__accepted };
+      const context = { uuid: this.id, declared, ...held, ignoreChanges, isSealed, hasSecretScope };
       return { urn: this.urn, connection: written.connection, context };
     };
     recordTemplate(this, name, written.uuid);

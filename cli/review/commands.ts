@@ -1,6 +1,6 @@
 import { declareCommand } from "../command";
 import { FORMATS } from "../io";
-import { choice, SERVICE_OPTIONS, text, toggle } from "../options";
+import { choice, repeatable, SERVICE_OPTIONS, toggle } from "../options";
 
 const REPORT_OPTIONS = {
   ...SERVICE_OPTIONS,
@@ -17,7 +17,10 @@ export const commands = [
       "pulumi preview --json --show-sames --show-replacement-steps | pulumi-pentest review --fail-on danger",
     options: {
       ...REPORT_OPTIONS,
-      baseConfig: text("<file>", "the stack's config file from the base branch, to compare guardrails"),
+      baseConfig: repeatable(
+        "<file>",
+        "the base branch's Pulumi.<stack>.yaml or Pulumi.yaml, to compare guardrails",
+      ),
     },
     load: (): typeof import("./review") => require("./review"),
   }),

@@ -6,11 +6,12 @@ import { connectAll, regionsIfAny } from "../connect";
 import { readJsonInput, readTextInput } from "../input";
 import { type ExitCode, type Io, printLines } from "../io";
 import { type FailedPreview, readPreview } from "./pulumi/preview";
+import { readConfigFiles } from "./pulumi/stackConfig";
 import { failureToMarkdown } from "./render/markdown";
 import { formatOf, printReport, type ReportOptions } from "./render/print";
 
 export interface ReviewOptions extends ReportOptions {
-  baseConfig?: string;
+  baseConfig?: string[];
 }
 
 export async function run(io: Io, options: ReviewOptions, file?: string): Promise<ExitCode> {
@@ -18,11 +19,16 @@ export async function run(io: Io, options: ReviewOptions, file?: string): Promis
   if ("refusals" in preview) throw reportFailure(io, options, preview);
   const { stack, steps, otherChanges } = preview;
   const base = options.baseConfig === undefined ? undefined : await readBaseConfig(io, options.baseConfig);
-  const hasChanges = steps.some(({ action }) => action !== "same");
-  const { services, failures } = await connectAll(hasChanges ? regionsIfAny(io, options) : []);
+  const { services, failures } = await connectAll(steps.length > 0 ? regionsIfAny(io, options) : []);
 
   const now = io.runtime?.now() ?? Date.now();
-  const review = await reviewSteps(steps, services, now, base && { base, next: preview.guardrails });
+  const config = base && { base, next: preview.guardrails };
+  const review = await reviewSteps({ steps, warnings: preview.warnings, services, now, config });
+  if (preview.hidesSames)
+    review.unseen.push({
+      why: "unread",
+      what: "unchanged resources and their guardrails (preview with --show-sames)",
+    });
   if (preview.hidesReplacementSteps)
     review.unseen.push({
       why: "unread",
@@ -32,15 +38,18 @@ export async function run(io: Io, options: ReviewOptions, file?: string): Promis
     review.notes.push(
       ours(`Not reviewed: changes to ${count(otherChanges, "resource")} of other providers.`),
     );
-  const warnings = [...new Set([...preview.warnings, ...review.warnings])];
-  return printReport(io, { ...review, command: "review", stack, warnings }, options, failures);
+  return printReport(io, { ...review, command: "review", stack }, options, failures);
 }
 
-async function readBaseConfig(io: Io, file: string): Promise<KnownGuardrails> {
-  // The YAML library is slow to load, and most reviews do without it.
-  const { readStackGuardrails }: typeof import("./pulumi/stackConfig") = require("./pulumi/stackConfig");
-  const limit = { subject: "--base-config:", mebibytes: 4, fix: "Give it the stack's Pulumi.<stack>.yaml." };
-  return readStackGuardrails(await readTextInput(io, file, limit));
+async function readBaseConfig(io: Io, files: string[]): Promise<KnownGuardrails> {
+  const limit = {
+    subject: "--base-config:",
+    mebibytes: 4,
+    fix: "Give it Pulumi.<stack>.yaml or Pulumi.yaml.",
+  };
+  return readConfigFiles(
+    await Promise.all([...new Set(files)].map((file) => readTextInput(io, file, limit))),
+  );
 }
 
 /** The comment is printed all the same, so that the pull request says why. */

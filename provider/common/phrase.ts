@@ -20,9 +20,13 @@ export function ours(words: string): Phrase {
 }
 
 /** The first few items as other people's text, and how many more there are. */
-export function listed<T>(items: readonly T[], show: (item: T) => string = String): Phrase {
-  const shown = items.slice(0, MAX_LISTED).flatMap((item) => [", ", { theirs: show(item) }]);
-  const rest = items.length - MAX_LISTED;
+export function listed<T>(
+  items: readonly T[],
+  show: (item: T) => string = String,
+  most = MAX_LISTED,
+): Phrase {
+  const shown = items.slice(0, most).flatMap((item) => [", ", { theirs: show(item) }]);
+  const rest = items.length - most;
   return [...shown.slice(1), ...(rest > 0 ? [` and ${count(rest, "more", "more")}`] : [])];
 }
 

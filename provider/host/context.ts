@@ -1,6 +1,8 @@
 /** What the program's context shows of inputs that the engine has handled since. */
+
 import { canonicalJson, type JsonObject } from "../common/values";
 import { INPUT_FIELDS, SCOPE_FIELDS } from "../model/form/fields";
+import { flagPath } from "../model/form/partial";
 import type { Form } from "../model/form/types";
 import type { Context } from "./contract";
 import { SECRET_URL, secretNamesOf, TRANSFORMED } from "./secrets";
@@ -8,6 +10,15 @@ import { SECRET_URL, secretNamesOf, TRANSFORMED } from "./secrets";
 /** The inputs that `ignoreChanges` names, in whole or in part. */
 export function ignoredIn({ ignoreChanges = [] }: Context): string[] {
   return ignoreChanges.flatMap((path) => /\w+/.exec(path)?.[0] ?? []);
+}
+
+/** The fields and single flags that `ignoreChanges` names, or `*`. An item of a list stands for the list. */
+export function ignoredPaths(ignoreChanges: readonly string[] = []): string[] {
+  return ignoreChanges.flatMap((path) => {
+    const [field, flag = "*"] = path.match(/[^.["\]]+/g) ?? [];
+    if (field === "featureFlags" && flag !== "*") return flagPath(flag);
+    return field === "*" || INPUT_FIELDS.some((name) => name === field) ? (field ?? []) : [];
+  });
 }
 
 /** The secret inputs, and the marks of `Revisions` that apply. */

@@ -50,6 +50,8 @@ export interface Config {
   /** The JSON of `pentest:guardrails`. */
   guardrails?: string;
   skipFlagValidation?: string;
+  /** Where `Pulumi.yaml` is, if the CLI tells the program. */
+  projectFolder?: string;
 }
 
 /** What an `OpTemplate` tells the resources that use it. */
@@ -59,6 +61,12 @@ export interface TemplateHandover {
   declared: JsonObject;
   /** Its packed form as of its last write or refresh. Unknown while a preview would change it. */
   lastReply?: string | null;
+  /** How its accepted form differs from that one, as its state has it. */
+  accepted?: string | null;
+  /** Its op type or one of its scopes is a secret. */
+  hasSecretScope: boolean;
+  /** Its `ignoreChanges`. */
+  ignoreChanges?: string[];
   /** It has a secret field other than passwords. */
   isSealed: boolean;
 }
@@ -72,4 +80,15 @@ export function parseUrn(urn: string): { stack: string; project: string; type: s
 /** A warning that names its resource. */
 export function about(urn: string, message: string): string {
   return `${quote(parseUrn(urn).name)}: ${message}`;
+}
+
+/** How two warnings about an unchanged template start. `review` knows them by that, and grades them. */
+export const STANDING_BREACH = "It breaks the guardrails, so it cannot be changed or launched as it is.";
+export const UNACCEPTED =
+  "No launch takes the danger that the service holds and the code has not accepted, in";
+
+/** The opposite of `about`. A warning that is about no resource has no name. */
+export function splitWarning(warning: string): { name?: string; message: string } {
+  const [, name, message = warning] = /^"(.*?)": (.*)$/s.exec(warning) ?? [];
+  return { name, message };
 }

@@ -2,24 +2,23 @@
  * Values that cannot be seen. A preview does not know some yet, and `review` and `drift` are not shown secrets.
  * Each is replaced by a marker, so that the same code can read inputs and state with them and without.
  */
+
 import { PentestError } from "../common/error";
 import { isObject, type JsonObject, tryJson, UNKNOWN, withoutKeys } from "../common/values";
 import { FIELD_NAMES, FIELDS, pickForm } from "../model/form/fields";
-import type { FieldName, PartialForm } from "../model/form/types";
+import type { FieldName, PartialForm, Reason, Unknown } from "../model/form/types";
 import { mapSecrets, SIGNATURE_KEY, secretNamesOf } from "./secrets";
 
 /** In place of a secret. Unlike Pulumi's "[secret]", no program could mean it as a value. */
 const MASKED = "masked:7b1c1b5e-52a1-4c55-9d0e-3f6f0c2b8a41";
 
-/** A declared form, as far as it can be seen. */
-export interface Declared extends PartialForm {
-  /** Those of `unknown` that are secret. The others are not known until apply. */
-  secret: string[];
-}
-
 export function isHidden(value: unknown): boolean {
   if (typeof value === "object" && value !== null) return Object.values(value).some(isHidden);
   return value === UNKNOWN || value === MASKED;
+}
+
+export function whyHidden(value: unknown): Reason {
+  return JSON.stringify(value).includes(MASKED) ? "secret" : "unknown";
 }
 
 export function visible<T>(value: T): T | undefined {
@@ -56,12 +55,11 @@ function replaceSecrets(value: unknown, replace: (secret: unknown) => unknown): 
 }
 
 /** The form among a resource's checked inputs or its outputs. */
-export function readDeclared(properties: JsonObject): Declared {
+export function readDeclared(properties: JsonObject): PartialForm {
   const values: JsonObject = {};
-  const declared: Omit<Declared, "form"> = { unknown: [], secret: [] };
-  const hide = (path: string, value: unknown): void => {
-    declared.unknown.push(path);
-    if (JSON.stringify(value).includes(MASKED)) declared.secret.push(path);
+  const unknown: Unknown[] = [];
+  const hide = (what: string, value: unknown): void => {
+    unknown.push({ what, why: whyHidden(value) });
   };
   for (const [name, value] of Object.entries(pickForm(properties, FIELD_NAMES))) {
     if (!isHidden(value)) values[name] = requireValid(name as FieldName, value);
@@ -71,7 +69,7 @@ export function readDeclared(properties: JsonObject): Declared {
       values[name] = requireValid(name, withoutKeys(value, hidden));
     } else hide(name, value);
   }
-  return { form: pickForm(values, FIELD_NAMES), ...declared };
+  return { form: pickForm(values, FIELD_NAMES), unknown };
 }
 
 function requireValid(name: FieldName, value: unknown): unknown {

@@ -2,7 +2,7 @@ import { printable, quote } from "../common/text";
 import { type Refusal, refusal } from "./definition";
 
 /** Something that was not found is gone only if the key is of the account that had it. */
-export function unlessOwnAccount(
+export function refuseIfOtherAccount(
   missing: { noun: string; id: string; owner: string | undefined },
   companyName: string | undefined,
 ): Refusal | undefined {

@@ -9,12 +9,19 @@ import { about, type Context } from "../host/contract";
 import { reviseSecrets, SECRET_URL, unquotableFields } from "../host/secrets";
 import { INPUT_FIELDS, pickForm } from "../model/form/fields";
 import { flagProblems } from "../model/form/flags";
-import { formToInputs, parseForm, parseValue, unknownFlags } from "../model/form/parse";
+import { formToInputs, parseForm, parseValue } from "../model/form/parse";
+import { flagsIn, pathsOf } from "../model/form/partial";
 import { flagOf } from "../model/form/patch";
+import { REACH_FIELDS } from "../model/form/reach";
 import type { Form, PartialForm } from "../model/form/types";
 import type { Rules } from "../model/guardrails";
+import { declaredReach, rulesWithin } from "../model/guardrails";
+import type { AddressSet } from "../model/scope/addresses";
+import { EVERY_ADDRESS } from "../model/scope/addresses";
+import { readRules, writeRules } from "./recorded";
 import type { Run } from "./run";
 import { checkConfig, checkConnection } from "./settings";
+import type { Phase } from "./source";
 
 /** Inputs that the SDK adds. */
 const ADDED_INPUTS = ["__provider", "context", "organization", "templateUrn"];
@@ -59,8 +66,9 @@ export class Check {
     this.add(unknownKeys([...new Set(keys)], [...inputNames, "connection"]));
     const { problems, ...declared } = parseForm(news, pickForm(olds));
     this.declared = declared;
-    const config = checkConfig(type, this.context, services.runtime);
+    const config = checkConfig(type, this.context, services.runtime, run);
     this.rules = config.rules;
+    run.rules.set(this.context.urn, config.rules);
     // `ignoreChanges` and transforms set the connection as an input of its own.
     const given = news.connection ?? this.context.connection;
     const checked = checkConnection(given, olds.connection, this.context, services.runtime);
@@ -73,6 +81,10 @@ export class Check {
 
   get isNew(): boolean {
     return Object.keys(this.request.olds).length === 0;
+  }
+
+  get phase(): Phase {
+    return this.context.preview ? "preview" : "check";
   }
 
   get now(): number {
@@ -143,27 +155,65 @@ export class Check {
     const { form, unknown } = this.declared;
     const flags = [
       ...Object.entries(form.featureFlags ?? {}).filter(([name, value]) => value !== flagOf(accepted, name)),
-      ...unknownFlags(unknown).map((name) => [name, undefined]),
+      ...flagsIn(pathsOf(unknown)).map((name) => [name, undefined]),
     ];
     if (flags.length === 0 || this.context.config.skipFlagValidation === "true") return;
     const catalogue = await getCatalogue(service);
     if (catalogue) this.add(flagProblems(Object.fromEntries(flags), catalogue));
   }
 
-  /** Nothing from the service may go into inputs, or a saved plan could not hold an apply to them. */
-  inputs(own: JsonObject): JsonObject {
+  /**
+   * Nothing from the service may go into inputs, or a saved plan could not hold an apply to them.
+   * @param last the inputs of the last run, which the second check of a replace is not given
+   */
+  inputs(own: JsonObject, last = this.request.olds): JsonObject {
     return {
       ...formToInputs(this.declared),
       connection: this.connection ?? UNKNOWN,
       declaredAs: this.context.urn,
       secrets: reviseSecrets(this.declared, this.#secretNames, this.request.olds),
-      __guardrails: Object.keys(this.rules).length > 0 ? JSON.stringify(this.rules) : undefined,
+      ...this.#recordedRules(last),
       ...own,
     };
   }
 
+  /** The rules as the inputs keep them, which is how a later review knows those of the last apply. */
+  #recordedRules(last: JsonObject): JsonObject {
+    const { rules } = this;
+    const isScoped = [...(rules.windows ?? []), ...(rules.freezes ?? [])].some(({ scope }) => scope);
+    const addresses = isScoped ? this.#declaredReach() : [];
+    if (addresses === undefined)
+      return { __guardrails: UNKNOWN, __guardrailsChanged: rules.isSecret && UNKNOWN };
+    const kept = rulesWithin(rules, addresses);
+    // A review cannot compare secret rules, so it is told whether they differ from the last run's.
+    const before = rules.isSecret && "declaredAs" in last && rulesWithin(readRules(last) ?? {}, addresses);
+    const hasChanged = before && canonicalJson({ ...before, isSecret: true }) !== canonicalJson(kept);
+    return { __guardrails: writeRules(kept), __guardrailsChanged: hasChanged || undefined };
+  }
+
+  /** The most that the code lets this resource reach. Absent while that is unknown. */
+  #declaredReach(): AddressSet | undefined {
+    const { template: handover } = this.context;
+    if (handover === undefined && this.request.news.template === UNKNOWN) return undefined;
+    // Which windows are kept would give a secret scope away.
+    if (
+      handover?.hasSecretScope ||
+      REACH_FIELDS.some((name) => unquotableFields(this.#secretNames).includes(name))
+    )
+      return EVERY_ADDRESS;
+    return declaredReach(
+      this.declared,
+      parseForm(pickForm(handover?.declared ?? {}, REACH_FIELDS) as JsonObject),
+    );
+  }
+
+  /** One line, without any secret value. */
+  describe(problem: Problem): string {
+    return describeProblem(problem, this.#unquotable);
+  }
+
   failures(): string[] {
-    const problems = this.#problems.map((problem) => describeProblem(problem, this.#unquotable));
+    const problems = this.#problems.map((problem) => this.describe(problem));
     return [...new Set([...problems, ...this.#errors].map(this.run.redact))];
   }
 }

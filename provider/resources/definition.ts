@@ -1,12 +1,22 @@
 /** What each resource must provide. The lifecycle, `review` and `drift` are written once, on top of this. */
+
 import type { Service } from "../api/service";
 import { PentestError } from "../common/error";
 import { describeProblem, type Problem } from "../common/problem";
 import type { JsonObject } from "../common/values";
+import type { Remark } from "../model/risk/remark";
 import type { Check } from "./check";
-import type { Drift, DriftSubject, Explanation, Recollection, Surroundings, Unmanaged } from "./explanation";
+import type {
+  Drift,
+  DriftSubject,
+  ExplainContext,
+  Explanation,
+  KnownFromState,
+  Prediction,
+  Unmanaged,
+} from "./explanation";
 import type { Recorded, RecordedInputs } from "./recorded";
-import type { Source } from "./source";
+import type { Phase, Source } from "./source";
 
 /** A resource as state has it. */
 export interface Prior<State> {
@@ -15,9 +25,30 @@ export interface Prior<State> {
   skipsDelete?: "retainOnDelete" | "deletedWith";
 }
 
+/** The resource whose place a new one takes. */
+export interface Replaced<State> extends Prior<State> {
+  /**
+   * Pulumi does not delete it before the create: it skips the delete, or does that last. A parent or a transform
+   * can cause that unseen, so at apply it is set for whatever this process has not deleted.
+   */
+  outlives: boolean;
+}
+
+export interface CreateStep<Inputs, State> {
+  action: "create";
+  inputs: Inputs;
+  /** The provider knows of it only if Pulumi asked for a `diff`. A review always does. */
+  replaces?: Replaced<State>;
+  /**
+   * Set if Pulumi replaces without a `diff`. After `replaceWith` or `deletedWith` the provider can tell that this
+   * is a replace (`evident`). After `--replace`, a taint or a deleted dependency, it looks like a first create.
+   */
+  forced?: "evident" | "hidden";
+}
+
 /** What Pulumi asks for. A replace is a create that names what it replaces, and a delete. */
 export type Step<Inputs, State> =
-  | { action: "create"; inputs: Inputs; replaces?: Prior<State> }
+  | CreateStep<Inputs, State>
   | { action: "update"; inputs: Inputs; prior: State }
   | { action: "delete"; prior: Prior<State> };
 
@@ -27,6 +58,10 @@ export interface Plan {
   warnings?: string[];
   /** Said once it has been carried out. */
   notice?: string;
+  /** For the steps that follow: the id of the existing object that a create takes over. */
+  adopts?: string;
+  /** For the steps that follow: the template that this one writes. */
+  prediction?: Prediction;
 }
 
 /** The plan to do nothing and fail. */
@@ -45,10 +80,13 @@ export interface Diff {
 /** The step failed, but the object exists, and state must record it as it is now. */
 export class PartialFailure<State> extends PentestError {
   readonly state: State;
+  /** Repeating the step, as an `onError` hook does, cannot make it succeed. */
+  readonly isFinal: boolean;
 
-  constructor(message: string, state: State) {
+  constructor(message: string, state: State, isFinal = false) {
     super(message);
     this.state = state;
+    this.isFinal = isFinal;
   }
 }
 
@@ -70,7 +108,7 @@ export interface Definition<
   /** Checks what the program wrote, and gives the inputs to record beside the form and the connection. */
   check(check: Check): Promise<JsonObject>;
   /** Whether `check` also plans a create, so that a refusal fails a preview, or a replace before its delete. */
-  plansInCheck(inputs: Inputs, isPreview: boolean): boolean;
+  plansInCheck(inputs: Inputs, phase: Phase): boolean;
   /** Both accept hidden values. `readState` is where state of an older format is migrated. */
   readInputs(properties: JsonObject): Inputs;
   readState(properties: JsonObject): State;
@@ -84,14 +122,21 @@ export interface Definition<
 
   /** All the reads. */
   observe(source: Source, step: Step<Inputs, State>): Promise<Observed>;
-  /** Pure. All the decisions. */
+  /** Pure. Decides what the step does, and predicts what it leaves for later steps. */
   plan(step: Step<Inputs, State>, observed: Observed): Own | Refusal;
   /** All the writes. It gives the new state, or nothing after a delete. */
   apply(plan: Own, source: Source): Promise<State | undefined>;
   /** Pure. What the plan means, for a reviewer. */
-  explain(plan: Own, surroundings: Surroundings): Explanation;
+  explain(plan: Own, context: ExplainContext): Explanation;
+  /** Pure. If it is there, a review also observes a resource that Pulumi leaves unchanged, as for an update. */
+  explainUnchanged?(inputs: Inputs, prior: State, observed: Observed, context: ExplainContext): Explanation;
+  /** Pure. More remarks, by URN, on what shows only when all of a preview's resources of this type are seen together. */
+  explainTogether?(
+    steps: ReviewedStep<Inputs, State, Observed, Own>[],
+    context: ExplainContext,
+  ): Map<string, Remark[]>;
   /** Pure. What state alone tells a review about the other steps. */
-  recall(state: State): Recollection;
+  recall(state: State): KnownFromState;
 
   /** Nothing, if the object is gone. With `inputs`, Pulumi shows how they differ from the code. */
   refresh(prior: State, service: Service): Promise<{ state: State; inputs?: JsonObject } | undefined>;
@@ -99,6 +144,20 @@ export interface Definition<
   drift:
     | ((service: Service, subjects: DriftSubject<State>[]) => Promise<{ drifts: Drift[] } & Unmanaged>)
     | null;
+}
+
+/** One resource of a preview, once each has been planned. */
+export interface ReviewedStep<Inputs, State, Observed, Own> {
+  urn: string;
+  action: "same" | "create" | "update" | "replace" | "delete";
+  inputs?: Inputs;
+  state?: State;
+  /** For its create or update, or while it is unchanged. */
+  observed?: Observed;
+  /** Of its create or update, unless that is refused. */
+  plan?: Own;
+  /** Of its delete, likewise. */
+  deletePlan?: Own;
 }
 
 /** A refusal if there are any problems. */

@@ -1,29 +1,29 @@
 /** What a resource tells `review` and `drift`. */
+
 import type { Pentest } from "../api/types";
 import type { Phrase } from "../common/phrase";
 import type { Catalogue } from "../model/form/flags";
-import type { Form, PartialForm } from "../model/form/types";
-import type { Judged } from "../model/guardrails";
+import { fieldOf, withoutPasswords } from "../model/form/partial";
+import type { Form, PartialForm, Unknown } from "../model/form/types";
+import type { Acceptance } from "../model/risk/accepted";
 import type { Remark } from "../model/risk/remark";
 import type { AddressSet } from "../model/scope/addresses";
 
-/** Something that matters and could not be seen: it is a secret, not known until apply, or was not read. */
-export interface Unseen {
-  why: "secret" | "unknown" | "unread";
-  /** In our words alone, such as a field's name. */
-  what: string;
-}
-
 /** A template as a launch in the same run would find it. */
-export interface Outlook extends PartialForm {
+export interface PredictedTemplate extends PartialForm {
   uuid?: string;
-  /** Those of `unknown` that are secret. */
-  secret?: string[];
   catalogue?: Catalogue;
   /** The fields in its code but passwords, if all of them can be seen. */
   declared?: Form;
-  /** Why the fields and flags that the portal owns are missing from `form`, if they are. */
-  lacksPortal?: Unseen["why"];
+  /** Absent if it is a secret, or this program does not manage the template. */
+  accepted?: Acceptance;
+}
+
+/** A template before and after a step. No value that is or was a secret is in either. */
+export interface Prediction {
+  /** Absent if it is new. */
+  before?: PredictedTemplate;
+  after: PredictedTemplate;
 }
 
 /** What a review knows of a template that the preview shows. */
@@ -31,37 +31,37 @@ export interface KnownTemplate {
   /** The resource's name. */
   name: string;
   /** As state has it. Absent if it is new. */
-  before?: Outlook;
+  before?: PredictedTemplate;
+  /** The secrets among its declared values, as state has them. */
+  secrets?: Unknown[];
   /** As this run's plan leaves it. Absent if the run does not write it. */
-  after?: Outlook;
+  after?: PredictedTemplate;
   /** The stack stops managing it. */
   isDropped?: boolean;
   /** What the review says of it. */
   remarks: Remark[];
 }
 
-export interface Recollection {
+export interface KnownFromState {
   catalogue?: Catalogue;
-  template?: Outlook;
+  template?: Pick<KnownTemplate, "before" | "secrets">;
   pentest?: Pentest;
 }
 
-export interface Surroundings {
+export interface ExplainContext {
   /** All that the service and the stack's state say of flags. */
   catalogue: Catalogue | undefined;
+  now: number;
 }
 
 export interface Explanation {
   remarks: Remark[];
-  unseen?: Unseen[];
-  /** The id of the existing object that a create takes over. */
-  adopts?: string;
-  /** What a template's plan makes of it. */
-  template?: { before?: Outlook; after: Outlook };
+  /** What matters and could not be seen. Each costs the review its green tick. */
+  unseen?: Unknown[];
   /** The addresses that nothing reviewed earlier has let this resource reach. */
   newlyReached?: AddressSet;
   /** The form that is written or launched, for judging by other guardrails. */
-  subject?: Omit<Judged, "catalogue">;
+  subject?: PartialForm;
 }
 
 export interface DriftSubject<State> {
@@ -83,12 +83,7 @@ export interface Unmanaged {
   gap?: Phrase;
 }
 
-/** Each hidden path of a form, with the reason. */
-export function unseenPaths(paths: readonly string[], secret: readonly string[]): Unseen[] {
-  return paths
-    .filter((path) => path !== "passwordsToSpray") // That they change is all that a reviewer needs.
-    .map((path) => ({
-      why: secret.includes(path) ? "secret" : "unknown",
-      what: path.split(".", 1)[0] ?? path,
-    }));
+/** The fields of which some part is not known. Of passwords, a reviewer needs to know only that they change. */
+export function unseenFields(unknown: readonly Unknown[]): Unknown[] {
+  return withoutPasswords(unknown).map(({ what, why }) => ({ what: fieldOf(what), why }));
 }

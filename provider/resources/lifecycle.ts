@@ -1,23 +1,38 @@
 /** Makes a Pulumi dynamic provider of a resource's definition. */
 import type { Connection } from "../api/connection";
 import { type Services, whileRateLimited } from "../api/service";
+import { describeError } from "../common/error";
 import type { JsonObject } from "../common/values";
-import { about } from "../host/contract";
+import { hideBookkeeping, showBookkeeping } from "../host/bookkeeping";
+import { about, type Context } from "../host/contract";
 import { type DynamicProvider, forHost, HalfMade } from "../host/provider";
 import { SECRET_URL, seal } from "../host/secrets";
 import { Check } from "./check";
-import { type Definition, isRefusal, PartialFailure, type Plan, type Step, toError } from "./definition";
-import type { Recorded, RecordedInputs } from "./recorded";
+import {
+  type CreateStep,
+  type Definition,
+  isRefusal,
+  PartialFailure,
+  type Plan,
+  type Refusal,
+  type Step,
+  toError,
+} from "./definition";
+import { type Recorded, type RecordedInputs, readRules } from "./recorded";
 import type { Run } from "./run";
-import { requireService, type Source } from "./source";
+import { isDryRun, type Phase, requireService, type Source } from "./source";
 
-/** What the calls so far have shown of a resource that the program declares. */
-interface Declaration<State> {
-  isPreview: boolean;
+/** What Pulumi's calls so far have shown of a resource that the program declares. */
+interface CheckedResource<State> {
+  phase: Phase;
   /** The inputs of the last run. */
   last: JsonObject;
-  /** Set by `diff`. If `check` is then called again, the resource is being replaced. */
+  /** Set by `diff`. */
   diffed?: { state: State; replaces: string[] };
+  /** Set by a second `check`, which means that it is being replaced. It has the old state if there was a `diff`. */
+  replacement?: { state?: State };
+  /** How its create has failed, if that left an object behind. */
+  halfMade?: PartialFailure<State>;
 }
 
 export function lifecycleOf<
@@ -32,32 +47,24 @@ export function lifecycleOf<
   run: Run,
 ): DynamicProvider {
   const { now, warn } = services.runtime;
-  const declarations = new Map<string, Declaration<State>>();
+  const resources = new Map<string, CheckedResource<State>>();
+  /** The ids for which this process has carried out a delete. */
+  const deleted = new Set<string>();
 
-  function sourceFor(
-    { connection, secrets }: Recorded,
-    purpose: Source["purpose"],
-    isPreview = false,
-  ): Source {
-    if (secrets?.[SECRET_URL]) run.keepSecret(connection.baseUrl);
-    const open = (known: Connection): ReturnType<Source["service"]> =>
-      isPreview ? services.openIfPossible(known) : services.open(known);
-    const isKnown = URL.canParse(connection.baseUrl ?? "") || purpose === "apply";
-    return {
-      purpose,
-      isPreview,
-      run,
-      now,
-      warn,
-      service: async () => (isKnown ? open(connection) : undefined),
-    };
+  function readInputs(properties: JsonObject): Inputs {
+    const inputs = definition.readInputs(showBookkeeping(properties));
+    return { ...inputs, rules: run.rules.get(inputs.declaredAs) ?? inputs.rules };
   }
 
-  async function plan(
-    step: Step<Inputs, State>,
-    source: Source,
-    urn: string,
-  ): Promise<ReturnType<typeof definition.plan>> {
+  function sourceFor({ connection, secrets }: Recorded, phase: Phase): Source {
+    if (secrets?.[SECRET_URL]) run.keepSecret(connection.baseUrl);
+    const open = (known: Connection): ReturnType<Source["service"]> =>
+      isDryRun(phase) ? services.openIfPossible(known) : services.open(known);
+    const isKnown = phase === "apply" || URL.canParse(connection.baseUrl ?? "");
+    return { phase, run, now, warn, service: async () => (isKnown ? open(connection) : undefined) };
+  }
+
+  async function plan(step: Step<Inputs, State>, source: Source, urn: string): Promise<Own | Refusal> {
     const planned = definition.plan(step, await definition.observe(source, step));
     if (!isRefusal(planned)) for (const warning of planned.warnings ?? []) warn(about(urn, warning));
     return planned;
@@ -68,13 +75,50 @@ export function lifecycleOf<
     const planned = await plan(step, source, subject.declaredAs);
     if (isRefusal(planned)) throw toError(planned);
     const state = await definition.apply(planned, source);
+    if (planned.adopts) run.adopt(subject.declaredAs, planned.adopts);
     if (planned.notice) warn(about(subject.declaredAs, planned.notice));
     return state;
   }
 
-  async function write(work: () => Promise<State | undefined>): Promise<{ id: string; outs: JsonObject }> {
+  async function create(inputs: Inputs): Promise<State | undefined> {
+    const resource = resources.get(inputs.declaredAs);
+    if (resource?.halfMade) return finishCreate(inputs, resource.halfMade);
+    const service = await requireService(sourceFor(inputs, "apply"));
+    const { replacement } = resource ?? {};
+    const { state } = replacement ?? {};
+    const step: CreateStep<Inputs, State> = {
+      action: "create",
+      inputs,
+      replaces: state && !deleted.has(definition.idOf(state)) ? { state, outlives: true } : undefined,
+      forced: replacement && !state ? "evident" : undefined,
+    };
     try {
-      const state = await work();
+      // Each attempt observes afresh, so nothing is sent again until a look has found nothing.
+      return await whileRateLimited(service, () => carryOut(step, inputs));
+    } catch (error) {
+      if (resource && error instanceof PartialFailure) resource.halfMade = error;
+      throw error;
+    }
+  }
+
+  /** An `onError` hook repeats a create that left an object behind. That is an update, as in the next `up`. */
+  async function finishCreate(
+    inputs: Inputs,
+    { message, state: prior, isFinal }: PartialFailure<State>,
+  ): Promise<State | undefined> {
+    const state = await carryOut({ action: "update", inputs, prior }, inputs).catch((error: unknown) => {
+      // Pulumi records only what the last attempt gives it.
+      throw error instanceof PartialFailure
+        ? error
+        : new PartialFailure(isFinal ? message : describeError(error), prior);
+    });
+    if (isFinal) throw new PartialFailure(message, state);
+    return state;
+  }
+
+  async function write(work: Promise<State | undefined>): Promise<{ id: string; outs: JsonObject }> {
+    try {
+      const state = await work;
       if (state === undefined) throw new Error(`${type} gave no state.`);
       run.claim(state.declaredAs, definition.idOf(state));
       return { id: definition.idOf(state), outs: outputsOf(state) };
@@ -84,8 +128,13 @@ export function lifecycleOf<
     }
   }
 
-  function sealed(properties: JsonObject, ...keys: string[]): JsonObject {
-    return seal(properties, [...definition.secretKeys(properties), ...keys]);
+  function sealed(properties: JsonObject): JsonObject {
+    const rules = readRules(properties)?.isSecret ? ["__guardrails"] : [];
+    return seal(properties, [...definition.secretKeys(properties), ...rules]);
+  }
+
+  function inputsOf(properties: JsonObject): JsonObject {
+    return hideBookkeeping(sealed(properties));
   }
 
   function outputsOf(state: State): JsonObject {
@@ -95,87 +144,84 @@ export function lifecycleOf<
   async function planInCheck(
     check: Check,
     properties: JsonObject,
-    earlier?: Declaration<State>,
+    earlier?: CheckedResource<State>,
   ): Promise<void> {
-    const { urn, preview, retainOnDelete } = check.context;
-    const inputs = definition.readInputs(properties);
-    if (!definition.plansInCheck(inputs, preview)) return;
+    const { urn, retainOnDelete } = check.context;
+    const inputs = readInputs(properties);
+    if (!definition.plansInCheck(inputs, check.phase)) return;
     // Pulumi goes by the option in state, of which only the last inputs tell us.
-    const skipsDelete =
-      retainOnDelete || earlier?.last.retainOnDelete ? ("retainOnDelete" as const) : undefined;
-    const replaces = earlier?.diffed && { state: earlier.diffed.state, skipsDelete };
-    const planned = await plan(
-      { action: "create", inputs, replaces },
-      sourceFor(inputs, "check", preview),
-      urn,
-    );
+    const outlives = Boolean(retainOnDelete || earlier?.last.retainOnDelete);
+    const skipsDelete = outlives ? ("retainOnDelete" as const) : undefined;
+    const replaces = earlier?.diffed && { state: earlier.diffed.state, skipsDelete, outlives };
+    const planned = await plan({ action: "create", inputs, replaces }, sourceFor(inputs, check.phase), urn);
     if (isRefusal(planned))
       check.fail(...(planned.reasons.length > 0 ? planned.reasons : [planned.headline]));
   }
 
   const provider: DynamicProvider = {
-    async check(olds, news) {
-      const { refusesIgnoringAll: reason } = definition;
-      if (reason && (news.context === undefined || Object(news.context).ignoreChanges?.includes("*")))
+    async check(stored, news) {
+      const olds = showBookkeeping(stored);
+      const context = news.context as Context | undefined;
+      const { refusesIgnoringAll: reason, inputNames } = definition;
+      if (reason && (context === undefined || context.ignoreChanges?.includes("*")))
         return { inputs: {}, failures: [{ property: "", reason }] };
       // `ignoreChanges: ["*"]` has put the old inputs in place of all the new ones.
-      if (news.context === undefined) {
-        declarations.set(definition.readInputs(olds).declaredAs, { isPreview: false, last: olds });
-        return { inputs: sealed(olds), failures: [] };
+      if (context === undefined) {
+        resources.set(definition.readInputs(olds).declaredAs, { phase: "check", last: olds });
+        return {
+          inputs: inputsOf({ ...olds, __guardrailsChanged: undefined, __ignored: "*" }),
+          failures: [],
+        };
       }
-      const earlier = declarations.get(Object(news.context).urn);
-      const { inputNames } = definition;
+
+      const { urn } = context;
+      const earlier = resources.get(urn);
       const replaceReasons = earlier?.diffed?.replaces;
       const check = new Check(services, run, { type, inputNames, olds, news, replaceReasons });
-      const { urn, preview, config } = check.context;
-      declarations.set(urn, { isPreview: preview, last: olds });
+      const replacement = earlier && check.isNew ? { state: earlier.diffed?.state } : undefined;
+      resources.set(urn, { phase: check.phase, last: olds, replacement });
       if (check.isNew) run.release(urn);
-      const properties = check.inputs(await definition.check(check));
+      const properties = check.inputs(await definition.check(check), earlier?.last);
       if (check.isNew) await check.attempt(() => planInCheck(check, properties, earlier));
+
       // With `property` set, Pulumi would print the value, even a secret one.
       const failures = check.failures().map((reason) => ({ property: "", reason }));
-      const secretRules = config.secretKeys.includes("guardrails") ? ["__guardrails"] : [];
-      return { inputs: failures.length > 0 ? {} : sealed(properties, ...secretRules), failures };
+      return { inputs: failures.length > 0 ? {} : inputsOf(properties), failures };
     },
 
     async diff(id, olds, news) {
-      const [state, inputs] = [definition.readState(olds), definition.readInputs(news)];
+      const [state, inputs] = [definition.readState(olds), readInputs(news)];
       // A refresh, and the search for what depends on a replaced resource, ask without a check.
-      const declaration = declarations.get(inputs.declaredAs);
-      const source = sourceFor(inputs, "check", declaration?.isPreview ?? true);
-      const { changes, replaces = [] } = await definition.diff(
-        state,
-        inputs,
-        source,
-        declaration?.last ?? {},
-      );
-      if (declaration) declaration.diffed = { state, replaces };
+      const resource = resources.get(inputs.declaredAs);
+      const source = sourceFor(inputs, resource?.phase ?? "preview");
+      const { changes, replaces = [] } = await definition.diff(state, inputs, source, resource?.last ?? {});
+      if (resource) resource.diffed = { state, replaces };
       if (replaces.length > 0) return { changes, replaces, deleteBeforeReplace: definition.deletesFirst };
-      if (declaration) run.claim(inputs.declaredAs, id);
+      if (resource) run.claim(inputs.declaredAs, id);
       return { changes };
     },
 
-    async create(news) {
-      const inputs = definition.readInputs(news);
-      const service = await requireService(sourceFor(inputs, "apply"));
-      // Each attempt observes afresh, so nothing is sent again until a look has found nothing.
-      return write(() => whileRateLimited(service, () => carryOut({ action: "create", inputs }, inputs)));
+    create(news) {
+      return write(create(readInputs(news)));
     },
 
     update(_id, olds, news) {
-      const inputs = definition.readInputs(news);
-      return write(() => carryOut({ action: "update", inputs, prior: definition.readState(olds) }, inputs));
+      const inputs = readInputs(news);
+      return write(carryOut({ action: "update", inputs, prior: definition.readState(olds) }, inputs));
     },
 
     async delete(_id, olds) {
       const state = definition.readState(olds);
       await carryOut({ action: "delete", prior: { state } }, state);
+      deleted.add(definition.idOf(state));
     },
 
     async read(id, olds) {
       const prior = definition.readState(olds);
       const found = await definition.refresh(prior, await requireService(sourceFor(prior, "apply")));
-      return found ? { id, props: outputsOf(found.state), inputs: found.inputs && sealed(found.inputs) } : {};
+      return found
+        ? { id, props: outputsOf(found.state), inputs: found.inputs && inputsOf(found.inputs) }
+        : {};
     },
   };
   return forHost(provider, run.redact);

@@ -1,11 +1,13 @@
 /** What every resource records in its inputs and its state, and how that is read. */
+
 import { z } from "zod";
 import type { Connection } from "../api/connection";
 import { PentestError } from "../common/error";
 import { printable } from "../common/text";
 import { hasUnknown, isObject, type JsonObject, tryJson } from "../common/values";
-import { type Declared, isHidden, readDeclared } from "../host/hidden";
+import { isHidden, readDeclared } from "../host/hidden";
 import type { Revisions } from "../host/secrets";
+import type { PartialForm } from "../model/form/types";
 import type { Rules } from "../model/guardrails";
 
 /** The version of what resources keep in state. A change that older releases cannot read needs a new one. */
@@ -17,11 +19,11 @@ export interface Recorded {
   connection: Connection;
   secrets?: Revisions;
   /** The form's fields, which Pulumi keeps beside the other members, under their own names. */
-  declared: Declared;
+  declared: PartialForm;
 }
 
 export interface RecordedInputs extends Recorded {
-  /** The guardrails that bind it, after exemptions. Absent if they are secret. */
+  /** The guardrails that bind it, after exemptions. Absent if they are hidden. */
   rules?: Rules;
   /** Some input is not known until apply. */
   hasUnknown: boolean;
@@ -51,16 +53,24 @@ export type CommonState = Recorded & Pick<z.infer<typeof commonState>, "companyN
 
 export function readInputs<Own>(schema: z.ZodType<Own>, properties: JsonObject): Own & RecordedInputs {
   const parse = parser(properties, "inputs are not what this release writes", "Use one version throughout.");
-  // The underscores keep the rules out of the diffs that Pulumi shows. Earlier releases wrote `guardrails`.
-  const { __guardrails: json, guardrails = {} } = properties;
-  const rules = typeof json === "string" && !isHidden(json) ? tryJson(json) : (json ?? guardrails);
   return {
     declared: readDeclared(properties),
     ...parse(recorded),
     ...parse(schema),
-    rules: isObject(rules) ? rules : undefined,
+    rules: readRules(properties),
     hasUnknown: hasUnknown(properties),
   };
+}
+
+/** The rules in a resource's inputs, unless they are hidden. State from the first release has them as `guardrails`. */
+export function readRules({ __guardrails: json, guardrails = {} }: JsonObject): Rules | undefined {
+  const rules = typeof json === "string" && !isHidden(json) ? tryJson(json) : (json ?? guardrails);
+  return isObject(rules) ? rules : undefined;
+}
+
+/** A value for `__guardrails`. */
+export function writeRules(rules: Rules = {}): string | undefined {
+  return Object.keys(rules).length > 0 ? JSON.stringify(rules) : undefined;
 }
 
 export function readState<Own>(schema: z.ZodType<Own>, properties: JsonObject): Own & CommonState {

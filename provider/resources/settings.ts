@@ -1,11 +1,21 @@
 /** Checks what applies to every resource: the stack's config, and the connection. */
+
 import { type Connection, NO_BASE_URL, parseConnection } from "../api/connection";
 import type { Runtime } from "../api/runtime";
 import { type Problem, unknownKeys } from "../common/problem";
 import { closest } from "../common/text";
 import { hasUnknown, isObject } from "../common/values";
+import type { Config } from "../host/contract";
 import { type Context, MODULE, parseUrn } from "../host/contract";
-import { namespaceProblems, parseGuardrails, type Rules, rulesFor } from "../model/guardrails";
+import { readProjectGuardrails } from "../host/projectFile";
+import {
+  inheritGuardrails,
+  namespaceProblems,
+  parseGuardrails,
+  type Rules,
+  rulesFor,
+} from "../model/guardrails";
+import type { Run } from "./run";
 
 const CONFIG_KEYS = ["baseUrl", "apiKey", "guardrails", "skipFlagValidation"];
 const CONNECTION_KEYS = ["baseUrl", "apiKey", "apiKeyEnv"];
@@ -19,6 +29,7 @@ export function checkConfig(
   type: string,
   context: Context,
   runtime: Runtime,
+  run: Run,
 ): { rules: Rules; problems: Problem[] } {
   const { config, urn, hasTemplateNamesake = false } = context;
   const { project, name } = parseUrn(urn);
@@ -28,11 +39,12 @@ export function checkConfig(
   // A project with our name shares the namespace, so there only a near miss is taken for a typo.
   const suspects = ownKeys.filter((key) => project !== MODULE || closest(key, CONFIG_KEYS) !== undefined);
   const misplaced = namespaceProblems(config.keys, project);
-  const parsed = parseGuardrails(config.guardrails);
+  const isSecret = config.secretKeys.includes("guardrails");
+  const parsed = guardrailsOf(run, config, project);
   const problems = [
     ...unknownKeys(suspects, CONFIG_KEYS, `${MODULE}:`),
     ...misplaced.errors,
-    ...parsed.problems,
+    ...(isSecret ? parsed.problems.map(withoutValues) : parsed.problems),
   ];
   if (![undefined, "true", "false"].includes(config.skipFlagValidation))
     problems.push({
@@ -45,11 +57,42 @@ export function checkConfig(
     parsed.guardrails,
     { type, name, urn, hasTemplateNamesake },
     runtime.now(),
+    isSecret,
   );
   const hasClearKey = ownKeys.includes("apiKey") && !config.secretKeys.includes("apiKey");
   for (const warning of [...misplaced.warnings, ...warnings, ...(hasClearKey ? [CLEAR_KEY] : [])])
     runtime.warn(warning);
   return { rules, problems };
+}
+
+/** Every resource of a run brings the same config, so it is read once. */
+const parsedConfigs = new WeakMap<Run, { json?: string; parsed: ReturnType<typeof parseGuardrails> }>();
+
+function guardrailsOf(
+  run: Run,
+  { guardrails: json, projectFolder }: Config,
+  project: string,
+): ReturnType<typeof parseGuardrails> {
+  const last = parsedConfigs.get(run);
+  if (last && last.json === json) return last.parsed;
+  const stack = parseGuardrails(json);
+  // Pulumi gives the program the project's guardrails if the stack has none, so without either there are none.
+  const projectJson =
+    json === undefined ? undefined : readProjectGuardrails(projectFolder ?? run.workDir, project);
+  const inherited = parseGuardrails(projectJson);
+  const parsed = {
+    guardrails: inheritGuardrails(stack.guardrails, inherited.guardrails),
+    problems:
+      stack.problems.length > 0
+        ? stack.problems
+        : inherited.problems.map((problem) => ({ ...problem, field: `Pulumi.yaml: ${problem.field}` })),
+  };
+  parsedConfigs.set(run, { json, parsed });
+  return parsed;
+}
+
+function withoutValues({ field, value, cause, fix }: Problem): Problem {
+  return { field, value: value === undefined ? undefined : "a secret value", cause, fix };
 }
 
 /**

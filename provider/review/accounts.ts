@@ -27,9 +27,11 @@ export class Accounts {
   /** @param owner the company that state names. To another one's key, the object would merely look gone. */
   async find(baseUrl: string | undefined, owner: string | undefined): Promise<Service | undefined> {
     const candidates = this.at(baseUrl);
-    if (owner === undefined) return candidates.length === 1 ? candidates[0] : undefined;
-    const users = await Promise.all(candidates.map(sessionUser));
-    return candidates.find((_, at) => users[at]?.companyName === owner);
+    if (owner === undefined && candidates.length <= 1) return candidates[0];
+    const companies = (await Promise.all(candidates.map(sessionUser))).map(({ companyName }) => companyName);
+    // Of several keys, any will do for a new resource if they are all for one account.
+    if (owner === undefined) return new Set(companies).size === 1 ? candidates[0] : undefined;
+    return candidates[companies.indexOf(owner)];
   }
 
   /** The answer, or nothing if the service failed to give it. One account's fault does not stop the others. */

@@ -4,6 +4,7 @@ import { PentestError } from "../common/error";
 import { listed, ours, type Phrase, say } from "../common/phrase";
 import { count, listSome, quote } from "../common/text";
 import type { JsonObject } from "../common/values";
+import { isObject } from "../common/values";
 import { mask, reveal, visible } from "../host/hidden";
 import { RESOURCE_TYPES, type ResourceType, withDefinition } from "../resources/registry";
 import { Accounts } from "./accounts";
@@ -21,6 +22,8 @@ interface Tally {
   compared: number;
   /** The URL of each resource that no key is for. */
   skipped: string[];
+  /** The accounts that the stack uses. What the others have is not this stack's to manage. */
+  used: readonly Service[];
 }
 
 /** What the portal has changed since state last saw these resources, in each account that there is a key for. */
@@ -30,7 +33,12 @@ export async function gradeDrift(
 ): Promise<Assessment> {
   const accounts = new Accounts(services);
   const assessment = { entries: [], unseen: [], warnings: [], notes: [], failures: [], unmanaged: [] };
-  const tally: Tally = { assessment, compared: 0, skipped: [] };
+  // An empty stack uses no account yet, so it is shown what each has.
+  const used = await Promise.all(
+    resources.map(({ outputs }) => accounts.attempt(() => serviceOf(outputs, accounts))),
+  );
+  const inUse = resources.length === 0 ? services : services.filter((service) => used.includes(service));
+  const tally: Tally = { assessment, compared: 0, skipped: [], used: inUse };
   for (const type of RESOURCE_TYPES)
     await gradeType(
       type,
@@ -62,17 +70,12 @@ function gradeType(
     const subjects = await Promise.all(
       resources.map(async ({ urn, outputs }) => {
         const [state, revealed] = [readState(mask(outputs, secretKeys(outputs))), readState(reveal(outputs))];
-        const { baseUrl } = revealed.connection;
-        const owner = typeof outputs.companyName === "string" ? outputs.companyName : undefined;
-        // The only key for a URL is used even if it is another company's, so that the error says so.
-        const service = await accounts.attempt(async () =>
-          accounts.find(baseUrl, accounts.at(baseUrl).length > 1 ? owner : undefined),
-        );
+        const service = await accounts.attempt(() => serviceOf(outputs, accounts));
         return { urn, state, revealed, service };
       }),
     );
     const missed = new Set(subjects);
-    for (const service of accounts.services) {
+    for (const service of tally.used) {
       const here = subjects.filter((subject) => subject.service === service);
       const result = await accounts.attempt(() => drift(service, here));
       if (result === undefined) continue;
@@ -99,6 +102,17 @@ function gradeType(
       say`Not compared: ${ours(count(missed.size, noun))} at ${listed([...new Set(urls)])}. Give each region with --connection.`,
     );
   });
+}
+
+function serviceOf(
+  { connection, companyName }: JsonObject,
+  accounts: Accounts,
+): Promise<Service | undefined> {
+  const revealed = reveal({ connection }).connection;
+  const baseUrl = String(isObject(revealed) ? revealed.baseUrl : revealed);
+  const owner = typeof companyName === "string" ? companyName : undefined;
+  // The only key for a URL is used even if it is another company's, so that the error says so.
+  return accounts.find(baseUrl, accounts.at(baseUrl).length > 1 ? owner : undefined);
 }
 
 async function describe(service: Service): Promise<Phrase> {

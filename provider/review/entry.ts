@@ -1,7 +1,7 @@
 import type { Phrase } from "../common/phrase";
 import { parseUrn } from "../host/contract";
+import type { Unknown } from "../model/form/types";
 import { compareLevels, type Level, type Remark, worstOf } from "../model/risk/remark";
-import type { Unseen } from "../resources/explanation";
 
 /** What happens to one resource, or to the guardrails. */
 export interface Entry {
@@ -10,7 +10,7 @@ export interface Entry {
   type: string;
   /** What such a thing is called, in a sentence. */
   noun: string;
-  action: "create" | "adopt" | "update" | "replace" | "delete" | "drift";
+  action: "create" | "adopt" | "update" | "replace" | "delete" | "unchanged" | "drift";
   level: Level;
   /** Worst first, and never empty. */
   remarks: Remark[];
@@ -20,7 +20,7 @@ export interface Entry {
 export interface Assessment {
   entries: Entry[];
   /** What could not be seen, each with its resource's URN if it has one. */
-  unseen: (Unseen & { urn?: string })[];
+  unseen: (Unknown & { urn?: string })[];
   /** What the provider would say while it works. */
   warnings: string[];
   notes: Phrase[];

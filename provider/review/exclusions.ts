@@ -1,7 +1,9 @@
 /** Finds addresses that one resource newly reaches, and that another template says must not be attacked. */
+
 import { cachedTemplateListing } from "../api/operations/templateCache";
 import { listed, ours, say } from "../common/phrase";
 import { firstPassing } from "../common/search";
+import { hasPath } from "../model/form/partial";
 import type { Form } from "../model/form/types";
 import { detailsOf } from "../model/risk/reach";
 import { type Remark, remark } from "../model/risk/remark";
@@ -16,7 +18,7 @@ import {
 } from "../model/scope/addresses";
 import { scopeOf } from "../model/scope/scope";
 import type { KnownTemplate } from "../resources/explanation";
-import type { Outcome, ReadStep, Scene } from "./step";
+import type { Outcome, ReadStep, ReviewContext } from "./step";
 
 interface Exclusion extends Span {
   /** Absent if the preview does not show the template. */
@@ -27,14 +29,17 @@ interface Exclusion extends Span {
 }
 
 /** Adds its remarks to the outcomes. */
-export async function checkExclusions(outcomes: Map<ReadStep, Outcome>, scene: Scene): Promise<void> {
+export async function checkExclusions(
+  outcomes: Map<ReadStep, Outcome>,
+  context: ReviewContext,
+): Promise<void> {
   const reaching = [...outcomes].filter(([, { newlyReached }]) => newlyReached?.length);
   if (reaching.length === 0) return;
-  const { exclusions, unread } = await collect(scene);
+  const { exclusions, unread } = await collect(context);
   const overlapping = indexOf(exclusions);
   for (const [step, outcome] of reaching) {
     const reached = outcome.newlyReached ?? [];
-    const self = scene.run.templates.get(step.urn);
+    const self = context.run.templates.get(step.urn);
     const found = reached.flatMap(overlapping).filter(({ known }) => !known || known !== self);
     const others = unread.filter((known) => known !== self);
     const dropped = others.filter(({ isDropped }) => isDropped).map(({ name }) => name);
@@ -52,13 +57,13 @@ export async function checkExclusions(outcomes: Map<ReadStep, Outcome>, scene: S
 async function collect({
   run,
   accounts,
-}: Scene): Promise<{ exclusions: Exclusion[]; unread: KnownTemplate[] }> {
+}: ReviewContext): Promise<{ exclusions: Exclusion[]; unread: KnownTemplate[] }> {
   const exclusions: Exclusion[] = [];
   const add = (form: Form | undefined, owner: Omit<Exclusion, keyof Span>): void => {
     for (const span of scopeOf(form?.opParamBlacklist).addresses) exclusions.push({ ...span, ...owner });
   };
   const hides = ({ before, after }: KnownTemplate): boolean =>
-    [before, after].some((side) => side?.unknown.includes("opParamBlacklist"));
+    [before, after].some((side) => hasPath(side?.unknown ?? [], "opParamBlacklist"));
   const shown = new Set(run.templates.values());
   for (const known of shown)
     for (const side of [known.before, known.after])

@@ -1,11 +1,30 @@
-/** Holds a change to the guardrails of the base branch, which the change itself cannot edit. */
-import { renderPhrase, say, verbatim } from "../common/phrase";
+/**
+ * Finds the guardrails that a change loosens. They are always compared with those of the last apply, which each
+ * resource's inputs record, and with the base branch's config if that is given.
+ * @module
+ */
+
+import { listed, type Phrase, renderPhrase, say, verbatim } from "../common/phrase";
 import { describeProblem } from "../common/problem";
+import { canonicalJson, UNKNOWN, withoutKeys } from "../common/values";
 import { MODULE, parseUrn } from "../host/contract";
-import { breaches, compareGuardrails, type Guardrails, type RuleChange, rulesFor } from "../model/guardrails";
+import { fullyKnown } from "../model/form/partial";
+import {
+  breaches,
+  compareGuardrails,
+  declaredReach,
+  type Guardrails,
+  type RuleChange,
+  type Rules,
+  rulesFor,
+  rulesWithin,
+} from "../model/guardrails";
 import { type Remark, remark } from "../model/risk/remark";
+import type { AddressSet } from "../model/scope/addresses";
+import { EVERY_ADDRESS, intersect } from "../model/scope/addresses";
+import { scopeOf } from "../model/scope/scope";
 import { type Assessment, toEntry } from "./entry";
-import type { Outcome, ReadStep, Scene } from "./step";
+import type { Outcome, ReadStep, ReviewContext } from "./step";
 
 /** With neither member, there are none. */
 export interface KnownGuardrails {
@@ -21,62 +40,202 @@ export interface GuardrailSides {
   next: KnownGuardrails;
 }
 
+/** A resource that the program declares, and whose rules can be seen. */
+interface Guarded {
+  step: ReadStep;
+  rules: Rules;
+  /** The most that its code lets it reach. */
+  reach: AddressSet;
+}
+
 const NAME = `${MODULE}:guardrails`;
 
-/** Gives what the change does to the config, and adds to `outcomes` what concerns one resource. */
-export function judgeByBase(
+/** Gives what the change does to the guardrails, and adds to `outcomes` what concerns one resource. */
+export function reviewGuardrails(
   steps: ReadStep[],
   outcomes: Map<ReadStep, Outcome>,
-  { base, next }: GuardrailSides,
-  { now, catalogue }: Scene,
+  config: GuardrailSides | undefined,
+  context: ReviewContext,
 ): Pick<Assessment, "entries" | "unseen"> {
-  const { guardrails: baseRules = {} } = base;
-  const changes = next.unseen ? [] : compareGuardrails(baseRules, next.guardrails ?? {}, now);
-  // What only seems to be added may be in the part of the base that is hidden.
-  const remarks = changes.filter(({ level }) => level === "danger" || !base.unseen).map(toRemark);
-  const unseen: Assessment["unseen"] = [];
-  if (base.unseen) unseen.push({ why: "unread", what: `the base's guardrails, as ${base.unseen}` });
-  if (next.unseen) unseen.push({ why: "secret", what: `this change's guardrails, as ${next.unseen}` });
+  const guarded = guardedAmong(steps);
+  const sinceBase = config ? compareConfigs(config, guarded, context.now) : [];
+  const said = new Set(sinceBase.map(textOf));
+  const all = [
+    ...sinceBase.map(toRemark),
+    ...compareWithLastApply(steps, guarded, context.now)
+      .filter(({ change }) => !said.has(textOf(change)))
+      .map(({ change, names }) =>
+        toRemark(names.length < guarded.length ? forResources(change, names) : change),
+      ),
+    ...secretChanges(steps),
+  ];
+  if (config) judgeByBase(steps, guarded, outcomes, config, context);
 
-  const templateNames = new Set(
-    steps.filter(({ type }) => type === "OpTemplate").map(({ urn }) => parseUrn(urn).name),
-  );
-  for (const step of steps.filter(({ action }) => action !== "delete")) {
-    const { type, urn } = step;
-    const { name } = parseUrn(urn);
-    const rulesOf = (guardrails: Guardrails): Guardrails =>
-      rulesFor(guardrails, { type, name, urn, hasTemplateNamesake: templateNames.has(name) }, now).rules;
-    const loosenings = (rules: Guardrails | undefined): RuleChange[] =>
-      rules
-        ? compareGuardrails(rulesOf(baseRules), rules, now).filter(({ level }) => level === "danger")
-        : [];
-    const text = ({ message }: RuleChange): string => renderPhrase(message, String);
-    // What the config's own change explains has been said once already.
-    const explained = next.unseen ? [] : loosenings(rulesOf(next.guardrails ?? {})).map(text);
-    const own = loosenings(step.rules)
-      .filter((change) => !explained.includes(text(change)))
-      .map((change) =>
-        toRemark({ ...change, message: say`In this resource's own inputs: ${change.message}` }),
-      );
-
-    const outcome = outcomes.get(step);
-    const broken = outcome?.subject ? breaches(rulesOf(baseRules), { ...outcome.subject, catalogue }) : [];
-    for (const breach of broken) {
-      const message = say`Breaks the base branch's guardrails: ${verbatim(describeProblem(breach))}`;
-      own.push({
-        ...remark("danger", "guardrail-breach", message),
-        fields: [breach.field],
-        details: { rule: breach.rule },
-      });
-    }
-    if (own.length > 0)
-      outcomes.set(step, { warnings: [], ...outcome, remarks: [...(outcome?.remarks ?? []), ...own] });
-  }
+  // A window that moves gives up hours too, and saying so would only make the reader wonder which is true.
+  const isWindows = ({ details }: Remark): boolean => details?.rule === "windows";
+  const hasMoved = all.some((item) => isWindows(item) && item.level === "danger");
+  const remarks = all.filter((item) => !(hasMoved && isWindows(item) && item.level === "info"));
   const entry = toEntry(
     { urn: "", type: "Guardrails", noun: "set of guardrails", action: "update" },
     remarks,
   );
+
+  const unseen: Assessment["unseen"] = steps
+    .filter(({ inputs }) => inputs?.__guardrails === UNKNOWN)
+    .map(({ urn }) => ({ why: "unknown", what: "the windows and freezes that govern it", urn }));
+  if (config?.base.unseen)
+    unseen.push({ why: "unread", what: `the base's guardrails, as ${config.base.unseen}` });
+  if (config?.next.unseen)
+    unseen.push({ why: "secret", what: `this change's guardrails, as ${config.next.unseen}` });
   return { entries: remarks.length > 0 ? [{ ...entry, name: NAME }] : [], unseen };
+}
+
+function guardedAmong(steps: ReadStep[]): Guarded[] {
+  const declaredByUrn = new Map(steps.map(({ urn, checked }) => [urn, checked?.declared]));
+  return steps.flatMap((step) => {
+    const { checked, inputs = {} } = step;
+    if (checked?.rules === undefined) return [];
+    const template = declaredByUrn.get(String(inputs.templateUrn)) ?? fullyKnown({});
+    return { step, rules: checked.rules, reach: declaredReach(checked.declared, template) ?? EVERY_ADDRESS };
+  });
+}
+
+/** Each change once, with the resources that it concerns. */
+function compareWithLastApply(
+  steps: ReadStep[],
+  guarded: Guarded[],
+  now: number,
+): { change: RuleChange; names: string[] }[] {
+  const recorded = steps.flatMap(({ lastRules }) => lastRules ?? []);
+  if (recorded.length === 0) return [];
+  // No resource records the windows of other sites, and a new one records nothing, so the stack's are put together.
+  const stack = combineRules(recorded);
+  const found = new Map<string, { change: RuleChange; names: string[] }>();
+  for (const { step, rules, reach } of guarded) {
+    if (step.lastInputs && step.lastRules === undefined) continue;
+    const before = step.lastRules ? withOtherSites(step.lastRules, rulesWithin(stack, reach)) : stack;
+    for (const change of compareWithin(before, rules, now, reach)) {
+      const item = found.get(textOf(change)) ?? { change, names: [] };
+      item.names.push(parseUrn(step.urn).name);
+      found.set(textOf(change), item);
+    }
+  }
+  return [...found.values()];
+}
+
+/** Each rule that any of them has, with all their windows and freezes. */
+function combineRules(all: Rules[]): Rules {
+  const distinct = <T>(lists: (T[] | undefined)[]): T[] | undefined =>
+    lists.some((list) => list !== undefined)
+      ? [...new Map(lists.flatMap((list) => list ?? []).map((item) => [canonicalJson(item), item])).values()]
+      : undefined;
+  return {
+    ...all.reduce((rules, next) => Object.assign(rules, next), {}),
+    windows: distinct(all.map(({ windows }) => windows)),
+    freezes: distinct(all.map(({ freezes }) => freezes)),
+  };
+}
+
+/** A resource's last rules, and what governed the addresses that it has come to reach since. */
+function withOtherSites(own: Rules, stack: Rules): Rules {
+  const extended = <T extends { scope?: string[] }>(
+    mine: T[] | undefined,
+    theirs: T[] = [],
+  ): T[] | undefined => {
+    const held = scopeOf(mine?.flatMap(({ scope = [] }) => scope)).addresses;
+    const isElsewhere = ({ scope }: T): boolean =>
+      scope !== undefined && intersect(scopeOf(scope).addresses, held).length === 0;
+    return mine && [...mine, ...theirs.filter(isElsewhere)];
+  };
+  return {
+    ...own,
+    windows: extended(own.windows, stack.windows),
+    freezes: extended(own.freezes, stack.freezes),
+  };
+}
+
+function compareWithin(before: Rules, after: Rules, now: number, reach: AddressSet): RuleChange[] {
+  const [a, b] = [rulesWithin(before, reach), rulesWithin(after, reach)];
+  return canonicalJson(a) === canonicalJson(b) ? [] : compareGuardrails(a, b, now, reach);
+}
+
+/** As for a secret scope: that they changed is danger, since how cannot be seen. */
+function secretChanges(steps: ReadStep[]): Remark[] {
+  const hasChanged = ({ inputs, lastInputs, lastRules, checked }: ReadStep): boolean =>
+    inputs?.__guardrailsChanged === true ||
+    (lastInputs !== undefined && !lastRules && checked?.rules !== undefined);
+  const message = say`The guardrails have changed since the last apply. They are or were a secret, so any of them may be loosened.`;
+  return steps.some(hasChanged) ? [remark("danger", "guardrail-loosened", message)] : [];
+}
+
+function compareConfigs({ base, next }: GuardrailSides, guarded: Guarded[], now: number): RuleChange[] {
+  if (next.unseen) return [];
+  const { guardrails: after = {} } = next;
+  // A rule that binds and is not in the preview's config comes from the project's file. `judgeByBase` compares those.
+  const inherited = guarded.flatMap(({ rules }) => Object.keys(rules)).filter((rule) => !(rule in after));
+  const before = withoutKeys<unknown>({ ...base.guardrails }, [...new Set(inherited)]);
+  // What only seems to be added may be in the part of the base that is hidden.
+  return compareGuardrails(before, after, now).filter(({ level }) => level === "danger" || !base.unseen);
+}
+
+/** A program can set its own config, so each resource's rules, writes and launches are held to the base's too. */
+function judgeByBase(
+  steps: ReadStep[],
+  guarded: Guarded[],
+  outcomes: Map<ReadStep, Outcome>,
+  { base, next }: GuardrailSides,
+  { now, catalogue }: ReviewContext,
+): void {
+  const templateNames = new Set(
+    steps.filter(({ type }) => type === "OpTemplate").map(({ urn }) => parseUrn(urn).name),
+  );
+  const rulesOf = ({ guardrails = {} }: KnownGuardrails, { type, urn }: ReadStep): Rules => {
+    const { name } = parseUrn(urn);
+    return rulesFor(guardrails, { type, name, urn, hasTemplateNamesake: templateNames.has(name) }, now).rules;
+  };
+  const add = (step: ReadStep, remarks: Remark[]): void => {
+    const outcome = outcomes.get(step);
+    if (outcome) outcomes.set(step, { ...outcome, remarks: [...outcome.remarks, ...remarks] });
+  };
+
+  for (const { step, rules, reach } of guarded) {
+    const loosenings = (after: Rules): RuleChange[] =>
+      compareWithin(rulesOf(base, step), after, now, reach).filter(({ level }) => level === "danger");
+    // What the config's own change explains has been said once already.
+    const explained = next.unseen ? [] : loosenings(rulesOf(next, step)).map(textOf);
+    const own = loosenings(rules).filter((change) => !explained.includes(textOf(change)));
+    add(
+      step,
+      own.map((change) =>
+        toRemark({ ...change, message: say`In this resource's own inputs: ${change.message}` }),
+      ),
+    );
+  }
+  for (const step of steps) {
+    const subject = outcomes.get(step)?.subject;
+    const broken = subject ? breaches(rulesOf(base, step), { ...subject, catalogue }) : [];
+    add(
+      step,
+      broken.map((breach) => ({
+        ...remark(
+          "danger",
+          "guardrail-breach",
+          say`Breaks the base branch's guardrails: ${verbatim(describeProblem(breach))}`,
+        ),
+        fields: [breach.field],
+        details: { rule: breach.rule },
+      })),
+    );
+  }
+}
+
+function textOf({ message }: RuleChange): string {
+  return renderPhrase(message, String);
+}
+
+function forResources(change: RuleChange, names: string[]): RuleChange {
+  const message: Phrase = say`${change.message} That concerns ${listed([...new Set(names)])}.`;
+  return { ...change, message };
 }
 
 function toRemark({ level, rule, message }: RuleChange): Remark {

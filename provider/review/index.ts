@@ -3,10 +3,18 @@
  * decision is made here, by the code that `up` runs.
  * @module
  */
-export { MODULE, parseUrn, WARNING_PREFIX } from "../host/contract";
-export { type Guardrails, parseGuardrails } from "../model/guardrails";
-export { compareLevels, LEVELS, type Level, type Remark, worstOf } from "../model/risk/remark";
-export type { Unseen } from "../resources/explanation";
+export { MODULE, parseUrn, splitWarning, WARNING_PREFIX } from "../host/contract";
+export { guardrailsInProject, parsePulumiYaml } from "../host/projectFile";
+export type { Reason, Unknown } from "../model/form/types";
+export { type Guardrails, inheritGuardrails, parseGuardrails } from "../model/guardrails";
+export {
+  compareLevels,
+  LEVELS,
+  type Level,
+  type Remark,
+  type RemarkKind,
+  worstOf,
+} from "../model/risk/remark";
 export { type ResourceType, resourceTypeOf } from "../resources/registry";
 export { gradeDrift, type StoredResource } from "./drift";
 export type { Assessment, Entry } from "./entry";

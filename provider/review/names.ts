@@ -1,12 +1,12 @@
 import { listAssetGroups, listRunners } from "../api/operations/account";
 import { type Phrase, say } from "../common/phrase";
-import type { Remark } from "../model/risk/remark";
+import type { Remark, RemarkKind } from "../model/risk/remark";
 import type { Accounts } from "./accounts";
 import type { Entry } from "./entry";
 
 const UUID = /^[\da-f-]{36}$/i;
 /** The remarks that can hold the uuid of a Runner or an asset group. */
-const KINDS = ["launch", "recurring-launch", "runner", "target-added", "target-removed"];
+const KINDS: RemarkKind[] = ["launch", "recurring-launch", "runner", "target-added", "target-removed"];
 
 /** Puts the name of each Runner and asset group before its uuid, as an approver knows only the name. */
 export async function callByName(entries: Entry[], { services }: Accounts): Promise<Entry[]> {

@@ -1,17 +1,19 @@
 import { getCatalogue } from "../api/operations/catalogue";
 import type { Service } from "../api/service";
-import { listed, ours, type Phrase, say } from "../common/phrase";
-import { parseUrn } from "../host/contract";
+import { listed, ours, type Phrase, say, verbatim } from "../common/phrase";
+import { about, parseUrn, STANDING_BREACH, splitWarning, UNACCEPTED } from "../host/contract";
 import { mergeCatalogues } from "../model/form/flags";
+import type { Remark } from "../model/risk/remark";
 import { remark } from "../model/risk/remark";
 import { RESOURCE_TYPES } from "../resources/registry";
 import { Run } from "../resources/run";
 import { Accounts } from "./accounts";
 import { type Assessment, type Entry, toEntry } from "./entry";
 import { checkExclusions } from "./exclusions";
-import { type GuardrailSides, judgeByBase } from "./guardrails";
+import { type GuardrailSides, reviewGuardrails } from "./guardrails";
 import { callByName } from "./names";
-import { type Outcome, type PreviewStep, type ReadStep, readStep, type Scene } from "./step";
+import type { ReadSteps } from "./step";
+import { type Outcome, type PreviewStep, type ReadStep, type ReviewContext, readSteps } from "./step";
 
 const NOT_REACHED: Outcome = {
   remarks: [remark("info", "not-reached", say`Is not reached, as it waits for a resource that is refused.`)],
@@ -19,57 +21,98 @@ const NOT_REACHED: Outcome = {
   isRefused: true,
 };
 
-/**
- * What `up` would do with these steps.
- * @param services those that the command has a key for
- * @param guardrails given if they are to be compared with the base branch's
- */
-export async function reviewSteps(
-  previewSteps: PreviewStep[],
-  services: readonly Service[],
-  now: number,
-  guardrails?: GuardrailSides,
-): Promise<Assessment> {
-  const steps = previewSteps.map(readStep);
+export interface ReviewRequest {
+  steps: PreviewStep[];
+  /** What the provider said during the preview. */
+  warnings: string[];
+  /** Those that the command has a key for. */
+  services: readonly Service[];
+  now: number;
+  /** Given if the guardrails are to be compared with the base branch's too. */
+  config?: GuardrailSides;
+}
+
+/** What `up` would do with a preview's steps. */
+export async function reviewSteps(request: ReviewRequest): Promise<Assessment> {
+  const { services, now } = request;
+  const types = RESOURCE_TYPES.map((type) =>
+    readSteps(
+      type,
+      request.steps.filter((step) => step.type === type),
+    ),
+  );
+  const steps = types.flatMap((type) => type.steps);
   const accounts = new Accounts(services);
   const catalogues = await Promise.all(
     services.map((service) => accounts.attempt(() => getCatalogue(service))),
   );
-  const catalogue = mergeCatalogues([
-    ...catalogues,
-    ...steps.map(({ recollection }) => recollection.catalogue),
-  ]);
-  const scene = { run: recall(steps), accounts, now, catalogue };
+  const catalogue = mergeCatalogues([...catalogues, ...steps.map(({ fromState }) => fromState.catalogue)]);
+  const context = { run: recall(steps), accounts, now, catalogue };
 
-  const outcomes = await explainAll(steps, scene);
-  await checkExclusions(outcomes, scene);
-  const base = guardrails && judgeByBase(steps, outcomes, guardrails, scene);
-  const entries = [...outcomes].map(([step, outcome]): Entry => {
-    const action = step.action === "create" && outcome.remarks.some(isAdoption) ? "adopt" : step.action;
-    return toEntry({ ...step, action: action === "same" ? "update" : action }, outcome.remarks);
-  });
+  const outcomes = await explainAll(types, context);
+  await checkExclusions(outcomes, context);
+  const guardrails = reviewGuardrails(steps, outcomes, request.config, context);
+
+  const entries = [...outcomes]
+    .filter(([, { remarks }]) => remarks.length > 0)
+    .map(([step, { remarks }]) => toEntry({ ...step, action: actionOf(step, remarks) }, remarks));
+  const warnings = new Set([
+    ...request.warnings,
+    ...[...outcomes.values()].flatMap((outcome) => outcome.warnings),
+  ]);
+  const graded = gradeWarnings([...warnings], entries);
   return {
-    entries: await callByName([...(base?.entries ?? []), ...entries], accounts),
+    entries: await callByName([...guardrails.entries, ...entries, ...graded.entries], accounts),
     unseen: [
-      ...(base?.unseen ?? []),
+      ...guardrails.unseen,
       ...[...outcomes].flatMap(([{ urn }, { unseen = [] }]) => unseen.map((item) => ({ ...item, urn }))),
     ],
-    warnings: [...outcomes.values()].flatMap(({ warnings }) => warnings),
+    warnings: graded.warnings,
     notes: notesOn([...outcomes.values()], accounts),
     failures: [...accounts.failures],
   };
 }
 
+function actionOf({ action }: ReadStep, remarks: Remark[]): Entry["action"] {
+  if (action === "same") return "unchanged";
+  const isAdoption = ({ kind }: Remark): boolean => kind.endsWith("-adopted") || kind === "adoption-unseen";
+  return action === "create" && remarks.some(isAdoption) ? "adopt" : action;
+}
+
+/** The warnings that are remarks too. Where the review could not make the remark itself, the warning becomes one. */
+const GRADED = [
+  { start: STANDING_BREACH, level: "danger", kind: "guardrail-breach" },
+  { start: UNACCEPTED, level: "caution", kind: "unaccepted" },
+] as const;
+
+function gradeWarnings(all: string[], entries: Entry[]): Pick<Assessment, "entries" | "warnings"> {
+  const graded: Pick<Assessment, "entries" | "warnings"> = { entries: [], warnings: [] };
+  const said = new Set(entries.flatMap(({ urn, remarks }) => remarks.map(({ kind }) => about(urn, kind))));
+  for (const warning of all) {
+    const { name = "", message } = splitWarning(warning);
+    const grade = GRADED.find(({ start }) => message.startsWith(start));
+    if (grade === undefined) graded.warnings.push(warning);
+    else if (!said.has(warning.replace(message, () => grade.kind))) {
+      const subject = { urn: "", type: "OpTemplate", noun: "template", action: "unchanged" } as const;
+      graded.entries.push({
+        ...toEntry(subject, [remark(grade.level, grade.kind, verbatim(message))]),
+        name,
+      });
+    }
+  }
+  return graded;
+}
+
 /** What the provider would have learnt from the resources that stay, and what state says of the others. */
 function recall(steps: ReadStep[]): Run {
   const run = new Run();
-  for (const { action, urn, id, recollection } of steps) {
+  for (const { action, urn, id, fromState } of steps) {
     if (id !== undefined && (action === "same" || action === "update")) run.claim(urn, id);
-    if (recollection.pentest) run.pentests.push(recollection.pentest);
-    if (recollection.template === undefined || id === undefined) continue;
+    if (fromState.pentest) run.pentests.push(fromState.pentest);
+    if (fromState.template === undefined || id === undefined) continue;
     const known = {
       name: parseUrn(urn).name,
-      before: recollection.template,
+      ...fromState.template,
       isDropped: action === "delete",
       remarks: [],
     };
@@ -79,50 +122,56 @@ function recall(steps: ReadStep[]): Run {
 }
 
 /** In Pulumi's order: each resource after those that it uses, and the deletes last. */
-async function explainAll(steps: ReadStep[], scene: Scene): Promise<Map<ReadStep, Outcome>> {
-  const outcomes = new Map<ReadStep, Outcome>();
+async function explainAll(types: ReadSteps[], context: ReviewContext): Promise<Map<ReadStep, Outcome>> {
+  const writes = new Map<ReadStep, Outcome | undefined>();
   const refused = new Set<string>();
-  for (const type of RESOURCE_TYPES) {
-    const wave = steps.filter((step) => step.type === type);
-    const isBlocked = ({ action, dependencies }: ReadStep): boolean =>
-      action !== "same" && dependencies.some((urn) => refused.has(urn));
+  const isBlocked = ({ action, dependencies }: ReadStep): boolean =>
+    action !== "same" && dependencies.some((urn) => refused.has(urn));
+  for (const { steps } of types) {
     const results = await Promise.all(
-      wave.map((step) => (isBlocked(step) ? NOT_REACHED : step.explainWrite(scene))),
+      steps.map((step) => (isBlocked(step) ? NOT_REACHED : step.explainWrite(context))),
     );
-    for (const [at, step] of wave.entries()) {
+    for (const [at, step] of steps.entries()) {
       const outcome = results[at];
-      if (outcome === undefined) continue;
-      outcomes.set(step, outcome);
-      if (outcome.isRefused) refused.add(step.urn);
-      else foresee(step.urn, outcome, scene.run);
+      writes.set(step, outcome);
+      if (outcome?.isRefused) refused.add(step.urn);
+      else if (outcome) recordPrediction(step.urn, outcome, context.run);
     }
   }
+
+  const steps = [...writes.keys()];
   const deletes = await Promise.all(
-    steps.map((step) => (refused.has(step.urn) ? undefined : step.explainDelete(scene))),
+    steps.map((step) => (refused.has(step.urn) ? undefined : step.explainDelete(context))),
   );
+  const together = new Map(types.flatMap((type) => [...type.explainTogether(context)]));
+  const outcomes = new Map<ReadStep, Outcome>();
   for (const [at, step] of steps.entries()) {
-    const [write, deletion] = [outcomes.get(step), deletes[at]];
-    if (deletion) outcomes.set(step, write ? join(write, deletion) : deletion);
+    const [write, deletion] = [writes.get(step), deletes[at]];
+    const own = (write && deletion ? join(step, write, deletion) : (write ?? deletion)) ?? {
+      remarks: [],
+      warnings: [],
+    };
+    outcomes.set(step, { ...own, remarks: [...own.remarks, ...(together.get(step.urn) ?? [])] });
   }
-  return new Map(
-    steps.flatMap((step) => (outcomes.has(step) ? [[step, outcomes.get(step) as Outcome]] : [])),
-  );
+  return outcomes;
 }
 
 /** Lets the later steps see what this one will have done. */
-function foresee(urn: string, { adopts, template, remarks }: Outcome, run: Run): void {
-  if (adopts) run.claim(urn, adopts);
-  if (template === undefined) return;
+function recordPrediction(urn: string, { adopts, prediction, remarks }: Outcome, run: Run): void {
+  if (adopts) run.adopt(urn, adopts);
+  if (prediction === undefined) return;
+  const { uuid } = prediction.after;
   const previous = run.templates.get(urn);
   // A replace leaves the template that it managed as it is.
-  if (previous && previous.before?.uuid !== template.after.uuid) previous.isDropped = true;
-  const known = { name: parseUrn(urn).name, ...template, remarks };
+  if (previous && previous.before?.uuid !== uuid) previous.isDropped = true;
+  const known = { name: parseUrn(urn).name, ...prediction, remarks };
   run.templates.set(urn, known);
-  if (template.after.uuid) run.templates.set(template.after.uuid.toLowerCase(), known);
+  if (uuid) run.templates.set(uuid.toLowerCase(), known);
 }
 
-/** The two halves of a replace. */
-function join(create: Outcome, deletion: Outcome): Outcome {
+/** The two halves of a replace. If the delete comes first and is refused, the create is not reached. */
+function join({ deletesLast }: ReadStep, create: Outcome, deletion: Outcome): Outcome {
+  if (deletion.isRefused && !deletesLast) return deletion;
   return {
     ...create,
     remarks: [...create.remarks, ...deletion.remarks.filter(({ kind }) => kind !== "no-effect")],
@@ -130,10 +179,6 @@ function join(create: Outcome, deletion: Outcome): Outcome {
     warnings: [...create.warnings, ...deletion.warnings],
     isRefused: deletion.isRefused,
   };
-}
-
-function isAdoption({ kind }: { kind: string }): boolean {
-  return kind.endsWith("-adopted") || kind === "adoption-unseen";
 }
 
 function notesOn(outcomes: Outcome[], { services, elsewhere }: Accounts): Phrase[] {

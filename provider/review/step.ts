@@ -1,12 +1,22 @@
-/** Plans one step of a preview as `up` would, and explains that plan. */
-import { listed, say, verbatim } from "../common/phrase";
+/** Plans the steps of a preview as `up` would, and explains each plan. */
+import { listed, ours, type Phrase, say, verbatim } from "../common/phrase";
 import type { JsonObject } from "../common/values";
+import { showBookkeeping } from "../host/bookkeeping";
 import { about } from "../host/contract";
 import { mask } from "../host/hidden";
 import type { Rules } from "../model/guardrails";
-import { remark } from "../model/risk/remark";
-import { isRefusal, type Prior, type Refusal, type Step } from "../resources/definition";
-import type { Explanation, Recollection, Surroundings } from "../resources/explanation";
+import { type Remark, remark } from "../model/risk/remark";
+import {
+  type Definition,
+  isRefusal,
+  type Plan,
+  type Prior,
+  type Refusal,
+  type ReviewedStep,
+  type Step,
+} from "../resources/definition";
+import type { ExplainContext, Explanation, KnownFromState } from "../resources/explanation";
+import { type Recorded, type RecordedInputs, readRules } from "../resources/recorded";
 import { type ResourceType, withDefinition } from "../resources/registry";
 import type { Run } from "../resources/run";
 import type { Source } from "../resources/source";
@@ -19,37 +29,49 @@ export interface PreviewStep {
   type: ResourceType;
   /** Absent on a delete. */
   inputs?: JsonObject;
-  /** From state. Absent on a create. */
+  /** From state, as is the next. Absent on a create. */
   outputs?: JsonObject;
+  /** As the last apply left them, before any refresh of this preview. */
+  lastInputs?: JsonObject;
   skipsDelete?: Prior<unknown>["skipsDelete"];
+  /** A replace creates first. */
+  deletesLast?: boolean;
   replaceReasons: string[];
   /** The URNs of the resources that it waits for. */
   dependencies: string[];
 }
 
-export interface Outcome extends Explanation {
+export interface Outcome extends Explanation, Pick<Plan, "adopts" | "prediction"> {
   warnings: string[];
   isRefused?: boolean;
 }
 
-export interface Scene extends Surroundings {
+export interface ReviewContext extends ExplainContext {
   run: Run;
   accounts: Accounts;
-  now: number;
 }
 
-/** A step, read into the types of its resource. */
+/** A step, read into the types of its resource. Its secrets are hidden. */
 export interface ReadStep extends PreviewStep {
   noun: string;
   /** The id of the object in state. */
   id?: string;
-  recollection: Recollection;
-  /** The guardrails in its inputs. Absent if they are secret, or it has no inputs. */
-  rules?: Rules;
-  /** The create or the update. */
-  explainWrite(scene: Scene): Promise<Outcome | undefined>;
+  fromState: KnownFromState;
+  /** Absent on a delete, and if Pulumi did not let the provider check them. */
+  checked?: RecordedInputs;
+  /** The guardrails of the last apply. Absent if they are secret, or the resource is new. */
+  lastRules?: Rules;
+  /** The create or the update, or what there is to say of it while it is unchanged. */
+  explainWrite(context: ReviewContext): Promise<Outcome | undefined>;
   /** The delete, which a replace has too. */
-  explainDelete(scene: Scene): Promise<Outcome | undefined>;
+  explainDelete(context: ReviewContext): Promise<Outcome | undefined>;
+}
+
+/** The steps of one type of resource. */
+export interface ReadSteps {
+  steps: ReadStep[];
+  /** By URN. It is called once each step has been explained. */
+  explainTogether(context: ReviewContext): Map<string, Remark[]>;
 }
 
 const UNCHECKED: Outcome = {
@@ -64,65 +86,112 @@ const UNCHECKED: Outcome = {
   warnings: [],
 };
 
-export function readStep(step: PreviewStep): ReadStep {
-  return withDefinition(step.type, (definition): ReadStep => {
-    const masked = (properties: JsonObject): JsonObject =>
-      mask(properties, definition.secretKeys(properties));
-    const isChecked = step.inputs?.context === undefined;
-    const inputs = step.inputs && isChecked ? definition.readInputs(masked(step.inputs)) : undefined;
-    const state = step.outputs && definition.readState(masked(step.outputs));
-    const prior = state && { state, skipsDelete: step.skipsDelete };
-    const owner = typeof step.outputs?.companyName === "string" ? step.outputs.companyName : undefined;
+/** What Pulumi gives as the reason when it replaces without a `diff`. For `--replace` and a taint it is `id`. */
+const EVIDENT_REASONS = ["replaceWith", "deletedWith"];
+const FORCING_REASONS = ["id", "provider", ...EVIDENT_REASONS];
 
-    async function explain(
-      asked: Step<NonNullable<typeof inputs>, NonNullable<typeof state>>,
-      { run, accounts, now, catalogue }: Scene,
-    ): Promise<Outcome> {
-      const { baseUrl } = (asked.action === "delete" ? asked.prior.state : asked.inputs).connection;
-      const source = (service: Source["service"]): Source => ({
-        purpose: "review",
-        isPreview: true,
-        run,
-        service,
-        now: () => now,
-        warn: () => {},
-      });
-      const find = (): ReturnType<Source["service"]> =>
-        accounts.find(baseUrl, baseUrl === state?.connection.baseUrl ? owner : undefined);
-      const observed =
-        (await accounts.attempt(() => definition.observe(source(find), asked))) ??
-        (await definition.observe(
-          source(async () => undefined),
-          asked,
-        ));
-      const plan = definition.plan(asked, observed);
-      if (isRefusal(plan)) return explainRefusal(plan);
-      const warnings = (plan.warnings ?? []).map((warning) => about(step.urn, warning));
-      return { ...definition.explain(plan, { catalogue }), warnings };
-    }
-
+export function readSteps(type: ResourceType, steps: PreviewStep[]): ReadSteps {
+  return withDefinition(type, (definition): ReadSteps => {
+    const read = steps.map((step) => readStep(definition, step));
+    const reviewed = read.map((item) => item.reviewed);
     return {
-      ...step,
-      noun: definition.noun,
-      id: state && definition.idOf(state),
-      recollection: state ? definition.recall(state) : {},
-      rules: inputs?.rules,
-      async explainWrite(scene) {
-        if (step.action === "same" || step.action === "delete") return undefined;
-        if (inputs === undefined) return UNCHECKED;
-        if (step.action === "update" && state)
-          return explain({ action: "update", inputs, prior: state }, scene);
-        return withCause(
-          await explain({ action: "create", inputs, replaces: prior }, scene),
-          step.replaceReasons,
-        );
-      },
-      async explainDelete(scene) {
-        const deletes = step.action === "delete" || step.action === "replace";
-        return deletes && prior ? explain({ action: "delete", prior }, scene) : undefined;
-      },
+      steps: read.map(({ step }) => step),
+      explainTogether: (context) => definition.explainTogether?.(reviewed, context) ?? new Map(),
     };
   });
+}
+
+function readStep<Inputs extends RecordedInputs, State extends Recorded, Observed, Own extends Plan>(
+  definition: Definition<Inputs, State, Observed, Own>,
+  given: PreviewStep,
+): { step: ReadStep; reviewed: ReviewedStep<Inputs, State, Observed, Own> } {
+  const { urn, action, skipsDelete, replaceReasons } = given;
+  const masked = (properties: JsonObject): JsonObject => mask(properties, definition.secretKeys(properties));
+  const properties = given.inputs && masked(showBookkeeping(given.inputs));
+  const inputs =
+    properties && properties.context === undefined ? definition.readInputs(properties) : undefined;
+  const state = given.outputs && definition.readState(masked(given.outputs));
+  const owner = typeof given.outputs?.companyName === "string" ? given.outputs.companyName : undefined;
+  const reviewed: ReviewedStep<Inputs, State, Observed, Own> = { urn, action, inputs, state };
+
+  /** If the service fails to answer, the step is judged as it would be without a key. */
+  async function observe(
+    step: Step<Inputs, State>,
+    { run, accounts, now }: ReviewContext,
+  ): Promise<Observed> {
+    const { baseUrl } = (step.action === "delete" ? step.prior.state : step.inputs).connection;
+    const through = (service: Source["service"]): Promise<Observed> =>
+      definition.observe({ phase: "review", run, service, now: () => now, warn: () => {} }, step);
+    const knownOwner = baseUrl === state?.connection.baseUrl ? owner : undefined;
+    const observed =
+      (await accounts.attempt(() => through(() => accounts.find(baseUrl, knownOwner)))) ??
+      (await through(async () => undefined));
+    if (step.action !== "delete") reviewed.observed = observed;
+    return observed;
+  }
+
+  async function explain(step: Step<Inputs, State>, context: ReviewContext): Promise<Outcome> {
+    const plan = definition.plan(step, await observe(step, context));
+    if (isRefusal(plan)) return explainRefusal(plan);
+    reviewed[step.action === "delete" ? "deletePlan" : "plan"] = plan;
+    const { adopts, prediction, warnings = [] } = plan;
+    return {
+      ...definition.explain(plan, context),
+      adopts,
+      prediction,
+      warnings: warnings.map((warning) => about(urn, warning)),
+    };
+  }
+
+  async function explainWrite(context: ReviewContext): Promise<Outcome | undefined> {
+    if (action === "delete") return undefined;
+    if (inputs === undefined) return action === "same" ? undefined : UNCHECKED;
+    if (state === undefined) return explain({ action: "create", inputs }, context);
+    const update = { action: "update", inputs, prior: state } as const;
+    if (action === "update") return explain(update, context);
+    if (action === "same") {
+      if (definition.explainUnchanged === undefined) return undefined;
+      return {
+        ...definition.explainUnchanged(inputs, state, await observe(update, context), context),
+        warnings: [],
+      };
+    }
+    const replaces = {
+      state,
+      skipsDelete,
+      outlives: skipsDelete !== undefined || given.deletesLast === true,
+    };
+    const isForced = replaceReasons.every((reason) => FORCING_REASONS.includes(reason));
+    const isEvident = replaceReasons.some((reason) => EVIDENT_REASONS.includes(reason));
+    const forced = isEvident ? "evident" : isForced ? "hidden" : undefined;
+    return withCause(
+      await explain({ action: "create", inputs, replaces, forced }, context),
+      isForced,
+      replaceReasons,
+    );
+  }
+
+  const step: ReadStep = {
+    ...given,
+    inputs: properties,
+    noun: definition.noun,
+    id: state && definition.idOf(state),
+    fromState: state ? definition.recall(state) : {},
+    checked: inputs,
+    lastRules: given.lastInputs && readRules(mask(pickRules(given.lastInputs), [])),
+    explainWrite,
+    async explainDelete(context) {
+      const deletes = action === "delete" || action === "replace";
+      return deletes && state
+        ? explain({ action: "delete", prior: { state, skipsDelete } }, context)
+        : undefined;
+    },
+  };
+  return { step, reviewed };
+}
+
+function pickRules({ __guardrails, guardrails }: JsonObject): JsonObject {
+  return { __guardrails, guardrails };
 }
 
 function explainRefusal({ headline, reasons }: Refusal): Outcome {
@@ -132,11 +201,20 @@ function explainRefusal({ headline, reasons }: Refusal): Outcome {
   return { remarks, warnings: [], isRefused: true };
 }
 
-function withCause(outcome: Outcome, reasons: string[]): Outcome {
-  if (reasons.length === 0) return outcome;
-  const cause = say` The cause is a change to ${listed(reasons)}.`;
+/** Says why the resource is replaced, in the remark that tells of the new attack. */
+function withCause(outcome: Outcome, isForced: boolean, reasons: string[]): Outcome {
+  const forcedBy = reasons.includes("provider")
+    ? "a move to another provider"
+    : reasons.includes("deletedWith")
+      ? "the replacement of its deletedWith"
+      : "--replace, a taint or replaceWith";
+  const cause: Phrase = isForced
+    ? ours(` The replacement is forced, by ${forcedBy}.`)
+    : say` The cause is a change to ${listed(reasons)}.`;
   const remarks = outcome.remarks.map((item) =>
-    item.kind === "launch" ? { ...item, message: [...item.message, ...cause] } : item,
+    item.kind === "launch" || item.kind === "recurring-launch"
+      ? { ...item, message: [...item.message, ...cause] }
+      : item,
   );
   return { ...outcome, remarks };
 }

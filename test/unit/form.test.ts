@@ -13,7 +13,7 @@ import {
 import { parseForm } from "../../provider/model/form/parse";
 import { applyPatch, planPatch } from "../../provider/model/form/patch";
 import { contradictions } from "../../provider/model/form/rules";
-import { tagOf } from "../../provider/resources/op/diff";
+import { tagOf } from "../../provider/resources/op/state";
 import { readOpInputs } from "../../provider/resources/op/state";
 import { packRemoteForm, unpackRemoteForm } from "../../provider/resources/template/packedForm";
 import { schemaFor } from "../../sandbox/graphql/schema";

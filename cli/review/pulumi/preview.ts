@@ -45,6 +45,8 @@ export interface FailedPreview extends Common {
 
 export interface Preview extends Common, Steps {
   guardrails: KnownGuardrails;
+  /** Some resources are unchanged, and are not listed. They may be ours. */
+  hidesSames: boolean;
 }
 
 export function readPreview(document: JsonObject): Preview | FailedPreview {
@@ -59,12 +61,19 @@ export function readPreview(document: JsonObject): Preview | FailedPreview {
 
   if (changeSummary === undefined)
     throw new PentestError(`The input is not a finished preview: it has no changeSummary. ${HOW}`);
+  if (steps.length > 0 && steps.every(({ op }) => op === "refresh")) {
+    throw new PentestError(
+      "The input is the preview of a refresh, which does not run the program. To see what the portal has changed, run `pulumi stack export | pulumi-pentest drift`.",
+    );
+  }
   const claimsChanges = Object.entries(changeSummary).some(
     ([op, amount]) => op !== "same" && op !== "refresh" && amount > 0,
   );
   if (claimsChanges && !steps.some(({ op }) => op !== "same"))
     throw new PentestError(`The preview counts changes and lists none. ${HOW}`);
-  return { stack, warnings, guardrails: guardrailsIn(config), ...readSteps(steps) };
+  // The stack itself is listed with or without --show-sames.
+  const hidesSames = (changeSummary.same ?? 0) > 1 && steps.filter(({ op }) => op === "same").length <= 1;
+  return { stack, warnings, guardrails: guardrailsIn(config), hidesSames, ...readSteps(steps) };
 }
 
 function parse(document: JsonObject): z.infer<typeof previewSchema> {

@@ -22,7 +22,9 @@ export function ownTypeOf(resourceUrn: string, isCustom: boolean | undefined): R
   if (isCustom === false) return undefined;
   const known = resourceTypeOf(resourceUrn);
   const { type, name } = parseUrn(resourceUrn);
-  if (known !== undefined || !type.startsWith(`pulumi-nodejs:dynamic/${MODULE}:`)) return known;
+  // A later release may be a native provider, with tokens such as pentest:index:Op.
+  const isOurs = [`pulumi-nodejs:dynamic/${MODULE}:`, `${MODULE}:`].some((start) => type.startsWith(start));
+  if (known !== undefined || !isOurs) return known;
   throw new PentestError(
     `${quote(name)} is of the type ${quote(type)}, which this release does not know, so it cannot be judged. Upgrade pulumi-pentest.`,
   );

@@ -1,55 +1,71 @@
-import type { ScalarTag } from "yaml";
+import { PentestError } from "../../../provider/common/error";
 import { listSome, quote } from "../../../provider/common/text";
 import { isObject, type JsonObject, tryJson } from "../../../provider/common/values";
-import { type Guardrails, type KnownGuardrails, parseGuardrails } from "../../../provider/review";
+import {
+  type Guardrails,
+  guardrailsInProject,
+  inheritGuardrails,
+  type KnownGuardrails,
+  parseGuardrails,
+  parsePulumiYaml,
+} from "../../../provider/review";
 
 const MAX_CHARACTERS = 4 * 1024 * 1024;
-const SECTIONS = ["config", "environment", "secretsprovider", "encryptedkey", "encryptionsalt"];
+const SECTIONS = ["runtime", "config", "environment", "secretsprovider", "encryptedkey", "encryptionsalt"];
 
-/** Pulumi reads 0600 as 384, where YAML 1.2 has 600. */
-const OCTAL: ScalarTag = {
-  tag: "tag:yaml.org,2002:int",
-  default: true,
-  test: /^[-+]?0[0-7]+$/,
-  resolve: (digits) => Number.parseInt(digits, 8),
-};
-
-/** Reads the text of a `Pulumi.<stack>.yaml`. No value in it is ever quoted, as it may be a secret. */
+/** Reads the text of a `Pulumi.<stack>.yaml` or a `Pulumi.yaml`. No value in it is ever quoted, as it may be a secret. */
 export function readStackGuardrails(text: string): KnownGuardrails {
+  return readFile(text).known;
+}
+
+/** As the provider does, it lets a rule in the project's file bind unless the stack's mentions it. */
+export function readConfigFiles(texts: string[]): KnownGuardrails {
+  const files = texts.map(readFile);
+  const stacks = files.filter(({ isProject }) => isProject === false);
+  const projects = files.filter(({ isProject }) => isProject === true);
+  if (stacks.length > 1 || projects.length > 1)
+    throw new PentestError(
+      "--base-config: takes one stack's file and one Pulumi.yaml. Leave out the others.",
+    );
+  const guardrails = inheritGuardrails(
+    stacks[0]?.known.guardrails ?? {},
+    projects[0]?.known.guardrails ?? {},
+  );
+  const unseen = files.flatMap(({ known }) => known.unseen ?? []).join(", and ");
+  return { guardrails, ...(unseen && { unseen }) };
+}
+
+/** @returns `isProject` is absent if the file is neither a project's nor a stack's */
+function readFile(text: string): { known: KnownGuardrails; isProject?: boolean } {
   const file = parseFile(text);
-  if (typeof file === "string") return { unseen: file };
-  const config: JsonObject = Object(file.config);
+  if (typeof file === "string") return { known: { unseen: `the file ${file}` } };
+  if ("runtime" in file) return { known: readRules(guardrailsInProject(file)), isProject: true };
+  const config = isObject(file.config) ? file.config : {};
   // The second is how old versions of Pulumi spelt it.
   const { guardrails, unseen } = readRules(
     config["pentest:guardrails"] ?? config["pentest:config:guardrails"],
   );
   const reason =
     unseen ?? (importsAny(file.environment) ? "the stack takes config from an environment" : undefined);
-  return { ...(guardrails && { guardrails }), ...(reason && { unseen: reason }) };
+  return {
+    known: { ...(guardrails && { guardrails }), ...(reason && { unseen: reason }) },
+    isProject: false,
+  };
 }
 
 /** The file's sections, or why there are none. */
 function parseFile(text: string): JsonObject | string {
-  if (text.length > MAX_CHARACTERS) return "the file is over the limit of 4 MiB";
+  if (text.length > MAX_CHARACTERS) return "is over the limit of 4 MiB";
   // Pulumi writes {} for a stack without config. A shell leaves an empty file when `git show` fails.
-  if (text.trim() === "") return "the file is empty (write {} for a stack that is new)";
-  // Pulumi ends a line at a lone CR, and the library does not.
-  const lines = text.replace(/\r\n?/g, "\n");
-  const yaml: typeof import("yaml") = require("yaml");
-  let file: unknown;
-  try {
-    file =
-      yaml.parse(lines, { merge: true, logLevel: "error", customTags: (tags) => [OCTAL, ...tags] }) ?? {};
-  } catch (error) {
-    const line = error instanceof yaml.YAMLParseError ? error.linePos?.[0].line : undefined;
-    return `the file is not valid YAML${line ? ` (line ${line})` : ""}`;
-  }
+  if (text.trim() === "") return "is empty (write {} for a stack that is new)";
+  const parsed = parsePulumiYaml(text);
+  if ("error" in parsed) return parsed.error;
+  const file = parsed.document ?? {};
   const keys = isObject(file) ? Object.keys(file) : [];
-  const isStack =
-    !keys.includes("runtime") && (keys.length === 0 || keys.some((key) => SECTIONS.includes(key)));
-  return isObject(file) && isStack && isObject(file.config ?? {})
+  const isConfig = keys.length === 0 || keys.some((key) => SECTIONS.includes(key));
+  return isObject(file) && isConfig && isObject(file.config ?? {})
     ? file
-    : "the file is not a stack's config, such as Pulumi.prod.yaml";
+    : "is neither a stack's config, such as Pulumi.prod.yaml, nor a Pulumi.yaml";
 }
 
 function readRules(value: unknown): KnownGuardrails {
@@ -84,5 +100,5 @@ function toJson(value: unknown): string {
 }
 
 function importsAny(environment: unknown): boolean {
-  return Object.keys(Object(environment)).length > 0;
+  return Object.keys(environment ?? {}).length > 0;
 }

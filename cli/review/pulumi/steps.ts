@@ -63,6 +63,10 @@ export function readSteps(all: RawStep[]): Steps {
     urnsOf("create"),
     urnsOf("delete", "delete-replaced"),
   ];
+  const stepsOf = (op: string): Map<string, RawStep> =>
+    new Map(all.filter((step) => step.op === op).map((step) => [step.urn, step]));
+  const [refreshes, replacements] = [stepsOf("refresh"), stepsOf("create-replacement")];
+  const order = new Map(all.map(({ op, urn: name }, at) => [`${op} ${name}`, at]));
   const steps: PreviewStep[] = [];
   const others = new Set<string>();
   for (const step of all) {
@@ -89,14 +93,20 @@ export function readSteps(all: RawStep[]): Steps {
     if (isPartOfReplace || hasVanished || isSkipped) continue;
     if ((action !== "create" && !oldState?.outputs) || (action !== "delete" && !newState?.inputs))
       throw new PentestError(`The preview's step for ${quote(name)} lacks its state or inputs. ${HOW}`);
+    const oldUrn = oldState?.urn ?? step.urn;
     steps.push({
       action,
       urn: step.urn,
       type,
       inputs: action === "delete" ? undefined : newState?.inputs,
       outputs: action === "create" ? undefined : oldState?.outputs,
+      lastInputs: (refreshes.get(oldUrn)?.oldState ?? oldState)?.inputs,
       skipsDelete: skipsDelete(step, deleted),
-      replaceReasons: step.replaceReasons ?? [],
+      deletesLast:
+        (order.get(`delete-replaced ${oldUrn}`) ?? -1) >
+        (order.get(`create-replacement ${step.urn}`) ?? all.length),
+      // A replace that a dependency's causes has its reasons only on the create.
+      replaceReasons: step.replaceReasons ?? replacements.get(step.urn)?.replaceReasons ?? [],
       dependencies: newState?.dependencies ?? [],
     });
   }

@@ -6,8 +6,8 @@ import {
   LEVELS,
   type Level,
   parseUrn,
+  type Reason,
   type Remark,
-  type Unseen,
 } from "../../../provider/review";
 import type { StackName } from "../pulumi/resources";
 
@@ -19,10 +19,11 @@ export interface Report extends Assessment {
 
 export type Totals = Record<Level | "launches" | "cancellations" | "templates", number>;
 
-const HIDDEN_AS: Record<Unseen["why"], string> = {
+const HIDDEN_AS: Record<Reason, string> = {
   secret: "secret",
   unknown: "unknown until apply",
   unread: "not read",
+  default: "the service's default",
 };
 
 /** Starts or stops an attack. A reader must see these, however much else there is. */

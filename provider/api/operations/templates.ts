@@ -4,7 +4,7 @@ import { printable } from "../../common/text";
 import { defined, type JsonObject } from "../../common/values";
 import type { RemoteForm } from "../../model/form/flags";
 import type { Form } from "../../model/form/types";
-import { coalesced } from "../caching";
+import { cachedFor, coalesced } from "../caching";
 import { optional, requireAbility, type Service } from "../service";
 import { failedWith } from "../transport/serviceError";
 import { catalogueIn, formReply, formSelection, fromWire } from "../wire/form";
@@ -63,6 +63,9 @@ export const templateNameListing = coalesced(
       row: nameReply.transform((row) => ({ uuid: row.uuid, name: row.op_template_name })),
     }),
 );
+
+/** The names as of the last two seconds. That can show that a name is free, and never that a template is gone. */
+export const recentTemplateNames = cachedFor(2000, templateNameListing);
 
 /** It only warns of a type that was not listed, so it cannot show that a template is gone. */
 export async function listTemplates(service: Service): Promise<Template[]> {

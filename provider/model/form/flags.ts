@@ -41,6 +41,13 @@ export function exceeds(risk: Risk | undefined, limit: Risk): boolean {
   return RISKS.indexOf(risk ?? "high") > RISKS.indexOf(limit);
 }
 
+/** The switches above a risk. A flag of unknown type may be one. */
+export function switchesAbove(limit: Risk, catalogue: Catalogue | undefined): string[] {
+  return Object.entries(catalogue ?? {})
+    .filter(([, { type = "boolean", risk }]) => type === "boolean" && exceeds(risk, limit))
+    .map(([name]) => name);
+}
+
 const TYPES: Record<FlagType, { accepts(value: FlagValue): boolean; expected: string }> = {
   boolean: { accepts: (value) => typeof value === "boolean", expected: "true or false, without quotes" },
   int: { accepts: (value) => z.int32().safeParse(value).success, expected: "a whole number" },

@@ -2,7 +2,7 @@ import type { Problem } from "../../common/problem";
 import { readRemoteScope } from "../scope/scope";
 import { conflictsOf, INPUT_FIELDS, isSet, keyOf, omit, pickForm } from "./fields";
 import { lacksScope, opTypeOf } from "./opTypes";
-import { without } from "./parse";
+import { hasPath, isWhole, pathsOf, unknownAs, without } from "./partial";
 import { applyPatch } from "./patch";
 import { contradictions, misplacedFields, missingFields, unlimitedByAccident } from "./rules";
 import type { FieldName, Form, PartialForm } from "./types";
@@ -37,7 +37,7 @@ export function mergePartialForms(
   own: PartialForm,
   unset: readonly FieldName[],
 ): PartialForm {
-  const gives = (name: FieldName): boolean => isSet(own.form, name) || own.unknown.includes(name);
+  const gives = (name: FieldName): boolean => isSet(own.form, name) || hasPath(own.unknown, name);
   const overridden: string[] = INPUT_FIELDS.filter(
     (name) =>
       unset.includes(name) ||
@@ -46,23 +46,24 @@ export function mergePartialForms(
         (name in own.form || conflictsOf(name).some(gives))),
   );
   const ownFlags = Object.keys(own.form.featureFlags ?? {}).map((flag) => `featureFlags.${flag}`);
-  const inherited = template.unknown.filter((path) => !overridden.includes(path) && !ownFlags.includes(path));
-  const unknown = [...new Set([...own.unknown, ...inherited])];
+  const inherited = template.unknown.filter(
+    ({ what }) => !overridden.includes(what) && !ownFlags.includes(what) && !hasPath(own.unknown, what),
+  );
+  const unknown = [...own.unknown, ...inherited];
   const displaced = INPUT_FIELDS.filter((name) =>
-    conflictsOf(name).some((other) => own.unknown.includes(other)),
+    conflictsOf(name).some((other) => hasPath(own.unknown, other)),
   );
   const form = mergeLaunchForm(omit(template.form, displaced), { form: own.form, unset });
   // The Op's own flags can be seen even if the template's cannot.
-  const hidden = unknown.filter((path) => path !== "featureFlags" || own.unknown.includes(path));
-  return { form: without(form, hidden), unknown };
+  const hidden = pathsOf(unknown).filter((path) => path !== "featureFlags" || hasPath(own.unknown, path));
+  return { form: without(form, hidden), unknown, rest: template.rest };
 }
 
-/** A form without what the portal owns, which may yet add an exclusion or a run time. Those are judged at apply. */
-export function awaitingPortal({ form, unknown }: PartialForm): PartialForm {
-  return {
-    form,
-    unknown: [...unknown, "opParamBlacklist", ...("maximumRunTime" in form ? [] : ["maximumRunTime"])],
-  };
+/** Where what the portal owns is not known, it may yet add an exclusion or a run time. Those are judged at apply. */
+export function awaitingPortal(launch: PartialForm): PartialForm {
+  if (isWhole(launch)) return launch;
+  const paths = ["opParamBlacklist", ...("maximumRunTime" in launch.form ? [] : ["maximumRunTime"])];
+  return { ...launch, unknown: [...launch.unknown, ...unknownAs("unread", paths)] };
 }
 
 /** The specification's rules for a merged form. */
@@ -73,7 +74,7 @@ export function launchProblems(merged: PartialForm, own: Form, template: Form): 
     opTypeOf(form) === opTypeOf(template) ? own : { ...omit(form, ["opParamBlacklist"]), ...own };
   return [
     ...contradictions(form),
-    ...(unknown.includes("opType") ? [] : misplacedFields(judged, opTypeOf(form))),
+    ...(hasPath(unknown, "opType") ? [] : misplacedFields(judged, opTypeOf(form))),
     ...missingFields(merged),
     ...unlimitedByAccident(merged, "is not set, so the pentest would spread without limit"),
   ];

@@ -1,6 +1,7 @@
 import { type JsonObject, own } from "../../common/values";
 import { conflictsOf, FIELDS, INPUT_FIELDS, isSet, pickForm, REMOTE_FIELDS, same } from "./fields";
 import { exceeds, type RemoteForm } from "./flags";
+import { flagPath, hasPath } from "./partial";
 import { applyPatch, flagOf, holds, type Patch } from "./patch";
 import type { FieldName, FlagValue, Form, PartialForm } from "./types";
 
@@ -35,15 +36,20 @@ export function drifted(prior: Form, remote: Form): string[] {
 
 /** The scope, Runner, targets, credentials and risky flags that a template has and the code does not declare. */
 export function undeclaredWidening({ form, unknown }: PartialForm, remote: RemoteForm): string[] {
-  const declares = (name: FieldName): boolean => name in form || unknown.includes(name);
+  const declares = (name: FieldName): boolean => name in form || hasPath(unknown, name);
   const fields = REMOTE_FIELDS.filter((name) => FIELDS[name].target || FIELDS[name].group === "scope").filter(
     (name) => isSet(remote.form, name) && !declares(name) && !conflictsOf(name).some(declares),
   );
-  const flags = Object.entries(unknown.includes("featureFlags") ? {} : (remote.form.featureFlags ?? {}))
-    .filter(([name, value]) => value === true && exceeds(own(remote.catalogue, name)?.risk, "moderate"))
-    .filter(([name]) => flagOf(form, name) === undefined)
-    .map(([name]) => `featureFlags.${name}`);
-  return [...fields, ...flags.filter((path) => !unknown.includes(path))];
+  const flags = hasPath(unknown, "featureFlags") ? [] : undeclaredRiskyFlags(form, remote).map(flagPath);
+  return [...fields, ...flags.filter((path) => !hasPath(unknown, path))];
+}
+
+/** The flags of high or unknown risk that a template has on, and that the code does not declare. */
+export function undeclaredRiskyFlags(declared: Form, { form, catalogue }: RemoteForm): string[] {
+  return Object.entries(form.featureFlags ?? {})
+    .filter(([name, value]) => value === true && exceeds(own(catalogue, name)?.risk, "moderate"))
+    .map(([name]) => name)
+    .filter((name) => flagOf(declared, name) === undefined);
 }
 
 /**

@@ -1,15 +1,9 @@
 import type { Problem } from "../../common/problem";
 import { quote } from "../../common/text";
-import {
-  canonicalJson,
-  hasUnknown,
-  isObject,
-  type JsonObject,
-  UNKNOWN,
-  withoutKeys,
-} from "../../common/values";
+import { canonicalJson, hasUnknown, isObject, type JsonObject, UNKNOWN } from "../../common/values";
 import { parseScope } from "../scope/scope";
-import { FIELDS, INPUT_FIELDS, omit, pickForm } from "./fields";
+import { FIELDS, INPUT_FIELDS, pickForm } from "./fields";
+import { flagsIn, hasPath, pathsOf, unknownAs } from "./partial";
 import type { FieldName, Form, PartialForm } from "./types";
 import type { ValueType } from "./valueTypes";
 import * as valueTypes from "./valueTypes";
@@ -46,31 +40,16 @@ export function parseForm(raw: JsonObject, carried: Form = {}): ParsedForm {
     if (parsed.value === undefined) unknown.push(name);
     else values[name] = parsed.value;
   }
-  return { form: pickForm(values), unknown, problems };
+  return { form: pickForm(values), unknown: unknownAs("unknown", unknown), problems };
 }
 
 /** The opposite of `parseForm`: the inputs that Pulumi stores and shows. */
 export function formToInputs({ form, unknown }: PartialForm): JsonObject {
   const inputs: JsonObject = { ...form };
-  const flags = unknownFlags(unknown).map((flag) => [flag, UNKNOWN]);
+  const flags = flagsIn(pathsOf(unknown)).map((flag) => [flag, UNKNOWN]);
   if (flags.length > 0) inputs.featureFlags = { ...form.featureFlags, ...Object.fromEntries(flags) };
-  for (const name of INPUT_FIELDS) if (unknown.includes(name)) inputs[name] = UNKNOWN;
+  for (const name of INPUT_FIELDS) if (hasPath(unknown, name)) inputs[name] = UNKNOWN;
   return inputs;
-}
-
-/** The names of the single flags among a draft's unknowns. */
-export function unknownFlags(unknown: readonly string[]): string[] {
-  const prefix = "featureFlags.";
-  return unknown.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
-}
-
-/** A form without the fields and single flags that these paths name. */
-export function without(form: Form, paths: readonly string[]): Form {
-  const rest = omit(form, paths);
-  const flags = unknownFlags(paths);
-  return rest.featureFlags && flags.length > 0
-    ? { ...rest, featureFlags: withoutKeys(rest.featureFlags, flags) }
-    : rest;
 }
 
 /** Checks a value against a type's schema. */

@@ -1,6 +1,7 @@
 import { type AddressSet, EVERY_ADDRESS, subtract } from "../scope/addresses";
 import { scopeOf } from "../scope/scope";
 import { scansRanges } from "./opTypes";
+import { hasPath } from "./partial";
 import type { FieldName, Form, PartialForm } from "./types";
 
 /** The fields that decide a form's reach. */
@@ -23,7 +24,7 @@ export interface Reach {
 }
 
 export function hidesReach({ unknown }: PartialForm): boolean {
-  return REACH_FIELDS.some((name) => unknown.includes(name));
+  return REACH_FIELDS.some((name) => hasPath(unknown, name));
 }
 
 export function reachOf(form: Form): Reach {

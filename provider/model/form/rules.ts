@@ -1,6 +1,7 @@
 import type { Problem } from "../../common/problem";
 import { conflictsOf, FIELDS, INPUT_FIELDS, isSet, SCOPE_CHOICES } from "./fields";
 import { KNOWN_TYPES, lacksScope, opTypeOf } from "./opTypes";
+import { hasPath } from "./partial";
 import type { FieldName, Form, PartialForm } from "./types";
 
 /** Fields that contradict each other, whatever the rest of the form turns out to be. */
@@ -39,7 +40,7 @@ export function misplacedFields(form: Form, opType: string): Problem[] {
 /** What the op type needs and a whole form lacks. */
 export function missingFields({ form, unknown }: PartialForm): Problem[] {
   const lacks = (...names: FieldName[]): boolean =>
-    names.every((name) => !isSet(form, name) && !unknown.includes(name));
+    names.every((name) => !isSet(form, name) && !hasPath(unknown, name));
   if (form.opType === "ExternalAttack" && lacks("assetGroupUuid", "inventoryOpScopeUuids")) {
     const fix = "Set it (getAssetGroup finds one by name), or set inventoryOpScopeUuids.";
     return [
@@ -61,7 +62,7 @@ export function missingFields({ form, unknown }: PartialForm): Problem[] {
  */
 export function formProblems(draft: PartialForm, known: "part" | "type" | "whole"): Problem[] {
   const { form, unknown } = draft;
-  const knowsType = form.opType !== undefined || (known !== "part" && !unknown.includes("opType"));
+  const knowsType = form.opType !== undefined || (known !== "part" && !hasPath(unknown, "opType"));
   return [
     ...contradictions(form),
     ...(knowsType ? misplacedFields(form, opTypeOf(form)) : []),
@@ -72,7 +73,7 @@ export function formProblems(draft: PartialForm, known: "part" | "type" | "whole
 /** Refuses a form that would fall into Intelligent Scope without having asked for it. */
 export function unlimitedByAccident({ form, unknown }: PartialForm, cause: string): Problem[] {
   const deciding = ["opType", ...SCOPE_CHOICES];
-  if (!lacksScope(form) || form.intelligentScope || deciding.some((name) => unknown.includes(name)))
+  if (!lacksScope(form) || form.intelligentScope || deciding.some((name) => hasPath(unknown, name)))
     return [];
   const fix = "Set opParamMaxScope. If no limit is what you want, write intelligentScope: true.";
   return [{ field: "opParamMaxScope", cause, fix }];

@@ -1,8 +1,10 @@
 /** Compares a launch with what the service shows of a pentest. */
+
 import { subtract } from "../scope/addresses";
 import { scopeOf } from "../scope/scope";
 import { isSet, SCOPE_FIELDS, same } from "./fields";
 import { scansRanges } from "./opTypes";
+import { hasPath } from "./partial";
 import { flagOf } from "./patch";
 import { reachOf } from "./reach";
 import type { Form, PartialForm } from "./types";
@@ -20,7 +22,7 @@ export interface Comparison {
 }
 
 export function compareLaunch({ form, unknown }: PartialForm, shown: ShownForm): Comparison {
-  const scopes = scansRanges(form) ? SCOPE_FIELDS.filter((name) => !unknown.includes(name)) : [];
+  const scopes = scansRanges(form) ? SCOPE_FIELDS.filter((name) => !hasPath(unknown, name)) : [];
   const otherScopes = scopes.filter(
     (name) => shown[name] !== undefined && !same(name, form[name], shown[name]),
   );

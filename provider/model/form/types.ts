@@ -123,9 +123,24 @@ export type ScheduleOpForm = Omit<Form, "passwordsToSpray" | "intelligentScope">
 
 export type FieldName = keyof Form;
 
+/**
+ * Why a value is not known: it is a secret, Pulumi has it only at apply, the service was not asked for it, or
+ * it will be whatever the service has as its default.
+ */
+export type Reason = "secret" | "unknown" | "unread" | "default";
+
+/** Something that is not known, and why. */
+export interface Unknown {
+  /** In a form: a field, or one flag as `featureFlags.<name>`. Elsewhere, a few words of ours. */
+  what: string;
+  why: Reason;
+}
+
 /** What can be known of a form so far. */
 export interface PartialForm {
   form: Form;
-  /** Fields, or single flags as `featureFlags.<name>`, that have a value which cannot be seen. */
-  unknown: string[];
+  /** The fields and flags that have a value which cannot be seen. */
+  unknown: Unknown[];
+  /** Set if the fields and flags that are in neither may have values too: those that the portal owns. */
+  rest?: Reason;
 }

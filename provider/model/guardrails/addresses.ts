@@ -2,6 +2,7 @@ import type { Problem } from "../../common/problem";
 import { listSome, quote } from "../../common/text";
 import { isSet, SCOPE_CHOICES } from "../form/fields";
 import { scansRanges } from "../form/opTypes";
+import { hasPath, isWhole } from "../form/partial";
 import { hidesReach, reachOf } from "../form/reach";
 import type { Form } from "../form/types";
 import {
@@ -23,9 +24,10 @@ export function attackable(form: Form, addresses: AddressSet): AddressSet {
   return subtract(toSet([...reached, ...mappedIpv4(reached)]), blacklist);
 }
 
-function hasKnownScope({ form, unknown, whole }: Judged): boolean {
-  if (!scansRanges(form) || SCOPE_CHOICES.some((name) => unknown.includes(name))) return false;
-  return SCOPE_CHOICES.some((name) => isSet(form, name)) || (whole && !unknown.includes("opType"));
+function hasKnownScope(judged: Judged): boolean {
+  const { form, unknown } = judged;
+  if (!scansRanges(form) || SCOPE_CHOICES.some((name) => hasPath(unknown, name))) return false;
+  return SCOPE_CHOICES.some((name) => isSet(form, name)) || (isWhole(judged) && !hasPath(unknown, "opType"));
 }
 
 function ranges(set: AddressSet): string {

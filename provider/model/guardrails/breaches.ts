@@ -1,13 +1,15 @@
 import type { Problem } from "../../common/problem";
 import { quote, suggest } from "../../common/text";
 import { own } from "../../common/values";
-import { type Catalogue, exceeds } from "../form/flags";
+import { type Catalogue, exceeds, switchesAbove } from "../form/flags";
 import { ASSET_TYPES, opTypeOf } from "../form/opTypes";
+import { hasPath, isWhole } from "../form/partial";
 import { flagOf } from "../form/patch";
 import type { Form } from "../form/types";
 import { id } from "../form/valueTypes";
 import { allowedScope, neverScan } from "./addresses";
 import { isWithin } from "./domains";
+import { concealed } from "./secrecy";
 import type { Breach, Judged, RuleName, Rules } from "./types";
 
 const JUDGES: [RuleName, (rules: Rules, judged: Judged) => Problem[]][] = [
@@ -26,19 +28,19 @@ const USE_ALLOWED = "Use an allowed one, or have the guardrail's owner add it.";
 
 /** Every breach of the rules other than those of time. What is unknown is skipped, and judged again at apply. */
 export function breaches(rules: Rules, judged: Judged): Breach[] {
-  return JUDGES.flatMap(([rule, judge]) => judge(rules, judged).map((problem) => ({ ...problem, rule })));
+  const found = JUDGES.flatMap(([rule, judge]) =>
+    judge(rules, judged).map((problem) => ({ ...problem, rule })),
+  );
+  return concealed(rules, found);
 }
 
 /** Under `maxRisk`, turns off each risky switch that the form leaves to the service's defaults. */
 export function withRiskyFlagsOff(form: Form, rules: Rules, catalogue: Catalogue | undefined): Form {
   const limit = rules.maxRisk;
   if (limit === undefined) return form;
-  const off = Object.entries(catalogue ?? {})
-    .filter(
-      ([name, { type = "boolean", risk }]) =>
-        type === "boolean" && exceeds(risk, limit) && flagOf(form, name) === undefined,
-    )
-    .map(([name]) => [name, false]);
+  const off = switchesAbove(limit, catalogue)
+    .filter((name) => flagOf(form, name) === undefined)
+    .map((name) => [name, false]);
   return off.length === 0
     ? form
     : { ...form, featureFlags: { ...form.featureFlags, ...Object.fromEntries(off) } };
@@ -54,10 +56,12 @@ function maxRisk({ maxRisk: limit }: Rules, { form, catalogue }: Judged): Proble
   });
 }
 
-function maxRunTime({ maxRunTime: limit }: Rules, { form, unknown, whole }: Judged): Problem[] {
+function maxRunTime({ maxRunTime: limit }: Rules, judged: Judged): Problem[] {
+  const { form, unknown } = judged;
   const field = "maximumRunTime";
   const minutes = form.maximumRunTime;
-  if (limit === undefined || unknown.includes(field) || (minutes === undefined && !whole)) return [];
+  if (limit === undefined || hasPath(unknown, field) || (minutes === undefined && !isWhole(judged)))
+    return [];
   const fix = `Set it to between 1 and ${limit}.`;
   // Zero may well mean "no limit" to the service.
   if (!minutes) return [{ field, cause: "sets no limit, and the guardrail maxRunTime needs one", fix }];
@@ -66,7 +70,8 @@ function maxRunTime({ maxRunTime: limit }: Rules, { form, unknown, whole }: Judg
     : [];
 }
 
-function allowedAssetGroups(rules: Rules, { form, unknown, whole }: Judged): Problem[] {
+function allowedAssetGroups(rules: Rules, judged: Judged): Problem[] {
+  const { form, unknown } = judged;
   if (rules.allowedAssetGroups === undefined) return [];
   const allowed = new Set(rules.allowedAssetGroups.map(id.key));
   const named = {
@@ -74,9 +79,9 @@ function allowedAssetGroups(rules: Rules, { form, unknown, whole }: Judged): Pro
     inventoryOpScopeUuids: form.inventoryOpScopeUuids ?? [],
   };
   const namesNone = Object.entries(named).every(
-    ([field, uuids]) => uuids.length === 0 && !unknown.includes(field),
+    ([field, uuids]) => uuids.length === 0 && !hasPath(unknown, field),
   );
-  if (whole && namesNone && ASSET_TYPES.includes(opTypeOf(form)))
+  if (isWhole(judged) && namesNone && ASSET_TYPES.includes(opTypeOf(form)))
     return [missing("allowedAssetGroups", "assetGroupUuid")];
   return Object.entries(named).flatMap(([field, uuids]) =>
     uuids
@@ -85,19 +90,19 @@ function allowedAssetGroups(rules: Rules, { form, unknown, whole }: Judged): Pro
   );
 }
 
-function maxFlagValues(rules: Rules, { form, unknown, whole, catalogue }: Judged): Problem[] {
+function maxFlagValues(rules: Rules, { form, unknown, rest, catalogue }: Judged): Problem[] {
   return Object.entries(rules.maxFlagValues ?? {}).flatMap(([name, limit]): Problem[] => {
     const field = `featureFlags.${name}`;
     const value = flagOf(form, name);
     const fix = `Set it to ${limit} or less.`;
-    if (unknown.includes(field) || unknown.includes("featureFlags")) return [];
+    if (hasPath(unknown, field) || hasPath(unknown, "featureFlags")) return [];
     if (typeof value === "number") {
       const cause = "is above the guardrail maxFlagValues";
       return value > limit ? [{ field, value: String(value), cause, fix }] : [];
     }
     if (value !== undefined)
       return [{ field, cause: "is not a number, and the guardrail maxFlagValues needs one", fix }];
-    if (!whole) return [];
+    if (rest !== undefined) return [];
     if (catalogue === undefined || own(catalogue, name)) {
       const cause = "is left to the service's default, which the guardrail maxFlagValues cannot check";
       return [{ field, cause, fix }];
@@ -107,20 +112,20 @@ function maxFlagValues(rules: Rules, { form, unknown, whole, catalogue }: Judged
   });
 }
 
-function allowedOpTypes({ allowedOpTypes: allowed }: Rules, { form, unknown, whole }: Judged): Problem[] {
-  if (allowed === undefined || unknown.includes("opType") || (form.opType === undefined && !whole)) return [];
+function allowedOpTypes({ allowedOpTypes: allowed }: Rules, judged: Judged): Problem[] {
+  const { form, unknown } = judged;
+  if (allowed === undefined || hasPath(unknown, "opType") || (form.opType === undefined && !isWhole(judged)))
+    return [];
   const type = opTypeOf(form);
   return allowed.includes(type) ? [] : [unlisted("allowedOpTypes", "opType", type)];
 }
 
-function allowedAwsAccounts(
-  { allowedAwsAccounts: allowed }: Rules,
-  { form, unknown, whole }: Judged,
-): Problem[] {
+function allowedAwsAccounts({ allowedAwsAccounts: allowed }: Rules, judged: Judged): Problem[] {
+  const { form, unknown } = judged;
   const field = "awsAccountIds";
   const accounts = form.awsAccountIds ?? [];
-  if (allowed === undefined || unknown.includes(field)) return [];
-  if (whole && accounts.length === 0 && form.opType === "AWSPentest")
+  if (allowed === undefined || hasPath(unknown, field)) return [];
+  if (isWhole(judged) && accounts.length === 0 && form.opType === "AWSPentest")
     return [missing("allowedAwsAccounts", field)];
   return accounts
     .filter((account) => !allowed.includes(account))

@@ -17,7 +17,7 @@ export interface RuleChange {
 }
 
 /** What `b` allows and `a` does not. Tightening is the same question with the two sides exchanged. */
-type Gains<T> = (a: T, b: T, now: number) => Phrase[];
+type Gains<T> = (a: T, b: T, now: number, within?: AddressSet) => Phrase[];
 
 const GAINS: { [Name in keyof Guardrails]-?: Gains<NonNullable<Guardrails[Name]>> } = {
   allowedScope: (a, b) => addresses(subtract(scopeOf(b).addresses, scopeOf(a).addresses)),
@@ -45,12 +45,17 @@ const GAINS: { [Name in keyof Guardrails]-?: Gains<NonNullable<Guardrails[Name]>
 const EMPTY: Guardrails = { neverScan: [], maxFlagValues: {}, freezes: [], exempt: [] };
 
 /**
- * Each loosening and then each tightening, by meaning, from `now` on. To judge the rules in one step's inputs,
- * give as `base` what `rulesFor` makes of the base for that resource.
+ * Each loosening and then each tightening, by meaning, from `now` on.
+ * @param within compares only the windows and freezes that govern what reaches these addresses
  */
-export function compareGuardrails(base: Guardrails, next: Guardrails, now: number): RuleChange[] {
+export function compareGuardrails(
+  base: Guardrails,
+  next: Guardrails,
+  now: number,
+  within?: AddressSet,
+): RuleChange[] {
   const changes = (Object.keys(GAINS) as (keyof Guardrails)[]).flatMap((rule) =>
-    compareRule(rule, base[rule] ?? EMPTY[rule], next[rule] ?? EMPTY[rule], now),
+    compareRule(rule, base[rule] ?? EMPTY[rule], next[rule] ?? EMPTY[rule], now, within),
   );
   return ["danger", "info"].flatMap((wanted) => changes.filter(({ level }) => level === wanted));
 }
@@ -60,6 +65,7 @@ function compareRule<T>(
   before: T | undefined,
   after: T | undefined,
   now: number,
+  within: AddressSet | undefined,
 ): RuleChange[] {
   const change = (level: RuleChange["level"], words: Phrase): RuleChange => ({
     level,
@@ -71,8 +77,8 @@ function compareRule<T>(
   if (after === undefined) return [change("danger", say`is removed${hold}`)];
   const gains = GAINS[rule] as Gains<T>;
   return [
-    ...gains(before, after, now).map((gain) => change("danger", say`is loosened: it allows ${gain}`)),
-    ...gains(after, before, now).map((loss) =>
+    ...gains(before, after, now, within).map((gain) => change("danger", say`is loosened: it allows ${gain}`)),
+    ...gains(after, before, now, within).map((loss) =>
       change("info", say`is tightened: it no longer allows ${loss}`),
     ),
   ];

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Problem, unknownKeys } from "../../common/problem";
-import { isObject, type JsonObject, tryJson } from "../../common/values";
+import { isObject, type JsonObject, tryJson, withoutKeys } from "../../common/values";
 import { date, parseDateRange, parseWindow } from "../calendar";
 import { RISKS } from "../form/flags";
 import { parseValue } from "../form/parse";
@@ -8,7 +8,8 @@ import * as valueTypes from "../form/valueTypes";
 import { type Member, type Parsed, parseList, parseRecord, readBy } from "../record";
 import { parseScope } from "../scope/scope";
 import { domainOf } from "./domains";
-import { isResource } from "./exemptions";
+import { exemptionsOf, isResource } from "./exemptions";
+import type { Freeze } from "./types";
 import { CONFIG_KEY, EXEMPTIBLE, type Exemption, type Guardrails, type ScopedWindow } from "./types";
 
 type Reader<T> = (field: string, given: unknown) => Parsed<T>;
@@ -44,9 +45,7 @@ const RULES: { [Name in keyof Guardrails]-?: Reader<Guardrails[Name]> } = {
   ),
   windows: readWindows,
   freezes: (field, given) =>
-    parseList(field, given, "a list of { from, to, timeZone, reason }", (path, item) =>
-      parseDateRange<{ reason: string }>(path, item, { reason: remark }),
-    ),
+    parseList(field, given, "a list of { from, to, timeZone, reason, scope }", readFreeze),
   hold: plain(
     z.union([remark.input, z.literal(true).transform(String)]),
     "the reason for the hold, or delete the line to lift it",
@@ -72,6 +71,25 @@ export function parseGuardrails(json: string | undefined): { guardrails: Guardra
   return { guardrails: problems.length === 0 ? guardrails : {}, problems };
 }
 
+/**
+ * Pulumi lets a stack's guardrails hide the project's whole. So each rule of the project's that the stack's do not
+ * mention is added, and with it what the project exempts from that rule.
+ */
+export function inheritGuardrails(stack: Guardrails, project: Guardrails): Guardrails {
+  const inherited = withoutKeys<unknown>({ ...project }, ["exempt", ...Object.keys(stack)]);
+  const carried = exemptionsOf(project)
+    .map((exemption) => ({
+      ...exemption,
+      rules: (exemption.rules ?? EXEMPTIBLE).filter((rule) => rule in inherited),
+    }))
+    .filter(({ rules }) => rules.length > 0);
+  return {
+    ...inherited,
+    ...stack,
+    ...(carried.length > 0 && { exempt: [...(stack.exempt ?? []), ...carried] }),
+  };
+}
+
 function readScope(field: string, given: unknown): Parsed<string[]> {
   const shape = parseValue(field, valueTypes.scope, given);
   if (shape.value === undefined) return shape;
@@ -87,13 +105,34 @@ function readWindows(field: string, given: unknown): Parsed<ScopedWindow[]> {
 }
 
 function readWindow(field: string, given: unknown): Parsed<ScopedWindow> {
-  const parsed = parseWindow<{ scope: string[] }>(field, given, { scope: valueTypes.scope });
+  return withScope(
+    field,
+    "window",
+    parseWindow<{ scope: string[] }>(field, given, { scope: valueTypes.scope }),
+  );
+}
+
+function readFreeze(field: string, given: unknown): Parsed<Freeze> {
+  const others = { reason: remark, scope: valueTypes.scope };
+  return withScope(
+    field,
+    "freeze",
+    parseDateRange<{ reason: string; scope: string[] }>(field, given, others),
+  );
+}
+
+/** Reads the text of the member `scope`, if there is one. */
+function withScope<T extends { scope?: string[] }>(
+  field: string,
+  noun: string,
+  parsed: Parsed<T>,
+): Parsed<T> {
   if (parsed.value?.scope === undefined) return parsed;
   const { value: scope, problems } = readScope(`${field}.scope`, parsed.value.scope);
   if (scope === undefined) return { problems };
   if (scope.length > 0) return { value: { ...parsed.value, scope }, problems };
   const fix = "Give at least one address, or remove scope.";
-  return { problems: [{ field: `${field}.scope`, cause: "is empty, so the window governs nothing", fix }] };
+  return { problems: [{ field: `${field}.scope`, cause: `is empty, so the ${noun} governs nothing`, fix }] };
 }
 
 const EXEMPTION = {

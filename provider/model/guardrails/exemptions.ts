@@ -32,14 +32,15 @@ export function rulesFor(
   guardrails: Guardrails,
   resource: GuardedResource,
   now: number,
+  isSecret = false,
 ): { rules: Rules; warnings: string[] } {
   const own = exemptionsOf(guardrails).filter((exemption) => fits(exemption.resource, resource));
   const lifted = own
     .filter((exemption) => now < expiryOf(exemption))
     .flatMap(({ rules = EXEMPTIBLE }) => rules);
   return {
-    rules: withoutKeys<unknown>({ ...guardrails }, ["exempt", ...lifted]),
-    warnings: [...new Set(own.map((exemption) => warningOf(exemption, resource.name, now)))],
+    rules: withoutKeys<unknown>({ ...guardrails, ...(isSecret && { isSecret }) }, ["exempt", ...lifted]),
+    warnings: [...new Set(own.map((exemption) => warningOf(exemption, resource.name, now, isSecret)))],
   };
 }
 
@@ -48,11 +49,12 @@ function fits(text: string, { type, name, urn, hasTemplateNamesake }: GuardedRes
   return text === name && (type === "OpTemplate" || (type === "Op" && !hasTemplateNamesake));
 }
 
-function warningOf(exemption: Exemption, name: string, now: number): string {
-  const { rules, until, reason } = exemption;
+function warningOf(exemption: Exemption, name: string, now: number, isSecret: boolean): string {
+  const { rules } = exemption;
+  const { until, reason }: Partial<Exemption> = isSecret ? {} : exemption;
   const from = rules ? `${rules.join(", ")} in ${CONFIG_KEY}` : CONFIG_KEY;
   const why = reason === undefined ? "" : ` (${printable(reason)})`;
   return now < expiryOf(exemption)
     ? `${quote(name)} is exempt from ${from}${until ? ` until ${until}` : ""}${why}.`
-    : `The exemption of ${quote(name)} from ${from}${why} expired after ${until}. Remove it, or have it renewed.`;
+    : `The exemption of ${quote(name)} from ${from}${why} ${until ? `expired after ${until}` : "has expired"}. Remove it, or have it renewed.`;
 }

@@ -11,16 +11,19 @@ import {
   wholeDays,
 } from "../calendar";
 import { lacksRunner } from "../form/opTypes";
+import { hasPath } from "../form/partial";
 import { hidesReach } from "../form/reach";
 import type { PartialForm } from "../form/types";
+import { concealed } from "./secrecy";
 import { type Breach, CONFIG_KEY, type Freeze, type Rules } from "./types";
-import { allowedTimes, anyOpen, frozenTimes, windowsOf } from "./windows";
+import { allowedTimes, anyOpen, freezesOf, frozenTimes, windowsOf } from "./windows";
 
-export function holdBreaches({ hold }: Rules): Breach[] {
+export function holdBreaches(rules: Rules): Breach[] {
+  const { hold } = rules;
   if (hold === undefined) return [];
   const cause = `is set (${quote(hold)}), so nothing launches or resumes`;
   const fix = "Have the guardrail's owner delete that line when the hold is over.";
-  return [{ rule: "hold", field: `${CONFIG_KEY}.hold`, cause, fix }];
+  return concealed(rules, [{ rule: "hold", field: `${CONFIG_KEY}.hold`, cause, fix }]);
 }
 
 /**
@@ -43,14 +46,17 @@ export function timeBreaches(rules: Rules, launch: PartialForm, now: number): Br
     const windows = listSome([...new Set(closed.flat().map(formatWindow))]);
     causes.push({ rule: "windows", cause: `${subject} is not inside the guardrail windows (${windows})` });
   }
-  const freezes = (rules.freezes ?? []).filter((freeze) => overlap([run], [wholeDays(freeze)]).length > 0);
+  const freezes = freezesOf(rules, launch).filter((freeze) => overlap([run], [wholeDays(freeze)]).length > 0);
   for (const freeze of freezes)
     causes.push({ rule: "freezes", cause: `${subject} falls in ${describeFreeze(freeze)}` });
 
   const zone = (closed[0]?.[0] ?? freezes[0])?.timeZone;
   const fix = zone === undefined ? "" : nextLaunch(rules, launch, run, zone);
-  const found = causes.map((breach) => ({ ...breach, field: `${CONFIG_KEY}.${breach.rule}`, fix }));
-  if (rules.windows === undefined || minutes > 0 || unknown.includes("maximumRunTime")) return found;
+  const found = concealed(
+    rules,
+    causes.map((breach) => ({ ...breach, field: `${CONFIG_KEY}.${breach.rule}`, fix })),
+  );
+  if (rules.windows === undefined || minutes > 0 || hasPath(unknown, "maximumRunTime")) return found;
   const cause = "sets no limit, and the guardrail windows needs one";
   return [
     { rule: "windows", field: "maximumRunTime", cause, fix: "Set it to a run time that fits a window." },
@@ -65,7 +71,7 @@ export function describeFreeze({ from, to, timeZone, reason }: Freeze): string {
 
 function nextLaunch(rules: Rules, launch: PartialForm, run: Interval, zone: string): string {
   const length = run.end - run.start;
-  const frozen = frozenTimes(rules);
+  const frozen = frozenTimes(freezesOf(rules, launch));
   const thaw = frozen.find(({ start, end }) => start < run.end && end > run.start)?.end ?? run.start;
   const years = [...new Set([run.start, thaw])].map(comingYear);
   const openings = years.flatMap((year) =>
@@ -87,20 +93,18 @@ function nextLaunch(rules: Rules, launch: PartialForm, run: Interval, zone: stri
 /** A pentest can wait for its agent, and the service knows nothing of our rules. */
 export function lateStartWarning(rules: Rules, { form, unknown }: PartialForm): string | undefined {
   const mayHaveRunner =
-    !lacksRunner(form) || ["opType", "runnerUuid", "runnerName"].some((name) => unknown.includes(name));
-  if (!(rules.windows?.length || rules.freezes?.length) || mayHaveRunner) return undefined;
+    !lacksRunner(form) || ["opType", "runnerUuid", "runnerName"].some((name) => hasPath(unknown, name));
+  if (!(rules.windows || rules.freezes?.length) || mayHaveRunner) return undefined;
   return "Without a Runner this pentest can wait 12 hours for its agent, so it may start later than the guardrails' windows and freezes were judged for. Start the agent at once, or set runnerUuid.";
 }
 
 /** Freezes alone need no run time, so a run may go on into the next one. */
-export function openEndWarning(
-  rules: Rules,
-  { form, unknown }: PartialForm,
-  now: number,
-): string | undefined {
-  if (rules.windows || form.maximumRunTime || unknown.includes("maximumRunTime")) return undefined;
-  const [next] = (rules.freezes ?? [])
+export function openEndWarning(rules: Rules, launch: PartialForm, now: number): string | undefined {
+  const { form, unknown } = launch;
+  if (rules.windows || form.maximumRunTime || hasPath(unknown, "maximumRunTime")) return undefined;
+  const [next] = freezesOf(rules, launch)
     .filter((freeze) => wholeDays(freeze).start > now)
     .sort((a, b) => wholeDays(a).start - wholeDays(b).start);
-  return next && `Without maximumRunTime, nothing stops this pentest before ${describeFreeze(next)}.`;
+  const which = next && (rules.isSecret ? "the next freeze" : describeFreeze(next));
+  return which && `Without maximumRunTime, nothing stops this pentest before ${which}.`;
 }

@@ -12,10 +12,11 @@ export interface ScopedWindow extends Window {
 
 export interface Freeze extends DateRange {
   reason?: string;
+  /** It governs what reaches any of these addresses. Left out, it governs everything. */
+  scope?: string[];
 }
 
-/** The rules that bind one resource. They are stored with its inputs, so they are plain JSON. */
-export interface Rules {
+interface NamedRules {
   allowedScope?: string[];
   neverScan?: string[];
   maxRisk?: Risk;
@@ -30,7 +31,13 @@ export interface Rules {
   hold?: string;
 }
 
-export type RuleName = keyof Rules;
+export type RuleName = keyof NamedRules;
+
+/** The rules that bind one resource. They are stored with its inputs, so they are plain JSON. */
+export interface Rules extends NamedRules {
+  /** The config value is a secret, so a message may name a rule, and none of its values. */
+  isSecret?: true;
+}
 
 export interface Exemption {
   /** `Kind::name`, a URN or a bare name. */
@@ -43,7 +50,7 @@ export interface Exemption {
 }
 
 /** The rules of engagement in `pentest:guardrails`. */
-export interface Guardrails extends Rules {
+export interface Guardrails extends NamedRules {
   /** A string is an exemption that has only a `resource`. */
   exempt?: (string | Exemption)[];
 }
@@ -52,9 +59,8 @@ export interface Breach extends Problem {
   rule: RuleName;
 }
 
+/** In a whole form, such as a launch's, a missing value fails. Otherwise it is left to the portal, and skipped. */
 export interface Judged extends PartialForm {
-  /** A launch, where a missing value fails. Otherwise what is missing is left to the portal, and skipped. */
-  whole: boolean;
   /** Without one, `maxRisk` is skipped: the caller warns or refuses. */
   catalogue?: Catalogue;
 }

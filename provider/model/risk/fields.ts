@@ -3,14 +3,15 @@ import { count } from "../../common/text";
 import { isObject } from "../../common/values";
 import { conflictsOf, FIELD_NAMES, FIELDS, isSet, keyOf, same } from "../form/fields";
 import { opTypeOf } from "../form/opTypes";
+import { hasPath } from "../form/partial";
 import { REACH_FIELDS } from "../form/reach";
 import type { FieldName, Form } from "../form/types";
-import type { Change, Level, Remark } from "./remark";
+import type { Change, Level, Remark, RemarkKind } from "./remark";
 
 const SCOPE_FIELDS: FieldName[] = REACH_FIELDS.filter((name) => name !== "opType");
 const PLAIN_FIELDS = FIELD_NAMES.filter((name) => name !== "featureFlags" && !SCOPE_FIELDS.includes(name));
 
-type Verdict = [level: Level, kind: string, message: Phrase];
+type Verdict = [level: Level, kind: RemarkKind, message: Phrase];
 
 /** What changes apart from scopes and flags: the runner, targets, passwords, run times and labels. */
 export function fieldRemarks(change: Change): Remark[] {
@@ -21,20 +22,20 @@ export function fieldRemarks(change: Change): Remark[] {
 
 function judge(name: FieldName, { before, after, unseen, isExistingTemplate }: Change): Verdict[] {
   const isRunner = FIELDS[name].group === "runner";
-  const wasHidden = before?.unknown.includes(name) ?? false;
+  const wasHidden = hasPath(before?.unknown ?? [], name);
   const runnerLevel =
     isExistingTemplate || (before && (wasHidden || unseen.includes(name))) ? "danger" : "caution";
   const was = before?.form ?? {};
   if (name === "passwordsToSpray") {
     if (unseen.includes(name)) return [["caution", "passwords", say`Sprays new passwords.`]];
-    const isDropped = wasHidden && !after.unknown.includes(name);
+    const isDropped = wasHidden && !hasPath(after.unknown, name);
     return isDropped ? [["info", "passwords", say`Clears the passwords to spray.`]] : [];
   }
   if (unseen.includes(name)) {
     const level = isRunner ? runnerLevel : "caution";
     return [[level, "value-unseen", say`Sets ${name} to a value that is secret or unknown until apply.`]];
   }
-  if (after.unknown.includes(name) || (!wasHidden && same(name, was[name], after.form[name]))) return [];
+  if (hasPath(after.unknown, name) || (!wasHidden && same(name, was[name], after.form[name]))) return [];
 
   const sets = describeSetting(name, was, after.form);
   if (isRunner && isSet(after.form, name))

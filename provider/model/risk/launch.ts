@@ -4,6 +4,7 @@ import { own } from "../../common/values";
 import { FIELD_NAMES, FIELDS, isSet } from "../form/fields";
 import { type Catalogue, exceeds } from "../form/flags";
 import { opTypeOf, scansRanges } from "../form/opTypes";
+import { hasPath } from "../form/partial";
 import { hidesReach, isUnlimited, reachOf } from "../form/reach";
 import type { PartialForm } from "../form/types";
 import { describeReach, detailsOf } from "./reach";
@@ -17,7 +18,7 @@ const ASSET_FIELDS = FIELD_NAMES.filter(
 export function launchRemark(draft: PartialForm, catalogue: Catalogue | undefined): Remark {
   const { form, unknown } = draft;
   const isSeen = !hidesReach(draft);
-  const opType = unknown.includes("opType") ? undefined : opTypeOf(form);
+  const opType = hasPath(unknown, "opType") ? undefined : opTypeOf(form);
   const risky = Object.entries(form.featureFlags ?? {})
     .filter(([name, value]) => value === true && exceeds(own(catalogue, name)?.risk, "low"))
     .map(([name]) => name);
@@ -29,7 +30,7 @@ export function launchRemark(draft: PartialForm, catalogue: Catalogue | undefine
     sentences.push(say` It attacks ${name} ${listed([form[name]].flat())}.`);
   const runner = form.runnerUuid ?? form.runnerName;
   if (runner) sentences.push(say` It starts from the Runner ${runner}.`);
-  if (!unknown.includes("maximumRunTime")) {
+  if (!hasPath(unknown, "maximumRunTime")) {
     const minutes = form.maximumRunTime;
     sentences.push(
       ours(minutes ? ` It runs for at most ${count(minutes, "minute")}.` : " It has no time limit."),

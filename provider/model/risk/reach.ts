@@ -1,21 +1,22 @@
 import { listed, ours, type Phrase, say } from "../../common/phrase";
 import type { JsonObject } from "../../common/values";
 import { same } from "../form/fields";
+import { hasPath } from "../form/partial";
 import { hidesReach, isUnlimited, REACH_FIELDS, reachOf } from "../form/reach";
 import type { Form } from "../form/types";
 import { type AddressSet, describeSize, formatSpan, intersect, sizeOf, subtract } from "../scope/addresses";
 import { scopeOf } from "../scope/scope";
-import type { Change, Level, Remark } from "./remark";
+import type { Change, Level, Remark, RemarkKind } from "./remark";
 
 /** What a change does to the addresses that can be attacked. */
 export function reachRemarks({ before, after, unseen, isExistingTemplate }: Change): Remark[] {
   const isRevealed = (name: string): boolean =>
-    !!before?.unknown.includes(name) && !after.unknown.includes(name);
+    hasPath(before?.unknown ?? [], name) && !hasPath(after.unknown, name);
   const fields = REACH_FIELDS.filter(
     (name) => unseen.includes(name) || isRevealed(name) || !same(name, before?.form[name], after.form[name]),
   );
   if (before && fields.length === 0) return [];
-  const found = (level: Level, kind: string, message: Phrase, details?: JsonObject): Remark[] => [
+  const found = (level: Level, kind: RemarkKind, message: Phrase, details?: JsonObject): Remark[] => [
     { level, kind, fields, message, details },
   ];
   if (hidesReach(after))
@@ -58,7 +59,7 @@ export function reachRemarks({ before, after, unseen, isExistingTemplate }: Chan
   const lostOpaque = wasExcluded.opaque.filter((entry) => !excluded.opaque.includes(entry));
 
   const remarks: Remark[] = [];
-  const add = (set: AddressSet, level: Level, kind: string, lead: string, note = ""): void => {
+  const add = (set: AddressSet, level: Level, kind: RemarkKind, lead: string, note = ""): void => {
     if (set.length === 0) return;
     remarks.push(
       ...found(level, kind, say`${ours(lead)}: ${listed(set, formatSpan)}${ours(note)}.`, detailsOf(set)),

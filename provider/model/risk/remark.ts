@@ -2,16 +2,70 @@ import type { Phrase } from "../../common/phrase";
 import type { JsonObject } from "../../common/values";
 import type { Catalogue } from "../form/flags";
 import type { PartialForm } from "../form/types";
+import type { ScheduleRemarkKind } from "../schedule/remarkKinds";
 
 /** Worst first. */
 export const LEVELS = ["danger", "caution", "info"] as const;
 
 export type Level = (typeof LEVELS)[number];
 
+export type RemarkKind =
+  // What is attacked
+  | "reach"
+  | "reach-widened"
+  | "reach-narrowed"
+  | "reach-same"
+  | "exclusion-removed"
+  | "exclusion-unneeded"
+  | "exclusion-elsewhere"
+  | "scope-unlimited"
+  | "scope-unseen"
+  // The other fields
+  | "flag-on"
+  | "flag-off"
+  | "flag-set"
+  | "flags-default"
+  | "runner"
+  | "run-time"
+  | "passwords"
+  | "target-added"
+  | "target-removed"
+  | "value"
+  | "value-unseen"
+  // Pentests
+  | "launch"
+  | "cancel"
+  | "resume"
+  | "op-adopted"
+  | "op-spared"
+  | "op-forgotten"
+  | "op-retained"
+  // Templates
+  | "template-created"
+  | "template-adopted"
+  | "template-dropped"
+  | "template-gone"
+  | "template-renamed"
+  | "adoption-unseen"
+  | "portal-edit"
+  | "unaccepted"
+  | "drift-unseen"
+  | "connection"
+  // Guardrails
+  | "guardrail-loosened"
+  | "guardrail-tightened"
+  | "guardrail-breach"
+  // Any resource
+  | "refused"
+  | "may-refuse"
+  | "not-reached"
+  | "no-effect"
+  | ScheduleRemarkKind;
+
 /** One thing that a change means. `kind` and `details` are part of the JSON format in docs/commands.md. */
 export interface Remark {
   level: Level;
-  kind: string;
+  kind: RemarkKind;
   /** The fields, or single flags as `featureFlags.<name>`, that it comes from. */
   fields: readonly string[];
   message: Phrase;
@@ -33,7 +87,7 @@ export interface Change {
 }
 
 /** A remark about a resource as a whole. */
-export function remark(level: Level, kind: string, message: Phrase): Remark {
+export function remark(level: Level, kind: RemarkKind, message: Phrase): Remark {
   return { level, kind, fields: [], message };
 }
 

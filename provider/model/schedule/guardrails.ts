@@ -1,5 +1,6 @@
 import { count } from "../../common/text";
 import { comingYear, except, formatInstant, HOUR, lengthOf, overlap, wholeDays } from "../calendar";
+import { hasPath } from "../form/partial";
 import { hidesReach } from "../form/reach";
 import type { PartialForm } from "../form/types";
 import { allowedTimes, type Breach, type Freeze, type Rules } from "../guardrails";
@@ -18,7 +19,7 @@ export interface FreezeClash {
 /** Holds each hour of the coming year to the guardrail windows. What is unknown is skipped. */
 export function windowBreaches(rules: Rules, cron: Cron, pin: PartialForm, now: number): Breach[] {
   const [window] = rules.windows ?? [];
-  if (window === undefined || hidesReach(pin) || pin.unknown.includes("maximumRunTime")) return [];
+  if (window === undefined || hidesReach(pin) || hasPath(pin.unknown, "maximumRunTime")) return [];
   const year = comingYear(now);
   const attacks = attackTimes({ cron, maximumRunTime: pin.form.maximumRunTime }, year);
   const outside = except(attacks, allowedTimes(rules, pin.form, year));

@@ -2,24 +2,27 @@ import { sessionUser } from "../../api/operations/account";
 import { type LaunchedOp, readScriptUrl } from "../../api/operations/ops";
 import { findPentest } from "../../api/operations/pentests";
 import type { Service } from "../../api/service";
-import { describeError } from "../../common/error";
+import { isRateLimited, isUnclear, ServiceError } from "../../api/transport/serviceError";
+import { describeError, messageOf, PentestError } from "../../common/error";
 import { listSome, printable } from "../../common/text";
 import { about } from "../../host/contract";
 import { sealsForm, secretTexts } from "../../host/secrets";
 import { omit } from "../../model/form/fields";
 import { lacksRunner, scansRanges } from "../../model/form/opTypes";
 import { compareLaunch } from "../../model/form/shownForm";
+import type { Form } from "../../model/form/types";
 import { resume, stop } from "../../pentests/control";
-import { launchOnce } from "../../pentests/launch";
+import type { LiveLaunch } from "../../pentests/launch";
+import { findUnclearLaunch, sendLaunch } from "../../pentests/launch";
 import { isLive } from "../../pentests/states";
 import { PartialFailure } from "../definition";
+import type { Run } from "../run";
 import { requireService, type Source } from "../source";
-import type { OpPlan, UpdatePlan } from "./plan";
-import type { LaunchPlan } from "./planLaunch";
+import type { LaunchPlan, OpPlan, UpdatePlan } from "./plan";
 import { declarationOf, type OpInputs, type OpState, progressOf, secretFieldsAtLaunch } from "./state";
 
 export async function applyOp(plan: OpPlan, source: Source): Promise<OpState | undefined> {
-  if ("launch" in plan) return applyLaunch(plan, await requireService(source));
+  if ("launch" in plan) return applyLaunch(plan, await requireService(source), source.run);
   if ("inputs" in plan) return applyUpdate(plan, source);
   const { pentest } = plan.observed;
   if (plan.action === "cancel" && pentest) await stop(await requireService(source), pentest);
@@ -44,13 +47,35 @@ export async function refreshOp(prior: OpState, service: Service): Promise<{ sta
   return { state: { ...prior, ...progressOf(pentest), companyName, agentScriptUrl: scriptUrl ?? null } };
 }
 
-async function applyLaunch(plan: LaunchPlan, service: Service): Promise<OpState> {
-  const { inputs, launch, catalogue, tag } = plan;
+/** One process sends one launch for a declaration, unless the service has clearly refused it. */
+async function send(
+  plan: LaunchPlan,
+  form: Form,
+  service: Service,
+  { sentCreates }: Run,
+): Promise<LiveLaunch> {
+  const { inputs, catalogue, tag, name } = plan;
+  if (plan.action === "look")
+    return findUnclearLaunch(service, tag, "This run has sent the launch once, without a clear reply.");
+  const secrets = secretTexts(plan.launch.form, secretFieldsAtLaunch(inputs));
+  sentCreates.set(inputs.declaredAs, { name });
+  try {
+    const launched = await sendLaunch(service, { form, tag, catalogue, secrets });
+    sentCreates.set(inputs.declaredAs, { name, id: launched.op.opId });
+    return launched;
+  } catch (error) {
+    if (isUnclear(error)) return findUnclearLaunch(service, tag, error.message);
+    sentCreates.delete(inputs.declaredAs);
+    const message = `Nothing was launched. ${messageOf(error)}`;
+    // After a 429 the caller looks and tries again, which only a tag makes safe.
+    throw tag && isRateLimited(error) ? new ServiceError(message, error.failure) : new PentestError(message);
+  }
+}
+
+async function applyLaunch(plan: LaunchPlan, service: Service, run: Run): Promise<OpState> {
+  const { inputs, launch } = plan;
   const form = { ...launch.form, opName: plan.name };
-  const secrets = secretTexts(launch.form, secretFieldsAtLaunch(inputs));
-  const { op, shown } = plan.adopted
-    ? { op: plan.adopted }
-    : await launchOnce(service, { form, tag, catalogue, secrets });
+  const { op, shown } = plan.adopted ? { op: plan.adopted } : await send(plan, form, service, run);
 
   // The pentest exists, so from here on no failure may lose its id.
   const state: OpState = {
@@ -85,6 +110,7 @@ async function abort(service: Service, state: OpState, wider: string[]): Promise
     `The service launched the pentest ${printable(opId)} with more than was sent, in ${listSome(wider.map((path) => printable(path)))}. ` +
       `${outcome.message} Running again launches nothing until this Op's inputs change, or it is replaced. Ask the service's support why.`,
     { ...state, opState: outcome.opState, overreached: true },
+    true,
   );
 }
 

@@ -1,28 +1,25 @@
 /** When an `Op` launches again, resumes, or only has its record rewritten. */
+
 import { canonicalJson, hasUnknown, type JsonObject, UNKNOWN } from "../../common/values";
 import { about } from "../../host/contract";
 import { secretNamesOf } from "../../host/secrets";
-import { INPUT_FIELDS, omit } from "../../model/form/fields";
+import { INPUT_FIELDS } from "../../model/form/fields";
 import { launchIdentity } from "../../model/form/launchForm";
+import { fieldOf } from "../../model/form/partial";
 import { id } from "../../model/form/valueTypes";
-import { holdBreaches } from "../../model/guardrails";
 import { isLive } from "../../pentests/states";
-import { makeTag, type Tag } from "../../pentests/tag";
-import { type Diff, refusalOf, toError } from "../definition";
+import { type Diff, isRefusal, toError } from "../definition";
 import { sameConnection } from "../recorded";
 import type { Source } from "../source";
-import { type Declaration, type OpInputs, type OpState, ownFormOf } from "./state";
+import { planUpdate } from "./plan";
+import { type OpDeclaration, type OpInputs, type OpState, ownFormOf, triggerText } from "./state";
 
-export const NOT_RESUMED = "Nothing was resumed.";
-
-export function tagOf(declaration: Declaration): Tag {
-  const { organization, declaredAs, template, triggers } = declaration;
-  const { form, unset } = ownFormOf(declaration);
-  const identity = launchIdentity({ form: omit(form, ["passwordsToSpray"]), unset }, template !== undefined);
-  return makeTag([organization, declaredAs], [identity, triggerText(triggers), template?.toLowerCase()]);
-}
-
-export function diffOp(prior: OpState, inputs: OpInputs, { warn }: Source, last: JsonObject): Diff {
+export function diffOp(
+  prior: OpState,
+  inputs: OpInputs,
+  { phase, now, warn }: Source,
+  last: JsonObject,
+): Diff {
   const isRespelt = hasRespeltTriggers(prior, inputs);
   const isRetriggered =
     hasUnknown(inputs.triggers) || triggerText(prior.triggers) !== triggerText(inputs.triggers);
@@ -43,29 +40,10 @@ export function diffOp(prior: OpState, inputs: OpInputs, { warn }: Source, last:
     );
   }
   const mayBeLive = isLive(prior.opState ?? undefined);
-  // A preview plans no update, and a hold must fail it.
-  const refused =
-    mayBeLive && callsForResume(prior, inputs) && refusalOf(NOT_RESUMED, holdBreaches(inputs.rules ?? {}));
-  if (refused) throw toError(refused);
+  // Pulumi does not call `update` in a preview, so a resume that would be refused must fail it from here.
+  const plan = phase === "preview" ? planUpdate(inputs, prior, { phase, now: now() }) : undefined;
+  if (plan && isRefusal(plan)) throw toError(plan);
   return { changes: isRespelt || needsUpdate(prior, inputs) || (prior.overreached === true && mayBeLive) };
-}
-
-/** Whether the op should be resumed: its own pause was taken back, or its template's is now overridden. */
-export function callsForResume(prior: OpState, next: Declaration): boolean {
-  const mayPause = ({ declared }: Declaration): boolean =>
-    declared.form.startPaused === true || declared.unknown.includes("startPaused");
-  if (mayPause(prior)) return next.declared.form.startPaused !== true;
-  // A hidden form may have been launched paused.
-  const wasPaused = prior.launchedForm === undefined || prior.launchedForm.startPaused === true;
-  return wasPaused && !overridesPause(prior) && overridesPause(next);
-}
-
-function overridesPause({ declared, unset = [] }: Declaration): boolean {
-  return (
-    declared.form.startPaused === false ||
-    declared.unknown.includes("startPaused") ||
-    unset.includes("startPaused")
-  );
 }
 
 /** The fields whose change calls for another launch. An unknown one may have changed. */
@@ -74,7 +52,7 @@ function changedFields(prior: OpState, next: OpInputs): string[] {
   const before = launchIdentity(ownFormOf(prior), hasTemplate);
   const after = launchIdentity(ownFormOf(next), hasTemplate);
   return INPUT_FIELDS.filter((name) => {
-    if (next.declared.unknown.some((path) => path.split(".", 1)[0] === name)) return true;
+    if (next.declared.unknown.some(({ what }) => fieldOf(what) === name)) return true;
     // Only asking for a pause is a new launch. Taking it back is a resume.
     return name === "startPaused"
       ? next.declared.form.startPaused === true && prior.declared.form.startPaused !== true
@@ -92,7 +70,7 @@ function needsUpdate(prior: OpState, next: OpInputs): boolean {
     declaredAs,
     organization,
     secrets,
-  }: Declaration): string =>
+  }: OpDeclaration): string =>
     canonicalJson([
       declared.form.startPaused,
       unset,
@@ -109,10 +87,6 @@ function needsUpdate(prior: OpState, next: OpInputs): boolean {
     (prior.templateUrn !== undefined && prior.templateUrn !== next.templateUrn) ||
     (next.templateSealed === true && !prior.sealed)
   );
-}
-
-function triggerText(triggers: unknown): string {
-  return canonicalJson(triggers ?? []);
 }
 
 function hasRespeltTriggers(prior: OpState, { rawTriggers }: OpInputs): boolean {

@@ -1,10 +1,10 @@
 import type { Definition } from "../definition";
+import { OP_INPUTS } from "../inputNames";
 import { writeState } from "../recorded";
 import { applyOp, refreshOp } from "./apply";
 import { checkOp } from "./check";
 import { diffOp } from "./diff";
 import { explainOp, recallOp } from "./explain";
-import { OP_INPUTS } from "./inputNames";
 import { type ObservedOp, observeOp } from "./observe";
 import { type OpPlan, planOp } from "./plan";
 import { type OpInputs, type OpState, opSecretKeys, readOpInputs, readOpState } from "./state";

@@ -1,20 +1,28 @@
 /** The whole form that an `Op` would launch, and what speaks against launching it. */
-import { describeProblem, type Problem } from "../../common/problem";
+
+import type { Problem } from "../../common/problem";
+import { describeProblem } from "../../common/problem";
+import { whyHidden } from "../../host/hidden";
 import { isSet } from "../../model/form/fields";
-import { type Catalogue, mergeCatalogues } from "../../model/form/flags";
+import type { Catalogue } from "../../model/form/flags";
+import { mergeCatalogues } from "../../model/form/flags";
 import { awaitingPortal, launchProblems, mergePartialForms } from "../../model/form/launchForm";
+import { hasPath, isWhole, unknownAs } from "../../model/form/partial";
 import { contradictions } from "../../model/form/rules";
 import type { PartialForm } from "../../model/form/types";
+import type { Rules } from "../../model/guardrails";
 import {
   breaches,
   holdBreaches,
   lateStartWarning,
   openEndWarning,
-  type Rules,
   timeBreaches,
   withRiskyFlagsOff,
 } from "../../model/guardrails";
+import { WAYS_TO_ACCEPT } from "../../model/risk/accepted";
+import { isDryRun } from "../source";
 import type { LinkedTemplate } from "../template/link";
+import { unacceptedIn } from "../template/prediction";
 import { RISKS_UNCHECKED } from "../template/problems";
 import type { ObservedOp } from "./observe";
 import type { OpInputs } from "./state";
@@ -53,14 +61,20 @@ export function buildLaunchForm(
     },
     unknown: [
       ...(template?.unknown ?? []),
-      ...(typeof templatePasswords === "string" ? ["passwordsToSpray"] : []),
+      ...(typeof templatePasswords === "string"
+        ? unknownAs(whyHidden(templatePasswords), ["passwordsToSpray"])
+        : []),
     ],
+    rest: template?.rest,
   };
   const merged = mergePartialForms(inherited, declared, unset);
-  const launch = { form: withRiskyFlagsOff(merged.form, rules, catalogue), unknown: merged.unknown };
-
-  const whole = template?.lacksPortal === undefined;
-  const judged = whole ? launch : awaitingPortal(launch);
+  // A new template will have a value for each flag, and that may be on.
+  const launch =
+    merged.rest === "default"
+      ? merged
+      : { ...merged, form: withRiskyFlagsOff(merged.form, rules, catalogue) };
+  const whole = isWhole(launch);
+  const judged = awaitingPortal(launch);
   const time = judgeTime(rules, judged, observed);
   const problems = [
     ...(observed.service?.dialect.unsupported({ ...launch.form, opType: declared.form.opType }) ?? []).map(
@@ -70,26 +84,32 @@ export function buildLaunchForm(
           : { ...problem, fix: `It is the template's. Set ${problem.field}: null to launch without it.` },
     ),
     ...(whole ? launchProblems(launch, declared.form, inherited.form) : contradictions(launch.form)),
-    ...breaches(rules, { ...judged, whole, catalogue }),
+    ...breaches(rules, { ...judged, catalogue }),
+    ...(template ? unacceptedIn(template, declared, unset) : []).map(unaccepted),
     ...holdBreaches(rules),
     ...time.problems,
   ];
   const lacksRisks = rules.maxRisk !== undefined && catalogue === undefined;
-  if (lacksRisks && !observed.isPreview && problems.length === 0) problems.push(NO_RISKS);
+  // Where the service has been asked and a template has nothing more to show, a review knows that `up` will lack them too.
+  const isSettled =
+    observed.phase === "review"
+      ? observed.service !== undefined && launch.rest === undefined
+      : observed.phase !== "preview";
+  if (lacksRisks && isSettled && problems.length === 0) problems.push(NO_RISKS);
   const warnings = [
     ...time.warnings,
     whole && lateStartWarning(rules, launch),
     whole && openEndWarning(rules, launch, observed.now),
-    lacksRisks && observed.isPreview && RISKS_UNCHECKED,
+    lacksRisks && !isSettled && RISKS_UNCHECKED,
     spraysWithoutPasswords(launch) && NO_PASSWORDS,
   ];
   return { launch, catalogue, problems, warnings: warnings.filter((warning) => typeof warning === "string") };
 }
 
 /** A pull request is reviewed by day, so a preview only warns of the hour. A missing run time is wrong at any hour. */
-export function judgeTime(rules: Rules, launch: PartialForm, { now, isPreview }: ObservedOp): Judgement {
+export function judgeTime(rules: Rules, launch: PartialForm, { now, phase }: ObservedOp): Judgement {
   const found = timeBreaches(rules, launch, now);
-  const ofTheHour = isPreview ? found.filter(({ field }) => field !== "maximumRunTime") : [];
+  const ofTheHour = isDryRun(phase) ? found.filter(({ field }) => field !== "maximumRunTime") : [];
   return {
     problems: found.filter((breach) => !ofTheHour.includes(breach)),
     warnings: ofTheHour.map(
@@ -98,10 +118,18 @@ export function judgeTime(rules: Rules, launch: PartialForm, { now, isPreview }:
   };
 }
 
+function unaccepted(field: string): Problem {
+  return {
+    field,
+    cause: "holds a danger in the template that the code has not accepted",
+    fix: WAYS_TO_ACCEPT,
+  };
+}
+
 /** The service's flag names are not known, so any switch with this word in its name counts. */
 function spraysWithoutPasswords({ form, unknown }: PartialForm): boolean {
   const sprays = Object.entries(form.featureFlags ?? {}).some(
     ([name, value]) => value === true && /spray/i.test(name),
   );
-  return sprays && !isSet(form, "passwordsToSpray") && !unknown.includes("passwordsToSpray");
+  return sprays && !isSet(form, "passwordsToSpray") && !hasPath(unknown, "passwordsToSpray");
 }

@@ -9,40 +9,49 @@ import type { Catalogue } from "../../model/form/flags";
 import { findLaunches, type LiveLaunch } from "../../pentests/launch";
 import { isLive } from "../../pentests/states";
 import { readTag } from "../../pentests/tag";
-import type { Prior, Step } from "../definition";
-import type { Source } from "../source";
+import type { CreateStep, Step } from "../definition";
+import type { Run } from "../run";
+import type { Phase, Source } from "../source";
 import { type LinkedTemplate, observeLink } from "../template/link";
-import { callsForResume, tagOf } from "./diff";
 import type { OpInputs, OpState } from "./state";
+import { callsForResume, labelOf, tagOf } from "./state";
 
 export type OpStep = Step<OpInputs, OpState>;
 
 export interface ObservedOp {
   now: number;
-  isPreview: boolean;
+  phase: Phase;
   /** Absent if the service was not asked. */
   service?: { baseUrl: string; dialect: Dialect; companyName?: string };
   /** The pentest in state: null if the service no longer shows it, and absent if it was not asked. */
   pentest?: Pentest | null;
   /** The URN of another resource of this run that has adopted or kept that pentest. */
   holder?: string;
+  /** For a delete: the resource that replaces this one came first, and adopted the same pentest. */
+  isReadopted?: boolean;
+  /** For a create: this process has sent its launch already, and the reply was unclear. */
+  wasSent?: boolean;
   template?: LinkedTemplate | Problem;
   catalogue?: Catalogue;
-  /** The live pentests that this declaration has launched. Absent if they were not looked for. */
+  /**
+   * The live pentests that have this declaration's tag or, if it has none, its name. Absent if they were not looked for.
+   */
   launches?: LiveLaunch[];
 }
 
 export async function observeOp(source: Source, step: OpStep): Promise<ObservedOp> {
-  const moment = { now: source.now(), isPreview: source.isPreview };
-  if (step.action === "create")
-    return { ...moment, ...(await observeLaunch(source, step.inputs, step.replaces)) };
+  const moment = { now: source.now(), phase: source.phase };
+  if (step.action === "create") return { ...moment, ...(await observeLaunch(source, step)) };
   const prior = step.action === "delete" ? step.prior.state : step.prior;
   const mayBeLive = isLive(prior.opState ?? undefined);
   if (step.action === "delete") {
     const holder = source.run.holderOf(prior.opId);
-    return mayBeLive && !holder
-      ? { ...moment, ...(await observePentest(source, prior)) }
-      : { ...moment, holder };
+    if (mayBeLive && !holder) return { ...moment, ...(await observePentest(source, prior)) };
+    return {
+      ...moment,
+      holder,
+      isReadopted: holder === prior.declaredAs && source.run.isAdopted(prior.opId),
+    };
   }
   const { inputs } = step;
   const hasMoved = inputs.connection.baseUrl !== prior.connection.baseUrl;
@@ -59,39 +68,53 @@ async function observePentest(source: Source, { opId }: OpState): Promise<Partia
 
 async function observeLaunch(
   source: Source,
-  inputs: OpInputs,
-  replaces?: Prior<OpState>,
+  { inputs, replaces }: CreateStep<OpInputs, OpState>,
 ): Promise<Partial<ObservedOp>> {
+  const { phase, run } = source;
   const service = await source.service();
   const template = inputs.template === undefined ? undefined : await observeLink(source, inputs);
-  const holder = replaces && source.run.holderOf(replaces.state.opId);
-  const { declaration } = tagOf(inputs);
-  const isTagged = inputs.launchTag !== false;
+  const holder = replaces && run.holderOf(replaces.state.opId);
+  const isOurs = launchMatcher(run, inputs, template && "form" in template ? template : undefined);
   if (service === undefined) {
     // Without a key, a review still knows the pentests that the stack's other resources record.
-    const recorded = source.run.pentests.filter(
-      ({ name }) => isTagged && readTag(name)?.declaration === declaration,
-    );
+    const recorded = inputs.launchTag === false ? [] : run.pentests.filter(isOurs);
     return {
       template,
       holder,
       launches: recorded.length > 0 ? recorded.map((op) => ({ op, shown: {} })) : undefined,
     };
   }
+
   const flags = Object.values(inputs.declared.form.featureFlags ?? {});
   const needsCatalogue =
     inputs.rules?.maxRisk !== undefined || flags.some((value) => typeof value === "number");
   // Before a replace cancels, `check` must know that the launch will not be refused.
-  const looks = source.purpose !== "check" || (replaces !== undefined && !source.isPreview);
-  const isKept = replaces?.skipsDelete !== undefined && isLive(replaces.state.opState ?? undefined);
+  const looks = phase === "apply" || phase === "review" || (phase === "check" && replaces !== undefined);
+  const mayRunOn = replaces?.outlives && isLive(replaces.state.opState ?? undefined);
+  const wasSent = run.sentCreates.has(inputs.declaredAs);
   return {
     template,
     holder,
-    service: source.purpose === "apply" ? await factsOf(service) : service,
+    wasSent,
+    service: phase === "apply" ? await factsOf(service) : service,
     catalogue: needsCatalogue ? await getCatalogue(service) : undefined,
-    pentest: isKept ? ((await findPentest(service, replaces.state.opId)) ?? null) : undefined,
-    launches: looks && isTagged ? await findLaunches(service, declaration) : undefined,
+    pentest: mayRunOn ? ((await findPentest(service, replaces.state.opId)) ?? null) : undefined,
+    launches: looks && !wasSent ? await findLaunches(service, isOurs) : undefined,
   };
+}
+
+/** Tells the pentests that this declaration may have launched. */
+function launchMatcher(run: Run, inputs: OpInputs, template?: LinkedTemplate): (pentest: Pentest) => boolean {
+  if (inputs.launchTag !== false) {
+    const { declaration } = tagOf(inputs);
+    return ({ name }) => readTag(name)?.declaration === declaration;
+  }
+  // Without a tag only the name can tell, and another resource may use the same.
+  const label = labelOf(inputs, template?.form);
+  const isSiblings = (opId: string): boolean =>
+    run.holderOf(opId) !== undefined ||
+    [...run.sentCreates.values()].some(({ name, id = opId }) => name === label && id === opId);
+  return ({ opId, name }) => name === label && !isSiblings(opId);
 }
 
 async function factsOf(service: Service): Promise<ObservedOp["service"]> {

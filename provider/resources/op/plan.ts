@@ -1,15 +1,49 @@
+/** Whether an `Op` launches, adopts, resumes or cancels a pentest. */
+
+import type { LaunchedOp } from "../../api/operations/ops";
 import type { Pentest } from "../../api/types";
-import { printable, quote } from "../../common/text";
+import { listSome, printable, quote } from "../../common/text";
 import { parseUrn } from "../../host/contract";
-import { holdBreaches } from "../../model/guardrails";
+import { isHidden } from "../../host/hidden";
+import type { Catalogue } from "../../model/form/flags";
+import { isWhole, withoutPasswords } from "../../model/form/partial";
+import { hidesReach } from "../../model/form/reach";
+import { compareLaunch } from "../../model/form/shownForm";
+import type { PartialForm, Reason } from "../../model/form/types";
+import { holdBreaches, mayAttack } from "../../model/guardrails";
+import { intersect } from "../../model/scope/addresses";
+import type { LiveLaunch } from "../../pentests/launch";
 import { isLive, isPaused } from "../../pentests/states";
-import { unlessOwnAccount } from "../account";
+import type { Tag } from "../../pentests/tag";
+import { readTag, tagName } from "../../pentests/tag";
+import { refuseIfOtherAccount } from "../account";
+import type { CreateStep, Replaced } from "../definition";
 import { type Plan, type Prior, type Refusal, refusal, refusalOf } from "../definition";
-import { callsForResume, NOT_RESUMED } from "./diff";
-import { judgeTime } from "./launchForm";
+import type { LinkedTemplate } from "../template/link";
+import { buildLaunchForm, judgeTime } from "./launchForm";
 import type { ObservedOp, OpStep } from "./observe";
-import { type LaunchPlan, planLaunch } from "./planLaunch";
-import { type OpInputs, type OpState, secretFieldsAtLaunch } from "./state";
+import { callsForResume, labelOf, type OpInputs, type OpState, secretFieldsAtLaunch, tagOf } from "./state";
+
+export interface LaunchPlan extends Plan {
+  /**
+   * `adopt` takes over the live pentest that an earlier run launched. `look` searches for the one that this run has
+   * sent. Neither sends anything.
+   */
+  action: "launch" | "adopt" | "look";
+  inputs: OpInputs;
+  replaces?: Replaced<OpState>;
+  observed: ObservedOp;
+  template?: LinkedTemplate;
+  /** The whole form, under its plain name. */
+  launch: PartialForm;
+  catalogue?: Catalogue;
+  /** The name to send, with the tag if there is one. */
+  name: string;
+  tag?: Tag;
+  adopted?: LaunchedOp;
+  /** Why a review cannot tell whether `up` will adopt that pentest or refuse, if it cannot. */
+  doubt?: Reason;
+}
 
 /** The record is rewritten. `abort` cancels a pentest that overreached and is still live. */
 export interface UpdatePlan extends Plan {
@@ -29,11 +63,118 @@ export interface DeletePlan extends Plan {
 
 export type OpPlan = LaunchPlan | UpdatePlan | DeletePlan;
 
+const NOT_LAUNCHED = "Nothing was launched.";
+const NOT_RESUMED = "Nothing was resumed.";
+
 export function planOp(step: OpStep, observed: ObservedOp): OpPlan | Refusal {
-  if (step.action === "create") return planLaunch(step.inputs, step.replaces, observed);
+  if (step.action === "create") return planLaunch(step, observed);
   return step.action === "update"
     ? planUpdate(step.inputs, step.prior, observed)
     : planDelete(step.prior, observed);
+}
+
+function planLaunch(step: CreateStep<OpInputs, OpState>, observed: ObservedOp): LaunchPlan | Refusal {
+  const { inputs, replaces } = step;
+  const { template } = observed;
+  if (template && "cause" in template) return refusalOf(NOT_LAUNCHED, [template]) ?? refusal(NOT_LAUNCHED);
+
+  const { launch, catalogue, problems, warnings } = buildLaunchForm(inputs, template, observed);
+  // A template that this run adopts has an id that only the plan knows yet.
+  const uuid = isHidden(inputs.template) ? (template?.uuid ?? inputs.template) : inputs.template;
+  const tag = inputs.launchTag === false ? undefined : tagOf({ ...inputs, template: uuid });
+  const label = labelOf(inputs, template?.form);
+  const name = tag ? tagName(label, tag) : label;
+  const plan = { inputs, replaces, observed, template, launch, catalogue, name, tag, warnings };
+  if (observed.wasSent) return { ...plan, action: "look" };
+  const refused = refusalOf(NOT_LAUNCHED, problems, secretFieldsAtLaunch(inputs));
+  if (refused) return refused;
+
+  const { pentest, holder } = observed;
+  // A review knows more of a forced replace than the provider will, and must say what the provider does.
+  const known = step.forced === "hidden" ? undefined : replaces;
+  if (known?.outlives && !holder && pentest !== null && isLive(stateOf(known.state, pentest))) {
+    if (pentest) return refusal(stillLive(known.state.opId, known.skipsDelete));
+    warnings.push(
+      `This launch is refused while the pentest ${printable(known.state.opId)} is live. ${adviceOn(known.state.opId, known.skipsDelete)}`,
+    );
+  }
+
+  // The pentest that is replaced will have stopped by then, unless something keeps it.
+  const isKept = holder !== undefined || (replaces?.outlives && step.forced === "hidden");
+  const live = (observed.launches ?? []).filter(({ op }) => isKept || op.opId !== replaces?.state.opId);
+  if (tag === undefined) return refuseIfNamesakeAttacks(launch, live) ?? { ...plan, action: "launch" };
+  if (live[0] && step.forced === "evident" && !replaces) return refusal(stillLive(live[0].op.opId));
+  return live[0]
+    ? planAdoption({ ...plan, action: "adopt" }, uuid, live[0], live)
+    : { ...plan, action: "launch" };
+}
+
+/** An earlier run's launch is taken over only if it is the very one that the code describes. */
+function planAdoption(
+  plan: LaunchPlan,
+  uuid: string | undefined,
+  earlier: LiveLaunch,
+  live: LiveLaunch[],
+): LaunchPlan | Refusal {
+  const { inputs, launch, tag, observed } = plan;
+  const hidesTag =
+    withoutPasswords(inputs.declared.unknown).length > 0 ||
+    isHidden([uuid, inputs.triggers, inputs.rawTriggers]);
+  const formerTag =
+    inputs.rawTriggers === undefined
+      ? tag
+      : tagOf({ ...inputs, template: uuid, triggers: inputs.rawTriggers });
+  const hasTag = hidesTag || [tag?.inputs, formerTag?.inputs].includes(readTag(earlier.op.name)?.inputs);
+  const { different, notShown } = compareLaunch(launch, earlier.shown);
+  if (live.length > 1 || !hasTag || (different.length > 0 && isWhole(launch)))
+    return otherInputs(live, hasTag ? different : []);
+
+  const opId = printable(earlier.op.opId);
+  const unchecked = `The service does not show ${listSome(notShown)} of the live pentest ${opId}, so compare that in the portal.`;
+  const isInDoubt = hidesTag || withoutPasswords(launch.unknown).length > 0;
+  return {
+    ...plan,
+    adopted: earlier.op,
+    adopts: earlier.op.opId,
+    doubt: isInDoubt ? (inputs.hasUnknown ? "unknown" : "secret") : undefined,
+    warnings: notShown.length > 0 && observed.service ? [unchecked] : [],
+    notice: `Adopted the live pentest ${opId}, which an earlier run launched. Nothing new was launched.`,
+  };
+}
+
+function otherInputs(live: LiveLaunch[], different: string[]): Refusal {
+  const ids = live.map(({ op }) => printable(op.opId));
+  const detail =
+    different.length > 0 ? ` It differs in ${listSome(different.map((path) => printable(path)))}.` : "";
+  return refusal(
+    `Nothing was launched: this resource already has a live pentest with other inputs (${ids.join(", ")}), from an ` +
+      `interrupted run or kept by retainOnDelete.${detail} Let it finish, or run \`pulumi-pentest stop ${ids[0]}\`, then try again.`,
+  );
+}
+
+/** Without a tag, a live pentest of the same name on the same addresses may be this resource's last launch. */
+function refuseIfNamesakeAttacks(launch: PartialForm, namesakes: LiveLaunch[]): Refusal | undefined {
+  const reached = hidesReach(launch) ? [] : mayAttack(launch.form);
+  const twin = namesakes.find(
+    ({ shown }) => reached.length === 0 || intersect(reached, mayAttack(shown)).length > 0,
+  );
+  const opId = twin && printable(twin.op.opId);
+  return opId === undefined
+    ? undefined
+    : refusal(
+        `Nothing was launched: the live pentest ${opId} has the same name and may attack the same targets. With launchTag: false it cannot be told from this resource's last launch. Let it finish, run \`pulumi-pentest stop ${opId}\`, or choose another opName.`,
+      );
+}
+
+function stillLive(opId: string, option?: string): string {
+  return `Nothing was launched: ${option ?? "Pulumi"} would keep the live pentest ${printable(opId)} running beside the new one. ${adviceOn(opId, option)}`;
+}
+
+function adviceOn(opId: string, option?: string): string {
+  const fix = option
+    ? `Remove ${option} and apply, then replace it.`
+    : "A parent or a transform has set retainOnDelete or deletedWith, or dropped deleteBeforeReplace: undo that and apply, then replace it.";
+  return `${fix} Or let it finish, or run \`pulumi-pentest stop ${printable(opId)}\`.`;
 }
 
 /** As the service shows it, or else as state last saw it. */
@@ -41,7 +182,7 @@ function stateOf(prior: OpState, pentest: Pentest | null | undefined): string | 
   return pentest ? pentest.state : (prior.opState ?? undefined);
 }
 
-function planUpdate(inputs: OpInputs, prior: OpState, observed: ObservedOp): UpdatePlan | Refusal {
+export function planUpdate(inputs: OpInputs, prior: OpState, observed: ObservedOp): UpdatePlan | Refusal {
   const { pentest, service } = observed;
   const opId = printable(prior.opId);
   const plan = { inputs, prior, observed };
@@ -82,6 +223,7 @@ function planDelete(prior: Prior<OpState>, observed: ObservedOp): DeletePlan | R
   const { pentest, service, holder } = observed;
   const { opId, companyName: owner } = prior.state;
   if (!isLive(stateOf(prior.state, pentest))) return { action: "forget", prior, observed };
+  if (observed.isReadopted) return refusal(stillLive(opId));
   if (holder) {
     const notice = `The pentest ${printable(opId)} was not cancelled, as ${quote(parseUrn(holder).name)} holds it now.`;
     return { action: "spare", prior, observed, notice };
@@ -92,7 +234,7 @@ function planDelete(prior: Prior<OpState>, observed: ObservedOp): DeletePlan | R
       `The service no longer shows the pentest ${printable(opId)}, so there is nothing to cancel.`,
     ];
     return (
-      unlessOwnAccount({ noun: "pentest", id: opId, owner }, service?.companyName) ?? {
+      refuseIfOtherAccount({ noun: "pentest", id: opId, owner }, service?.companyName) ?? {
         action: "forget",
         prior,
         observed,

@@ -1,11 +1,16 @@
 import { z } from "zod";
 import type { Pentest } from "../../api/types";
-import { isObject, type JsonObject } from "../../common/values";
+import { canonicalJson, isObject, type JsonObject } from "../../common/values";
+import { parseUrn } from "../../host/contract";
 import { isHidden, readDeclared } from "../../host/hidden";
 import { secretNamesOf, unquotableFields } from "../../host/secrets";
-import { FIELD_NAMES, INPUT_FIELDS } from "../../model/form/fields";
+import { FIELD_NAMES, INPUT_FIELDS, omit } from "../../model/form/fields";
 import type { OwnForm } from "../../model/form/launchForm";
+import { launchIdentity } from "../../model/form/launchForm";
+import { hasPath } from "../../model/form/partial";
 import type { Form } from "../../model/form/types";
+import type { Tag } from "../../pentests/tag";
+import { makeTag } from "../../pentests/tag";
 import {
   type CommonState,
   type Recorded,
@@ -67,7 +72,7 @@ const stateSchema = declaration.extend({
   overreached: z.literal(true).optional(),
 });
 
-export type Declaration = z.infer<typeof declaration> & Recorded;
+export type OpDeclaration = z.infer<typeof declaration> & Recorded;
 export type OpInputs = z.infer<typeof inputSchema> & RecordedInputs;
 export type OpState = z.infer<typeof stateSchema> & CommonState;
 
@@ -84,12 +89,12 @@ export function opSecretKeys(properties: JsonObject): string[] {
   return ["agentScriptUrl", "templatePasswords", "rawTriggers", ...copies];
 }
 
-export function declarationOf(source: Declaration): Declaration {
+export function declarationOf(source: OpDeclaration): OpDeclaration {
   const { unset, template, templateUrn, triggers, launchTag, organization } = source;
   return { ...recordedPart(source), unset, template, templateUrn, triggers, launchTag, organization };
 }
 
-export function ownFormOf({ declared, unset = [] }: Declaration): OwnForm {
+export function ownFormOf({ declared, unset = [] }: OpDeclaration): OwnForm {
   return { form: declared.form, unset };
 }
 
@@ -102,4 +107,42 @@ export function secretFieldsAtLaunch({ secrets, templateSealed }: OpInputs): rea
 export function progressOf({ state, ...pentest }: Partial<Pentest>): z.infer<typeof progress> {
   const values: JsonObject = { ...pentest, opState: state };
   return Object.fromEntries(progress.keyof().options.map((key) => [key, values[key] ?? null]));
+}
+
+export function tagOf(declaration: OpDeclaration): Tag {
+  const { organization, declaredAs, template, triggers } = declaration;
+  const { form, unset } = ownFormOf(declaration);
+  const identity = launchIdentity({ form: omit(form, ["passwordsToSpray"]), unset }, template !== undefined);
+  return makeTag([organization, declaredAs], [identity, triggerText(triggers), template?.toLowerCase()]);
+}
+
+export function triggerText(triggers: unknown): string {
+  return canonicalJson(triggers ?? []);
+}
+
+/** Whether the op should be resumed: its own pause was taken back, or its template's is now overridden. */
+export function callsForResume(prior: OpState, next: OpDeclaration): boolean {
+  const mayPause = ({ declared }: OpDeclaration): boolean =>
+    declared.form.startPaused === true || hasPath(declared.unknown, "startPaused");
+  if (mayPause(prior)) return next.declared.form.startPaused !== true;
+  // A hidden form may have been launched paused.
+  const wasPaused = prior.launchedForm === undefined || prior.launchedForm.startPaused === true;
+  return wasPaused && !overridesPause(prior) && overridesPause(next);
+}
+
+function overridesPause({ declared, unset = [] }: OpDeclaration): boolean {
+  return (
+    declared.form.startPaused === false ||
+    hasPath(declared.unknown, "startPaused") ||
+    unset.includes("startPaused")
+  );
+}
+
+/** The pentest's name, without the tag. */
+export function labelOf({ declared, unset = [], declaredAs }: OpInputs, template: Form | undefined): string {
+  return (
+    declared.form.opName ??
+    (unset.includes("opName") ? undefined : template?.opName) ??
+    parseUrn(declaredAs).name
+  );
 }

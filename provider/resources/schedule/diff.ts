@@ -1,4 +1,5 @@
 /** Whether a schedule needs an update: a refresh notes what is stale, and every `up` judges it, changed or not. */
+
 import { cachedSchedules, listSchedules, type Schedule } from "../../api/operations/schedules";
 import { requireAbility, type Service } from "../../api/service";
 import { canonicalJson, type JsonObject } from "../../common/values";
@@ -9,6 +10,7 @@ import { hasTagOf } from "../../pentests/scheduled";
 import { type Diff, isRefusal, toError } from "../definition";
 import { sameConnection } from "../recorded";
 import type { Source } from "../source";
+import { isDryRun } from "../source";
 import { packRemoteForm } from "../template/packedForm";
 import { findOwnTemplate, type ObservedSchedule, observeSchedule } from "./observe";
 import { planSchedule } from "./plan";
@@ -69,7 +71,7 @@ export async function diffSchedule(
   const isCurrent = isPinCurrent(prior, inputs, source);
   const isOn = prior.enabled && prior.disabledBy === undefined;
   // The update will plan for itself. A preview plans none, so there a refusal must come from here.
-  if (isOn && !isCurrent && !source.isPreview) return { changes: true };
+  if (isOn && !isCurrent && !isDryRun(source.phase)) return { changes: true };
   const step = { action: "update", inputs, prior } as const;
   // One that should be disabled is looked at, since the portal can enable it.
   const observed = isOn && isCurrent ? recall(prior, source) : await observeSchedule(source, step);
@@ -84,7 +86,7 @@ export async function diffSchedule(
     !sameConnection(prior.connection, inputs.connection) ||
     canonicalJson([inputs.declaredAs, inputs.secrets, freezesOf(inputs), zoneOf(inputs)]) !==
       canonicalJson([prior.declaredAs, prior.secrets, prior.__guardrails, prior.timeZone]);
-  if (source.isPreview || !changes) {
+  if (isDryRun(source.phase) || !changes) {
     for (const warning of [...(plan.warnings ?? []), ...(isOn && isCurrent ? keptWarnings(prior.kept) : [])])
       source.warn(about(inputs.declaredAs, warning));
   }

@@ -2,21 +2,22 @@ import { ours, type Phrase, say } from "../../common/phrase";
 import { parseUrn } from "../../host/contract";
 import { isHidden, visible } from "../../host/hidden";
 import { omit } from "../../model/form/fields";
+import { isWhole, pathsOf, unknownAs } from "../../model/form/partial";
 import { hidesReach, REACH_FIELDS } from "../../model/form/reach";
-import type { PartialForm } from "../../model/form/types";
+import type { PartialForm, Unknown } from "../../model/form/types";
 import { explainChange } from "../../model/risk";
 import { launchRemark } from "../../model/risk/launch";
 import { type Remark, remark } from "../../model/risk/remark";
 import { freezeRemarks, hoursRemarks, withHours } from "../../model/schedule";
 import { isPaused } from "../../pentests/states";
-import { type Explanation, type Surroundings, type Unseen, unseenPaths } from "../explanation";
+import { type ExplainContext, type Explanation, unseenFields } from "../explanation";
 import { zoneOf } from "./diff";
 import type { ObservedSchedule } from "./observe";
 import type { DeletePlan, OffPlan, SchedulePlan } from "./plan";
 import type { WritePlan } from "./planWrite";
-import { lastPinOf, type Off, scheduleIdOf } from "./state";
+import { lastPinOf, type Off } from "./state";
 
-const NOT_ASKED: Unseen = { why: "unread", what: "the account's schedules" };
+const NOT_ASKED: Unknown = { why: "unread", what: "the account's schedules" };
 
 const WHY_OFF: Record<Off, string> = {
   code: "the code says so",
@@ -25,11 +26,11 @@ const WHY_OFF: Record<Off, string> = {
   outside: "of what was done outside the code",
 };
 
-export function explainSchedule(plan: SchedulePlan, surroundings: Surroundings): Explanation {
+export function explainSchedule(plan: SchedulePlan, context: ExplainContext): Explanation {
   const gaps = plan.observed.remote === undefined && plan.action !== "spare" ? [NOT_ASKED] : [];
   if ("deleted" in plan) return { remarks: explainDelete(plan), unseen: gaps };
   const { inputs, prior, existing, observed } = plan;
-  const own = plan.action === "write" ? explainWrite(plan, surroundings) : { remarks: explainOff(plan) };
+  const own = plan.action === "write" ? explainWrite(plan, context) : { remarks: explainOff(plan) };
   const adopts = !prior && existing?.isEmpty === false && observed.service;
   const adoption = say`Adopts the schedule ${inputs.scheduleName}, which the account has already.`;
   const remarks = [...(adopts ? [remark("caution", "schedule-adopted", adoption)] : []), ...own.remarks];
@@ -40,13 +41,12 @@ export function explainSchedule(plan: SchedulePlan, surroundings: Surroundings):
     remarks:
       remarks.length > 0 ? remarks : [remark("info", "no-effect", say`Changes nothing that it launches.`)],
     unseen: [...gaps, ...("unseen" in own ? (own.unseen ?? []) : [])],
-    adopts: adopts ? scheduleIdOf(inputs.scheduleName, adopts) : undefined,
   };
 }
 
-function explainWrite(plan: WritePlan, surroundings: Surroundings): Explanation {
+function explainWrite(plan: WritePlan, context: ExplainContext): Explanation {
   const { inputs, existing, observed, timing, pin, template, calls } = plan;
-  const catalogue = pin.catalogue ?? surroundings.catalogue;
+  const catalogue = pin.catalogue ?? context.catalogue;
   const [zone, before] = [zoneOf(inputs), baselineOf(plan)];
   const after = { form: omit(pin.form, ["opName"]), unknown: pin.unknown };
   const timetable = timing && { ...timing, maximumRunTime: pin.form.maximumRunTime };
@@ -54,7 +54,11 @@ function explainWrite(plan: WritePlan, surroundings: Surroundings): Explanation 
 
   const starts = !existing?.enabled || existing.cron.run === undefined;
   const launch = launchRemark(pin, catalogue);
-  const eachRun = { ...launch, kind: "recurring-launch", message: say`At each run: ${launch.message}` };
+  const eachRun: Remark = {
+    ...launch,
+    kind: "recurring-launch",
+    message: say`At each run: ${launch.message}`,
+  };
   if (starts) {
     const lead =
       existing?.enabled === false && !existing.isEmpty ? "Enables" : plan.prior ? "Restores" : "Creates";
@@ -67,7 +71,7 @@ function explainWrite(plan: WritePlan, surroundings: Surroundings): Explanation 
     const changes = explainChange({
       before: before.pin,
       after,
-      unseen: pin.unknown,
+      unseen: pathsOf(pin.unknown),
       catalogue,
       isExistingTemplate: true,
     });
@@ -100,12 +104,16 @@ function explainWrite(plan: WritePlan, surroundings: Surroundings): Explanation 
     remarks.push(...onLive(observed, "pause"));
 
   const why = inputs.templateSealed === true || plan.prior?.sealed ? "secret" : "unknown";
-  const unseen: Unseen[] = [
-    ...unseenPaths(template.lacksPortal ? [] : pin.unknown, template.secret ?? []),
+  const unseen: Unknown[] = [
+    ...unseenFields(isWhole(template) ? pin.unknown : []),
     ...(pin.ceiling === undefined ? [{ why, what: "the form that it pins" } as const] : []),
     ...(timing === undefined ? [{ why: "unknown", what: "its hours" } as const] : []),
   ];
-  return { remarks, unseen, subject: { form: pin.form, unknown: pin.unknown, whole: !pin.isPartial } };
+  return {
+    remarks,
+    unseen,
+    subject: { form: pin.form, unknown: pin.unknown, rest: pin.isPartial ? "unread" : undefined },
+  };
 }
 
 /** What it launched, and when, before this step. A replacement is compared with the schedule that it replaces. */
@@ -120,9 +128,12 @@ function baselineOf({ inputs, prior, replaces, existing, launched, pin }: WriteP
   // The service shows a secret's value to any key, and a review must not.
   if (state?.sealed || inputs.templateSealed === true || form === undefined) {
     const unknown = REACH_FIELDS.filter((name) => name !== "opType");
-    return { cron, pin: { form: omit(pin.form, ["opName", ...unknown]), unknown } };
+    return {
+      cron,
+      pin: { form: omit(pin.form, ["opName", ...unknown]), unknown: unknownAs("secret", unknown) },
+    };
   }
-  return { cron, pin: { form: omit(form, ["opName", ...pin.unknown]), unknown: pin.unknown } };
+  return { cron, pin: { form: omit(form, ["opName", ...pathsOf(pin.unknown)]), unknown: pin.unknown } };
 }
 
 function blindness({ observed }: WritePlan): Phrase {

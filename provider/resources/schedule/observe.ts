@@ -20,6 +20,7 @@ import { hasTagOf, launchedBy } from "../../pentests/scheduled";
 import { readTag } from "../../pentests/tag";
 import { type Step, toError } from "../definition";
 import type { Source } from "../source";
+import { isDryRun } from "../source";
 import { type LinkedTemplate, observeLink } from "../template/link";
 import { readTemplate } from "../template/observe";
 import { unlessSameAccount } from "./planClaim";
@@ -78,13 +79,14 @@ export async function observeSchedule(source: Source, step: ScheduleStep): Promi
 }
 
 async function observeRemote(
-  { isPreview }: Source,
+  { phase }: Source,
   service: Service,
   step: ScheduleStep,
   needsScopes: boolean,
 ): Promise<Partial<ObservedSchedule>> {
   const name = visible((step.action === "delete" ? step.prior.state : step.inputs).scheduleName);
   if (name === undefined) return {};
+  const isPreview = isDryRun(phase);
   const listLive = isPreview ? cachedLiveOps : needsScopes ? listLiveOps : listLiveStates;
   const [all, pentests] = await Promise.all([
     isPreview ? cachedSchedules(service) : listSchedules(service),

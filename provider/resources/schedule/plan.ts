@@ -1,4 +1,5 @@
 /** Whether a schedule is written, left disabled or deleted. */
+
 import type { Schedule } from "../../api/operations/schedules";
 import { describeProblem } from "../../common/problem";
 import { quote } from "../../common/text";
@@ -23,6 +24,7 @@ import {
   type Off,
   type ScheduleInputs,
   type ScheduleState,
+  scheduleIdOf,
   secretFieldsOf,
   timingOf,
 } from "./state";
@@ -64,6 +66,16 @@ const STOPPED = `It was disabled outside the code, so it stays disabled, and any
 export function planSchedule(step: ScheduleStep, observed: ObservedSchedule): SchedulePlan | Refusal {
   if (observed.service && !offersSchedules(observed.service.dialect)) return refusal(NOT_OFFERED);
   if (step.action === "delete") return planDelete(step.prior, observed);
+  const plan = planChange(step, observed);
+  if (plan.action === "refuse" || plan.prior || plan.existing?.isEmpty !== false || !observed.service)
+    return plan;
+  return { ...plan, adopts: scheduleIdOf(step.inputs.scheduleName, observed.service) };
+}
+
+function planChange(
+  step: Exclude<ScheduleStep, { action: "delete" }>,
+  observed: ObservedSchedule,
+): WritePlan | OffPlan | Refusal {
   const situation = situationOf(step, observed);
   const { inputs, prior, existing } = situation;
   const refused = prior ? unlessSameAccount(prior, observed, inputs) : unlessFree(situation);
@@ -115,7 +127,7 @@ function situationOf(
   };
 }
 
-function planOn(situation: Situation): SchedulePlan | Refusal {
+function planOn(situation: Situation): WritePlan | OffPlan | Refusal {
   const { inputs, prior, existing, observed, timing } = situation;
   const { template = { form: {}, unknown: [] }, now } = observed;
   const secretFields = secretFieldsOf(inputs, prior);

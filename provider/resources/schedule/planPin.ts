@@ -1,10 +1,12 @@
 /** The form that a schedule would pin, and what speaks against it. */
+
 import type { Problem } from "../../common/problem";
 import { listSome, printable } from "../../common/text";
 import { type Catalogue, mergeCatalogues } from "../../model/form/flags";
 import { awaitingPortal, launchProblems } from "../../model/form/launchForm";
 import { lacksRunner } from "../../model/form/opTypes";
 import { undeclaredWidening } from "../../model/form/ownership";
+import { besidePortal, isWhole, withoutPasswords } from "../../model/form/partial";
 import type { Form, PartialForm } from "../../model/form/types";
 import { id } from "../../model/form/valueTypes";
 import { type Breach, breaches, type Rules } from "../../model/guardrails";
@@ -52,15 +54,15 @@ export function planPin(
   const isFirst = !hasPinOf(prior, inputs);
   const [code, last] = [template.declared, isFirst ? undefined : lastPinOf(prior)];
   const catalogue = mergeCatalogues([template.catalogue, observed.catalogue]) ?? last?.catalogue;
-  const isPartial = template.lacksPortal !== undefined;
+  const isPartial = !isWhole(template);
   if (code === undefined || (!isFirst && last === undefined)) {
-    const estimate = { form: asLaunched(template.form), unknown: template.unknown.filter(isPinned) };
+    const estimate = { form: asLaunched(template.form), unknown: withoutPasswords(template.unknown) };
     return { ...estimate, catalogue, kept: [], isPartial: true, problems: [] };
   }
 
   const ceiling = ceilingOf(code, last ?? { form: template.form, code: {} });
   // A review leaves a template's former secrets out of its form.
-  const remote = isPartial || template.unknown.some(isPinned) ? ceiling : template.form;
+  const remote = isPartial || withoutPasswords(template.unknown).length > 0 ? ceiling : template.form;
   const { form, kept, emptied } = narrow(ceiling, remote, catalogue);
   const obstacle = template.form.allAuthorizedAssets ? ALL_ASSETS : emptied && nothingLeft(emptied);
   const pin = { form: emptied ? ceiling : form, unknown: [] };
@@ -83,21 +85,17 @@ export function planPin(
 /** Every breach of the guardrails but the freezes, which cron cannot skip. */
 export function judgePin(rules: Rules, pin: Pin, cron: Cron | undefined, now: number): Breach[] {
   const { isPartial, catalogue } = pin;
-  const judged = isPartial ? awaitingPortal(pin) : pin;
+  const judged = awaitingPortal(isPartial ? besidePortal(pin) : pin);
   // Neither an exclusion nor a run time matters to a pause that keeps to windows without a scope.
   const isPlain = cron?.pause !== undefined && !rules.windows?.some(({ scope }) => scope);
   return [
-    ...breaches(rules, { ...judged, whole: !isPartial, catalogue }),
+    ...breaches(rules, { ...judged, catalogue }),
     ...(cron ? windowBreaches(rules, cron, isPlain ? pin : judged, now) : []),
   ];
 }
 
 export function describePaths(paths: readonly string[]): string {
   return listSome([...new Set(paths)].map((path) => printable(path)));
-}
-
-function isPinned(path: string): boolean {
-  return path !== "passwordsToSpray";
 }
 
 function notDeclared(paths: string[]): Problem {

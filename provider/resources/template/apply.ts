@@ -12,13 +12,23 @@ import { secretNamesOf, secretTexts, unquotableFields } from "../../host/secrets
 import { mergeCatalogues } from "../../model/form/flags";
 import { checkWrite } from "../../model/form/ownership";
 import { applyPatch, differences } from "../../model/form/patch";
+import type { Acceptance } from "../../model/risk/accepted";
+import { acceptedAtCreation, acceptedWithCode } from "../../model/risk/accepted";
 import { isRefusal, PartialFailure, toError } from "../definition";
 import { recordedPart } from "../recorded";
 import { requireService, type Source } from "../source";
 import { observeTemplate } from "./observe";
 import { packRemoteForm } from "./packedForm";
 import { type CreatePlan, type PatchPlan, planLeftover, type TemplatePlan } from "./plan";
-import { givenIn, lastSeenOf, type TemplateState } from "./state";
+import { describeUnaccepted } from "./problems";
+import {
+  acceptanceAfter,
+  acceptanceRecord,
+  givenIn,
+  ignoredPathsOf,
+  lastSeenOf,
+  type TemplateState,
+} from "./state";
 
 export async function applyTemplate(plan: TemplatePlan, source: Source): Promise<TemplateState | undefined> {
   if (plan.action === "create") return create(plan, source);
@@ -30,11 +40,13 @@ async function create(plan: CreatePlan, source: Source): Promise<TemplateState> 
   const { inputs } = plan;
   const service = await requireService(source);
   const wire = await wireFormOf(plan, service);
+  const name = inputs.templateName ?? "";
   try {
-    const reply = await saveTemplate(service, inputs.templateName ?? "", wire, secretsOf(plan));
+    const reply = await saveTemplate(service, name, wire, secretsOf(plan));
     return record(plan, reply.uuid, reply, service);
   } catch (error) {
     if (!isUnclear(error)) throw error;
+    source.run.sentCreates.set(inputs.declaredAs, { name });
     const found = await poll(service.runtime, SEARCH, async () => {
       const observed = await observeTemplate(source, { action: "create", inputs }).catch(() => undefined);
       return observed?.namesakes?.templates.length ? observed : undefined;
@@ -43,7 +55,7 @@ async function create(plan: CreatePlan, source: Source): Promise<TemplateState> 
       throw new PentestError(
         `${error.message} Running again is safe: it adopts the template if it has appeared.`,
       );
-    const adoption = planLeftover(inputs, found, true);
+    const adoption = planLeftover(inputs, found);
     if (isRefusal(adoption)) throw toError(adoption);
     return patch(adoption, service);
   }
@@ -69,6 +81,15 @@ async function wireFormOf(plan: CreatePlan | PatchPlan, service: Service): Promi
   return toWire(plan.patch, service.dialect, catalogue);
 }
 
+function acceptanceOf(plan: CreatePlan | PatchPlan, reply: Template): Acceptance {
+  const { inputs } = plan;
+  const { form: declared } = inputs.declared;
+  const isNew = plan.action === "create" || plan.isOwn;
+  const first = isNew ? acceptedAtCreation(declared, reply) : reply.form;
+  const standing = plan.action === "patch" && plan.prior ? acceptanceAfter(plan.prior, inputs) : undefined;
+  return standing ?? { form: acceptedWithCode(first, declared, {}), ignored: ignoredPathsOf(inputs) };
+}
+
 /** The state after a write. Throws, with that state, if the reply lacks something that was sent. */
 function record(
   plan: CreatePlan | PatchPlan,
@@ -87,7 +108,11 @@ function record(
     given: givenIn(inputs),
     companyName: plan.observed.service?.companyName,
     __heldForm: reply ? packRemoteForm(reply) : null,
+    __ignored: inputs.__ignored,
+    __guardrails: inputs.__guardrails,
+    ...acceptanceRecord(reply && acceptanceOf(plan, reply), reply),
   };
+  if (state.unaccepted) service.runtime.warn(about(inputs.declaredAs, describeUnaccepted(state.unaccepted)));
   if (notTaken.length > 0) {
     const lines = notTaken.map(
       (path) =>
@@ -108,7 +133,7 @@ function record(
   const edited = differences(form, reply.form);
   if (edited.length === 0) return state;
   const advice = service.dialect.can("readTemplates")
-    ? "Run `pulumi-pentest drift` to review that, and `pulumi refresh` to accept it."
+    ? "Run `pulumi-pentest drift` to review that, and `pulumi refresh` to take it into state."
     : "Compare the portal with the code.";
   const paths = listSome(edited.map((path) => printable(path)));
   service.runtime.warn(

@@ -1,27 +1,37 @@
 /** What the portal has changed since state was written: for a refresh, and for `drift`. */
+
 import { sessionUser } from "../../api/operations/account";
 import { findCachedTemplate } from "../../api/operations/templateCache";
 import { describeUnlisted } from "../../api/operations/templateLists";
 import { type Template, templateListing } from "../../api/operations/templates";
 import { requireAbility, type Service } from "../../api/service";
-import { ours, say } from "../../common/phrase";
+import { listed, ours, renderPhrase, say } from "../../common/phrase";
 import type { JsonObject } from "../../common/values";
 import { isHidden, visible } from "../../host/hidden";
 import { conflictsOf, FIELD_NAMES } from "../../model/form/fields";
 import { type Catalogue, mergeCatalogues } from "../../model/form/flags";
 import { opTypeOf } from "../../model/form/opTypes";
 import { lastSeen, refreshOwned } from "../../model/form/ownership";
-import { without } from "../../model/form/parse";
-import { differences } from "../../model/form/patch";
+import { fieldOf, hasPath, hiding, pathsOf, unknownAs, withoutPasswords } from "../../model/form/partial";
+import { differences, sameDeclaration } from "../../model/form/patch";
 import { hidesReach } from "../../model/form/reach";
-import type { PartialForm } from "../../model/form/types";
+import type { Form, PartialForm } from "../../model/form/types";
 import { explainChange } from "../../model/risk";
+import { acceptedForm } from "../../model/risk/accepted";
 import { type Remark, remark } from "../../model/risk/remark";
-import { unlessOwnAccount } from "../account";
+import { refuseIfOtherAccount } from "../account";
 import { toError } from "../definition";
 import type { Drift, DriftSubject, Unmanaged } from "../explanation";
 import { packRemoteForm } from "./packedForm";
-import { lastReplyOf, lastSeenOf, type TemplateState, toInputs } from "./state";
+import {
+  acceptanceRecord,
+  acceptedIn,
+  ignoredPathsOf,
+  lastReplyOf,
+  lastSeenOf,
+  type TemplateState,
+  toInputs,
+} from "./state";
 
 export async function refreshTemplate(
   prior: TemplateState,
@@ -35,15 +45,21 @@ export async function refreshTemplate(
   }
   const { template, companyName } = await findCachedTemplate(service, prior.uuid, lastTypeOf(prior));
   if (template === undefined) return confirmGone(prior, companyName);
+  const __heldForm = packRemoteForm(template);
+  const accepted = __heldForm === prior.__heldForm ? undefined : acceptedIn(prior);
   const state = {
     ...prior,
+    ...(accepted && acceptanceRecord({ form: accepted, ignored: ignoredPathsOf(prior) }, template)),
     declared: { ...prior.declared, form: refreshOwned(prior.declared.form, template.form) },
     templateName: template.name ?? prior.templateName,
     companyName,
-    __heldForm: packRemoteForm(template),
+    __heldForm,
     __seenForm: undefined,
   };
-  return { state, inputs: toInputs(state) };
+  // New inputs replace the old ones whole, and those hold the guardrails of the last apply.
+  const hasDrifted =
+    state.templateName !== prior.templateName || !sameDeclaration(state.declared.form, prior.declared.form);
+  return { state, inputs: hasDrifted ? toInputs(state) : undefined };
 }
 
 export async function templateDrift(
@@ -88,7 +104,7 @@ function confirmGone(
   { uuid, companyName: owner }: TemplateState,
   companyName: string | undefined,
 ): undefined {
-  const refused = unlessOwnAccount({ noun: "template", id: uuid, owner }, companyName);
+  const refused = refuseIfOtherAccount({ noun: "template", id: uuid, owner }, companyName);
   if (refused) throw toError(refused);
   return undefined;
 }
@@ -98,19 +114,37 @@ function compare(
   remote: Template,
   catalogue: Catalogue | undefined,
 ): Drift {
-  const hidden = state.declared.unknown.filter((path) => path !== "passwordsToSpray");
+  const hidden = pathsOf(withoutPasswords(state.declared.unknown));
   const whole = lastSeenOf(revealed);
   // Without the last reply, only the visible declared values can be compared.
   const before = whole ?? lastSeen(state.declared.form, remote.form);
-  const changed = whole ? differences(whole, remote.form) : [];
-  const remarks = explainChange({
-    before: { form: without(before, hidden), unknown: hidden },
-    after: { form: without(remote.form, hidden), unknown: hidden },
-    unseen: hidden.filter((path) => changed.some((other) => other === path || other.startsWith(`${path}.`))),
-    catalogue,
-    isExistingTemplate: true,
-  }).map((item) => withOwner(item, state.declared));
-
+  const explain = (from: Form, isKnown: boolean): Remark[] => {
+    const changed = isKnown ? differences(from, remote.form) : [];
+    const unknown = unknownAs("secret", hidden);
+    return explainChange({
+      before: hiding(from, unknown),
+      after: hiding(remote.form, unknown),
+      unseen: hidden.filter((path) => changed.some((other) => other === path || fieldOf(other) === path)),
+      catalogue,
+      isExistingTemplate: true,
+    }).map((item) => withOwner(item, state.declared));
+  };
+  const remarks = explain(before, whole !== undefined);
+  // A refresh takes an edit into state, and does not accept it.
+  const accepted = revealed.__accepted === undefined ? undefined : acceptedIn(revealed);
+  if (accepted) {
+    const said = new Set(remarks.map(({ message }) => renderPhrase(message, String)));
+    const standing = explain(
+      acceptedForm({ form: accepted, ignored: ignoredPathsOf(state) }, remote.form),
+      true,
+    )
+      .filter(({ level, message }) => level === "danger" && !said.has(renderPhrase(message, String)))
+      .map((item) => ({ ...item, message: say`${item.message} It is not accepted.` }));
+    remarks.push(...standing);
+  } else if (state.unaccepted) {
+    const message = say`At the last refresh it held a danger in ${listed(state.unaccepted)} that the code has not accepted.`;
+    remarks.push({ ...remark("danger", "unaccepted", message), fields: state.unaccepted });
+  }
   const name = visible(state.templateName);
   if (name && remote.name !== undefined && remote.name !== name)
     remarks.push(remark("info", "template-renamed", say`Renamed from ${name} to ${remote.name}.`));
@@ -127,9 +161,9 @@ function compare(
 
 /** Says who can undo it: `pulumi up --refresh` restores what the code declares, and nothing else. */
 function withOwner(item: Remark, { form, unknown }: PartialForm): Remark {
-  const fields = FIELD_NAMES.filter((name) => name in form || unknown.includes(name));
+  const fields = FIELD_NAMES.filter((name) => name in form || hasPath(unknown, name));
   const flags = Object.keys(form.featureFlags ?? {}).map((flag) => `featureFlags.${flag}`);
-  const paths = new Set([...fields, ...fields.flatMap(conflictsOf), ...flags, ...unknown]);
+  const paths = new Set([...fields, ...fields.flatMap(conflictsOf), ...flags, ...pathsOf(unknown)]);
   const declared = item.fields.every((path) => paths.has(path));
   const owner = declared ? " The code declares this." : " The code does not declare this.";
   return { ...item, message: [...item.message, owner], details: { ...item.details, declared } };

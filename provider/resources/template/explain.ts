@@ -1,19 +1,27 @@
-import { listed, say } from "../../common/phrase";
-import { parseUrn } from "../../host/contract";
+import { listed, ours, say, verbatim } from "../../common/phrase";
+import { describeProblem } from "../../common/problem";
+import { parseUrn, STANDING_BREACH, UNACCEPTED } from "../../host/contract";
 import { isHidden, visible } from "../../host/hidden";
+import type { Catalogue } from "../../model/form/flags";
 import { drifted } from "../../model/form/ownership";
-import { without } from "../../model/form/parse";
+import { besidePortal, fieldOf, hasPath, pathsOf, without } from "../../model/form/partial";
 import { newlyReached } from "../../model/form/reach";
-import type { PartialForm } from "../../model/form/types";
+import type { PartialForm, Unknown } from "../../model/form/types";
+import { breaches } from "../../model/guardrails";
 import { explainChange } from "../../model/risk";
+import { WAYS_TO_ACCEPT } from "../../model/risk/accepted";
+import { defaultsRemark, undeclaredSwitches } from "../../model/risk/flags";
 import { type Remark, remark } from "../../model/risk/remark";
-import { type Explanation, type Surroundings, type Unseen, unseenPaths } from "../explanation";
-import { ifAllSeen, outlookOf, predict } from "./outlook";
+import type { ExplainContext, PredictedTemplate } from "../explanation";
+import { type Explanation, unseenFields } from "../explanation";
+import type { ObservedTemplate } from "./observe";
 import type { CreatePlan, PatchPlan, TemplatePlan } from "./plan";
+import { predictPatch, recallTemplate, unacceptedIn } from "./prediction";
+import type { TemplateInputs, TemplateState } from "./state";
 
-export function explainTemplate(plan: TemplatePlan, surroundings: Surroundings): Explanation {
-  if (plan.action === "create") return explainCreate(plan, surroundings);
-  if (plan.action !== "forget") return explainPatch(plan, surroundings);
+export function explainTemplate(plan: TemplatePlan, context: ExplainContext): Explanation {
+  if (plan.action === "create") return explainCreate(plan, context);
+  if (plan.action !== "forget") return explainPatch(plan, context);
   const { uuid, templateName } = plan.prior;
   const which = visible(templateName) ?? uuid;
   const dropped = plan.holder
@@ -30,7 +38,7 @@ export function explainTemplate(plan: TemplatePlan, surroundings: Surroundings):
   return { remarks: [dropped] };
 }
 
-function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: Surroundings): Explanation {
+function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: ExplainContext): Explanation {
   const { declared } = inputs;
   const name = visible(inputs.templateName);
   const created = remark(
@@ -39,25 +47,35 @@ function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: Surround
     name ? say`Creates the template ${name}.` : say`Creates a template.`,
   );
   const isSearched = observed.namesakes?.unlisted.length === 0;
-  const leftover: Unseen[] = isSearched ? [] : [{ why: "unread", what: "leftover templates" }];
+  const leftover: Unknown[] = isSearched ? [] : [{ why: "unread", what: "leftover templates" }];
   return {
     remarks: [
       created,
-      ...explainChange({ after: declared, unseen: declared.unknown, catalogue, isExistingTemplate: false }),
+      ...explainChange({
+        after: declared,
+        unseen: pathsOf(declared.unknown),
+        catalogue,
+        isExistingTemplate: false,
+      }),
+      defaultsRemark(
+        say`The flags that it does not declare take the service's defaults.`,
+        undeclaredSwitches(declared, "moderate", catalogue),
+      ),
+      ...breachRemarks(inputs, catalogue),
     ],
-    unseen: [...unseenPaths(declared.unknown, declared.secret), ...leftover],
-    template: { after: { ...declared, declared: ifAllSeen(declared) } },
+    unseen: [...unseenFields(declared.unknown), ...leftover],
     newlyReached: newlyReached(declared, []),
-    subject: { ...declared, whole: false },
+    subject: besidePortal(declared),
   };
 }
 
-function explainPatch(plan: PatchPlan, { catalogue }: Surroundings): Explanation {
+function explainPatch(plan: PatchPlan, { catalogue }: ExplainContext): Explanation {
   const { inputs, prior, observed } = plan;
   const { declared } = inputs;
-  const { before, after } = predict(plan);
-  const changed = declared.unknown.filter((path) => mayHaveChanged(plan, path));
-  const removed = (prior?.declared.unknown ?? []).filter((path) => !declared.unknown.includes(path));
+  const { before, after } = predictPatch(plan);
+  const unknownChanges = declared.unknown.filter((item) => mayHaveChanged(plan, item));
+  const changed = pathsOf(unknownChanges);
+  const removed = (prior?.declared.unknown ?? []).filter(({ what }) => !hasPath(declared.unknown, what));
   // A leftover is new to this stack, so all that it holds is put before the reviewer.
   const isLeftover = plan.action === "adopt" && inputs.uuid === undefined;
   const remarks = isLeftover
@@ -71,7 +89,9 @@ function explainPatch(plan: PatchPlan, { catalogue }: Surroundings): Explanation
   if (plan.action === "adopt") remarks.unshift(adoption(plan, isLeftover));
 
   const edited =
-    prior && observed.remote ? drifted(without(prior.declared.form, declared.unknown), after.form) : [];
+    prior && observed.remote
+      ? drifted(without(prior.declared.form, pathsOf(declared.unknown)), after.form)
+      : [];
   const leftAlone = edited.filter((path) => drifted(declared.form, after.form).includes(path));
   if (leftAlone.length > 0) {
     const message = say`The portal has changed ${listed(leftAlone)}, which only an apply with a refresh restores.`;
@@ -80,21 +100,53 @@ function explainPatch(plan: PatchPlan, { catalogue }: Surroundings): Explanation
   const baseUrl = visible(inputs.connection.baseUrl);
   if (prior && baseUrl !== undefined && baseUrl !== prior.connection.baseUrl)
     remarks.push(remark("info", "connection", say`Is now managed through ${baseUrl}.`));
+  remarks.push(...unacceptedRemarks(after, prior), ...breachRemarks(inputs, catalogue));
   if (remarks.length === 0)
     remarks.push(remark("info", "no-effect", say`Changes nothing that a pentest does.`));
 
-  const unseen = unseenPaths([...changed, ...removed], [...declared.secret, ...removed]);
+  const unseen = unseenFields([...unknownChanges, ...removed]);
   if (!observed.remote)
     unseen.push({ why: isHidden(plan.uuid) ? "unknown" : "unread", what: "what the portal holds" });
   if (isHidden(prior?.__heldForm)) unseen.push({ why: "secret", what: "whether the portal has changed it" });
   return {
     remarks,
     unseen,
-    adopts: plan.action === "adopt" ? visible(plan.uuid) : undefined,
-    template: { before, after: outlookOf(plan, after) },
     newlyReached: newlyReached(after, isLeftover ? [] : [before]),
-    subject: { ...declared, whole: false },
+    subject: besidePortal(declared),
   };
+}
+
+/** `up` writes nothing to it, but what stands against launching from it is said at every review. */
+export function explainUnchangedTemplate(
+  inputs: TemplateInputs,
+  prior: TemplateState,
+  { remote }: ObservedTemplate,
+  { catalogue }: ExplainContext,
+): Explanation {
+  const known = recallTemplate(prior);
+  const template = remote ? { ...known, form: remote.form, catalogue: remote.catalogue } : known;
+  return { remarks: [...unacceptedRemarks(template, prior), ...breachRemarks(inputs, catalogue)] };
+}
+
+function unacceptedRemarks(template: PredictedTemplate, prior: TemplateState | undefined): Remark[] {
+  // Where the accepted form is a secret, state still names what went beyond it at the last refresh.
+  const paths = template.accepted ? unacceptedIn(template) : (prior?.unaccepted ?? []);
+  if (paths.length === 0) return [];
+  const message = say`${ours(UNACCEPTED)} ${listed(paths)}. ${ours(WAYS_TO_ACCEPT)}`;
+  return [{ ...remark("caution", "unaccepted", message), fields: paths }];
+}
+
+/** What a preview let pass: the template is unchanged, or the preview had no key to read the flags' risks. */
+function breachRemarks({ rules = {}, declared }: TemplateInputs, catalogue: Catalogue | undefined): Remark[] {
+  return breaches(rules, { ...besidePortal(declared), catalogue }).map((breach) => ({
+    ...remark(
+      "danger",
+      "guardrail-breach",
+      say`${ours(STANDING_BREACH)} ${verbatim(describeProblem(breach))}`,
+    ),
+    fields: [breach.field],
+    details: { rule: breach.rule },
+  }));
 }
 
 function withPortalExclusions(declared: PartialForm, after: PartialForm): PartialForm["form"] {
@@ -102,16 +154,16 @@ function withPortalExclusions(declared: PartialForm, after: PartialForm): Partia
 }
 
 /** Whether a value that is hidden now is, or could be, another one than before. */
-function mayHaveChanged({ inputs, prior }: PatchPlan, path: string): boolean {
-  const [field = ""] = path.split(".");
+function mayHaveChanged({ inputs, prior }: PatchPlan, { what, why }: Unknown): boolean {
+  const field = fieldOf(what);
   const revision = inputs.secrets?.[field];
-  const isSameSecret = inputs.declared.secret.includes(path) && prior?.declared.unknown.includes(path);
+  const isSameSecret = why === "secret" && hasPath(prior?.declared.unknown ?? [], what);
   return !isSameSecret || revision === undefined || revision !== prior?.secrets?.[field];
 }
 
 function adoption({ uuid, known, inputs }: PatchPlan, isLeftover: boolean): Remark {
   if (isLeftover) {
-    const passwords = inputs.declared.unknown.includes("passwordsToSpray")
+    const passwords = hasPath(inputs.declared.unknown, "passwordsToSpray")
       ? say` Its passwords are replaced.`
       : [];
     const message = say`Adopts the leftover template ${known?.name ?? uuid} (${uuid}), which has this name already.${passwords}`;

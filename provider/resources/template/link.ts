@@ -1,22 +1,27 @@
 /** How another resource names a template, and finds what it holds. */
+
 import { z } from "zod";
 import type { Service } from "../../api/service";
 import type { Problem } from "../../common/problem";
 import { canonicalJson, hasUnknown, type JsonObject, tryJson, UNKNOWN } from "../../common/values";
+import { ignoredPaths } from "../../host/context";
 import type { TemplateHandover } from "../../host/contract";
 import { isHidden, readDeclared, visible } from "../../host/hidden";
 import { pickForm, REMOTE_FIELDS, SCOPE_CHOICES } from "../../model/form/fields";
 import type { RemoteForm } from "../../model/form/flags";
-import { parseForm, without } from "../../model/form/parse";
+import { parseForm } from "../../model/form/parse";
+import { hiding, unknownAs } from "../../model/form/partial";
 import type { Form } from "../../model/form/types";
 import * as valueTypes from "../../model/form/valueTypes";
+import type { Acceptance } from "../../model/risk/accepted";
 import type { Remark } from "../../model/risk/remark";
 import type { Check } from "../check";
-import type { Outlook } from "../explanation";
+import type { PredictedTemplate } from "../explanation";
 import type { Source } from "../source";
 import { readTemplate } from "./observe";
 import { unpackRemoteForm } from "./packedForm";
 import { notFound } from "./problems";
+import { unpackAccepted } from "./state";
 
 const TEMPLATE = { ...valueTypes.id, expected: "an OpTemplate or a template's UUID" };
 
@@ -38,7 +43,7 @@ export const linkSchema = z.object({
 export type Link = z.infer<typeof linkSchema> & { declaredAs: string };
 
 /** A template as a launch finds it. */
-export interface LinkedTemplate extends Outlook {
+export interface LinkedTemplate extends PredictedTemplate {
   /** Its name in the portal, if the service was asked. */
   name?: string;
   /** What the same review says of it. */
@@ -82,7 +87,7 @@ export function declaredJson({ declared }: TemplateHandover): string {
 
 /** The opposite of `declaredJson`, unless the value is hidden. */
 export function declaredForm(json: string | undefined): Form | undefined {
-  return json === undefined || isHidden(json) ? undefined : readDeclared(Object(tryJson(json))).form;
+  return json === undefined || isHidden(json) ? undefined : readDeclared(tryJson(json) as JsonObject).form;
 }
 
 /** The template as it is at this moment or, in a review, as the steps before will have left it. */
@@ -98,17 +103,24 @@ export async function observeLink(source: Source, link: Link): Promise<LinkedTem
   const uuid = visible(link.template);
   const isChanging = handover?.lastReply === UNKNOWN;
   // Without the template's own step, a review cannot tell which of its fields it must not show.
-  const isSealed = source.purpose === "review" && link.templateSealed !== undefined && !known;
+  const isSealed = source.phase === "review" && link.templateSealed !== undefined && !known;
   const service = uuid === undefined || isChanging || isSealed ? undefined : await source.service();
   if (uuid === undefined || service === undefined) return fallback;
 
   const remote = await readRemote(source, service, uuid, handover?.lastReply);
-  if (remote === undefined) return source.purpose === "review" ? fallback : UNREADABLE;
+  if (remote === undefined) return source.phase === "review" ? fallback : UNREADABLE;
   if ("cause" in remote) return remote;
-  const unknown = known?.before?.secret ?? [];
+  const unknown = known?.secrets ?? [];
   const intelligentScope = handover?.declared.intelligentScope === true || fallback.form.intelligentScope;
-  const form = without(pickForm({ ...remote.form, intelligentScope }), unknown);
-  return { uuid, name: remote.name, form, unknown, secret: unknown, catalogue: remote.catalogue, declared };
+  const held = hiding(pickForm({ ...remote.form, intelligentScope }), unknown);
+  const accepted = handover ? acceptanceIn(handover) : known?.before?.accepted;
+  return { ...held, uuid, name: remote.name, catalogue: remote.catalogue, declared, accepted };
+}
+
+function acceptanceIn({ lastReply, accepted, ignoreChanges }: TemplateHandover): Acceptance | undefined {
+  const held = unpackRemoteForm(lastReply);
+  // An output that state lacks is unknown in a preview.
+  return held && { form: unpackAccepted(held.form, visible(accepted)), ignored: ignoredPaths(ignoreChanges) };
 }
 
 const UNREADABLE: Problem = {
@@ -128,12 +140,15 @@ async function readRemote(
 }
 
 /** The template as far as its code says, which is all that a preview without a key has. */
-function fromCode({ template, templateSealed, __templateForm: json }: Link, form: Form | undefined): Outlook {
+function fromCode(
+  { template, templateSealed, __templateForm: json }: Link,
+  form: Form | undefined,
+): PredictedTemplate {
   const uuid = visible(template);
   if (form === undefined) {
     const why = templateSealed === true ? "secret" : hasUnknown([template, json]) ? "unknown" : "unread";
-    return { uuid, form: {}, unknown: REMOTE_FIELDS, lacksPortal: why };
+    return { uuid, form: {}, unknown: unknownAs(why, REMOTE_FIELDS), rest: why };
   }
   const hasScope = SCOPE_CHOICES.some((name) => name in form);
-  return { uuid, form, unknown: hasScope ? [] : ["opParamMaxScope"], lacksPortal: "unread" };
+  return { uuid, form, unknown: unknownAs("unread", hasScope ? [] : ["opParamMaxScope"]), rest: "unread" };
 }

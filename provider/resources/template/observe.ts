@@ -3,16 +3,19 @@ import { sessionUser } from "../../api/operations/account";
 import { findCachedTemplate } from "../../api/operations/templateCache";
 import {
   findTemplate,
+  recentTemplateNames,
   type Template,
   type TemplateName,
   templateNameListing,
 } from "../../api/operations/templates";
 import type { Service } from "../../api/service";
-import { canonicalJson } from "../../common/values";
+import type { Problem } from "../../common/problem";
 import { visible } from "../../host/hidden";
 import { opTypeOf } from "../../model/form/opTypes";
 import type { Step } from "../definition";
 import type { Source } from "../source";
+import { isDryRun } from "../source";
+import { accountOf, claimTemplate, foldName, nameKey } from "./claim";
 import { lastReplyOf, type TemplateInputs, type TemplateState } from "./state";
 
 export type TemplateStep = Step<TemplateInputs, TemplateState>;
@@ -24,7 +27,11 @@ export interface ObservedTemplate {
   remote?: Template | null;
   /** For a create: the templates that have its name, and the op types that could not be searched. */
   namesakes?: { templates: TemplateName[]; unlisted: string[] };
-  /** The URN of another resource of this run that holds the template, or its name. */
+  /** For a create: another resource of this run has that name, or the template of that name. */
+  conflicts?: Problem[];
+  /** For a create: this process has sent it already, and the reply was unclear. */
+  wasSent?: boolean;
+  /** For a delete: the URN of another resource of this run that holds the template. */
   holder?: string;
 }
 
@@ -38,11 +45,10 @@ export async function observeTemplate(source: Source, step: TemplateStep): Promi
   const facts = {
     baseUrl,
     dialect,
-    companyName: source.isPreview ? undefined : (await sessionUser(service)).companyName,
+    companyName: isDryRun(source.phase) ? undefined : (await sessionUser(service)).companyName,
   };
   if (!dialect.can("readTemplates")) return { service: facts };
-  if (uuid === undefined)
-    return { service: facts, ...(await observeName(source, service, inputs, facts.companyName)) };
+  if (uuid === undefined) return { service: facts, ...(await observeName(source, service, inputs)) };
   if (visible(uuid) === undefined) return { service: facts };
   const lastReply = step.action === "update" ? lastReplyOf(step.prior) : undefined;
   const remote = await readTemplate(source, service, uuid, lastReply && opTypeOf(lastReply.form));
@@ -51,12 +57,12 @@ export async function observeTemplate(source: Source, step: TemplateStep): Promi
 
 /** A read that decides a write is sent for that moment. Previews and reviews share one list. */
 export async function readTemplate(
-  { isPreview }: Source,
+  { phase }: Source,
   service: Service,
   uuid: string,
   lastOpType?: string,
 ): Promise<Template | undefined> {
-  return isPreview
+  return isDryRun(phase)
     ? (await findCachedTemplate(service, uuid, lastOpType)).template
     : findTemplate(service, uuid, lastOpType);
 }
@@ -65,23 +71,24 @@ async function observeName(
   source: Source,
   service: Service,
   { templateName, declaredAs }: TemplateInputs,
-  companyName: string | undefined,
 ): Promise<ObservedTemplate> {
-  // The service may ignore case and spaces when it decides what to overwrite.
-  const fold = (text: string | undefined): string | undefined => text?.trim().toLowerCase();
-  const name = fold(visible(templateName));
+  const { run } = source;
+  const name = visible(templateName);
   if (name === undefined) return {};
-  // Two keys of one account are told apart until here, where the account is known.
-  const nameKey = canonicalJson([service.baseUrl, companyName, name]);
-  const claimant = source.isPreview ? undefined : source.run.holderOf(nameKey, declaredAs);
-  if (claimant === undefined) source.run.claim(declaredAs, nameKey);
+  const conflicts = claimTemplate(run, declaredAs, "templateName", nameKey(await accountOf(service), name));
 
-  const { templates: all, unlisted } = await templateNameListing(service);
-  const templates = all.filter((other) => fold(other.name) === name);
+  const isNamesake = (other: TemplateName): boolean => foldName(other.name ?? "") === foldName(name);
+  const wasSent = run.sentCreates.has(declaredAs);
+  // This run's own names are claimed in memory, so a recent list will do to show that a name is free.
+  const recent = wasSent ? undefined : await recentTemplateNames(service);
+  const listing = recent && !recent.templates.some(isNamesake) ? recent : await templateNameListing(service);
+  const templates = listing.templates.filter(isNamesake);
   const only = templates.length === 1 ? templates[0] : undefined;
+  const holder = only && run.holderOf(only.uuid, declaredAs);
   return {
-    namesakes: { templates, unlisted },
+    namesakes: { templates, unlisted: listing.unlisted },
     remote: (only && (await readTemplate(source, service, only.uuid))) ?? null,
-    holder: claimant ?? (only && source.run.holderOf(only.uuid, declaredAs)),
+    conflicts: holder ? claimTemplate(run, declaredAs, "templateName", only.uuid) : conflicts,
+    wasSent,
   };
 }

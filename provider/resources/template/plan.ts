@@ -1,23 +1,32 @@
+/** Whether a template is created, adopted or patched, and with what. */
+
 import { describeUnlisted } from "../../api/operations/templateLists";
 import type { Template } from "../../api/operations/templates";
+import type { Problem } from "../../common/problem";
+import { describeProblem } from "../../common/problem";
 import { listSome, printable } from "../../common/text";
-import { isHidden } from "../../host/hidden";
+import { isHidden, visible } from "../../host/hidden";
 import { secretNamesOf, unquotableFields } from "../../host/secrets";
-import { isSet } from "../../model/form/fields";
+import { FIELDS, isSet, SENT_FIELDS } from "../../model/form/fields";
+import { lacksScope, opTypeOf } from "../../model/form/opTypes";
 import { drifted, undeclaredWidening } from "../../model/form/ownership";
-import { without } from "../../model/form/parse";
-import { flagOf, type Patch, planPatch, removedFlags } from "../../model/form/patch";
+import { flagsIn, hasPath, pathsOf, without } from "../../model/form/partial";
+import { applyPatch, differences, flagOf, type Patch, planPatch, removedFlags } from "../../model/form/patch";
+import { contradictions, misplacedFields, missingFields, unlimitedByAccident } from "../../model/form/rules";
+import type { Form, PartialForm } from "../../model/form/types";
 import { type Plan, type Refusal, refusal, refusalOf } from "../definition";
+import type { Prediction } from "../explanation";
 import type { ObservedTemplate, TemplateStep } from "./observe";
-import { hiddenRemovals, newProblems, unseenEdits } from "./patchRules";
-import { claimed, NEEDS_UUID, NOT_WRITTEN, notFound, wrongName } from "./problems";
-import { lastReplyOf, type TemplateInputs, type TemplateState } from "./state";
+import { predictCreate, predictPatch, withDoubts } from "./prediction";
+import { LAST_SCOPE, NEEDS_UUID, NOT_WRITTEN, notFound, wrongName } from "./problems";
+import { lastReplyOf, lastSeenOf, type TemplateInputs, type TemplateState } from "./state";
 
 interface Write extends Plan {
   inputs: TemplateInputs;
   observed: ObservedTemplate;
   /** What is sent, apart from values that cannot be seen. If it is empty, there is no call. */
   patch: Patch;
+  prediction: Prediction;
 }
 
 export interface CreatePlan extends Write {
@@ -31,6 +40,8 @@ export interface PatchPlan extends Write {
   prior?: TemplateState;
   /** What the service holds: as it was just read, or else as of its last reply. */
   known?: Template;
+  /** This run made it, so what it holds beyond the code is the service's default. */
+  isOwn?: boolean;
 }
 
 /** No operation deletes a template. */
@@ -53,12 +64,16 @@ export function planTemplate(step: TemplateStep, observed: ObservedTemplate): Te
   if (step.action === "update") return planPatchOf(step.prior.uuid, inputs, observed, step.prior);
   if (inputs.uuid !== undefined) return planPatchOf(inputs.uuid, inputs, observed);
 
-  const { service, namesakes, holder } = observed;
+  const { service, namesakes, conflicts = [], wasSent } = observed;
   if (service && !service.dialect.can("createTemplates"))
     return refusal(`This service has no operation to create a template. ${NEEDS_UUID}`);
-  const taken = refusalOf(NOT_WRITTEN, holder ? [claimed("templateName", holder)] : []);
+  const taken = refusalOf(NOT_WRITTEN, conflicts);
   if (taken) return taken;
   if (namesakes?.templates.length) return planLeftover(inputs, observed);
+  if (wasSent)
+    return refusal(
+      "This run has sent the template once, without a clear reply, and the service does not list it. It was not sent again. A new `pulumi up` is safe: it adopts the template if it has appeared.",
+    );
   const patch = planPatch({ desired: inputs.declared.form, prior: {}, remote: {}, stale: true });
   const warnings = namesakes?.unlisted.length
     ? [`${describeUnlisted(namesakes.unlisted)}, so one of those may have this name, and may be overwritten.`]
@@ -70,20 +85,14 @@ export function planTemplate(step: TemplateStep, observed: ObservedTemplate): Te
       observed,
       patch,
       warnings,
+      prediction: predictCreate(inputs),
     }
   );
 }
 
-/**
- * Creating never overwrites. A template that has the name already is adopted only if it is what the code describes.
- * @param isOwn it appeared after this run's own save, so what it holds beyond the code is the service's default
- */
-export function planLeftover(
-  inputs: TemplateInputs,
-  observed: ObservedTemplate,
-  isOwn = false,
-): PatchPlan | Refusal {
-  const { remote, namesakes } = observed;
+/** Creating never overwrites. A template that has the name already is adopted only if it is what the code describes. */
+export function planLeftover(inputs: TemplateInputs, observed: ObservedTemplate): PatchPlan | Refusal {
+  const { remote, namesakes, wasSent: isOwn } = observed;
   const paths = (items: string[]): string => listSome(items.map((item) => printable(item)));
   const differing = remote ? drifted(inputs.declared.form, remote.form) : [];
   const widening = remote && !isOwn ? undeclaredWidening(inputs.declared, remote) : [];
@@ -99,9 +108,10 @@ export function planLeftover(
     );
   }
   const plan = planPatchOf(remote.uuid, inputs, observed);
-  if (plan.action === "refuse" || isOwn) return plan;
+  if (plan.action === "refuse") return plan;
+  if (isOwn) return { ...plan, isOwn };
   const { form, unknown } = inputs.declared;
-  const hasPasswords = isSet(form, "passwordsToSpray") || unknown.includes("passwordsToSpray");
+  const hasPasswords = isSet(form, "passwordsToSpray") || hasPath(unknown, "passwordsToSpray");
   const passwords = hasPasswords
     ? " Its passwords, which cannot be read, were replaced by those in the code."
     : "";
@@ -122,7 +132,7 @@ function planPatchOf(
   const { declared, templateName } = inputs;
   const lastReply = prior && lastReplyOf(prior);
   const known = remote ?? (lastReply && { uuid, name: prior.templateName ?? undefined, ...lastReply });
-  const owned = without(prior?.declared.form ?? {}, declared.unknown);
+  const owned = without(prior?.declared.form ?? {}, pathsOf(declared.unknown));
   const planned = planPatch({ desired: declared.form, prior: owned, remote: known?.form, stale: !remote });
   const patch = prior ? hiddenRemovals(planned, prior.declared, declared) : planned;
 
@@ -153,5 +163,64 @@ function planPatchOf(
     (flag) =>
       `${printable(flag)} is no longer declared, and keeps its value in the portal, as only a switch can be turned off.`,
   );
-  return { action: prior ? "patch" : "adopt", uuid, inputs, observed, patch, prior, known, warnings };
+  const write = { uuid, inputs, observed, patch, prior, known };
+  const adopts = prior ? undefined : visible(uuid);
+  return {
+    ...write,
+    action: prior ? "patch" : "adopt",
+    warnings,
+    adopts,
+    prediction: withDoubts(predictPatch(write), write),
+  };
+}
+
+/** The patch, and a clear for each hidden value whose line is gone from the code. */
+function hiddenRemovals(patch: Patch, prior: PartialForm, { form, unknown }: PartialForm): Patch {
+  const isGone = (path: string): boolean => hasPath(prior.unknown, path) && !hasPath(unknown, path);
+  const fields = SENT_FIELDS.filter((name) => name !== "featureFlags" && isGone(name) && !(name in form));
+  const flags = flagsIn(pathsOf(prior.unknown)).filter(
+    (flag) =>
+      isGone(`featureFlags.${flag}`) && !hasPath(unknown, "featureFlags") && flagOf(form, flag) === undefined,
+  );
+  const featureFlags = { ...patch.featureFlags, ...Object.fromEntries(flags.map((flag) => [flag, false])) };
+  return {
+    ...patch,
+    ...Object.fromEntries(fields.map((name) => [name, null])),
+    ...(flags.length > 0 && { featureFlags }),
+  };
+}
+
+/** The values that the patch would overwrite, and that the portal has changed since a person last saw them. */
+function unseenEdits(patch: Patch, prior: TemplateState, remote: Form): Problem[] {
+  if (isHidden(prior.__heldForm)) return [];
+  return differences(lastSeenOf(prior) ?? prior.declared.form, remote, patch).map((field) => ({
+    field,
+    cause: "was changed in the portal since state last saw it, and this update would overwrite that",
+    fix: "Run `pulumi refresh`, review the difference, and try again.",
+  }));
+}
+
+/** The rules that the patch would break. What was already wrong in the portal is not ours to refuse. */
+function newProblems(patch: Patch, declared: PartialForm, remote: Form): Problem[] {
+  const { unknown } = declared;
+  // A value that cannot be seen displaces those that it excludes, as any other does.
+  const groups = SENT_FIELDS.filter((name) => hasPath(unknown, name)).map((name) => FIELDS[name].group);
+  const displaced = SENT_FIELDS.filter((name) => FIELDS[name].group && groups.includes(FIELDS[name].group));
+  const patched = without(applyPatch(remote, patch), [...pathsOf(unknown), ...displaced]);
+  const after = { form: { ...patched, intelligentScope: declared.form.intelligentScope }, unknown };
+  // Undeclared leftovers of another op type are the portal's, and the service ignores them.
+  const judge = (whole: PartialForm, ours: Form): Problem[] => [
+    ...contradictions(whole.form),
+    ...missingFields(whole),
+    ...(hasPath(whole.unknown, "opType") ? [] : misplacedFields(ours, opTypeOf(whole.form))),
+  ];
+  const existing = judge({ form: remote, unknown: [] }, remote).map((problem) => describeProblem(problem));
+  const broken = judge(after, declared.form).filter(
+    (problem) => !existing.includes(describeProblem(problem)),
+  );
+  const cause =
+    patch.opType === undefined
+      ? LAST_SCOPE
+      : "is not set, so with this op type a pentest would spread without limit";
+  return lacksScope(remote) ? broken : [...broken, ...unlimitedByAccident(after, cause)];
 }

@@ -1,5 +1,7 @@
 import type { Problem } from "../../common/problem";
-import { printable, quote } from "../../common/text";
+import { listSome, printable, quote } from "../../common/text";
+import { UNACCEPTED } from "../../host/contract";
+import { WAYS_TO_ACCEPT } from "../../model/risk/accepted";
 
 export const NOT_WRITTEN = "The template was not written.";
 
@@ -10,9 +12,9 @@ export const LAST_SCOPE = "was the template's last scope, and without one a pent
 export const RISKS_UNCHECKED =
   "The guardrail maxRisk was not checked here, as no flag risks can be read. It is enforced at launch.";
 
-export function claimed(field: string, holder: string): Problem {
-  const cause = `names the template that ${printable(holder)} manages too`;
-  return { field, cause, fix: "Declare each template in one resource." };
+export function describeUnaccepted(paths: readonly string[]): string {
+  const fields = listSome(paths.map((path) => printable(path)));
+  return `${UNACCEPTED} ${fields}. ${WAYS_TO_ACCEPT}`;
 }
 
 export function notFound(field: string, uuid: string, baseUrl: string): Problem {

@@ -1,18 +1,29 @@
 import { z } from "zod";
 import type { JsonObject } from "../../common/values";
-import { visible } from "../../host/hidden";
+import { isObject, tryJson } from "../../common/values";
+import { isHidden, visible } from "../../host/hidden";
 import { sealsForm } from "../../host/secrets";
 import type { RemoteForm } from "../../model/form/flags";
 import { lastSeen } from "../../model/form/ownership";
+import { pathsOf, without } from "../../model/form/partial";
+import { applyPatch } from "../../model/form/patch";
 import type { Form } from "../../model/form/types";
+import type { Acceptance } from "../../model/risk/accepted";
+import { acceptedForm, acceptedPatch, acceptedWithCode, unacceptedPaths } from "../../model/risk/accepted";
 import { type CommonState, type RecordedInputs, readInputs, readState } from "../recorded";
 import { unpackRemoteForm } from "./packedForm";
 
 const NAMING_INPUTS = ["uuid", "templateName"] as const;
 
-const inputSchema = z.object({ uuid: z.string().optional(), templateName: z.string().optional() });
+const inputSchema = z.object({
+  uuid: z.string().optional(),
+  templateName: z.string().optional(),
+  /** The paths that `ignoreChanges` hands to the portal, joined by commas. */
+  __ignored: z.string().optional(),
+  __guardrails: z.string().optional(),
+});
 
-/** The underscores keep the two forms out of the diffs that Pulumi shows. */
+/** The underscores keep a member out of the diffs that Pulumi shows. */
 const stateSchema = z.object({
   uuid: z.string(),
   templateName: z.string().nullish(),
@@ -22,6 +33,13 @@ const stateSchema = z.object({
   __heldForm: z.string().nullish(),
   /** The whole form without the portal edits that an update came across. A refresh drops it. */
   __seenForm: z.string().optional(),
+  /** The JSON of the patch that turns the held form into the accepted one. Absent while they agree. */
+  __accepted: z.string().optional(),
+  /** The fields and flags in which the held form is a danger beyond the accepted one. Never a secret. */
+  unaccepted: z.array(z.string()).optional(),
+  __ignored: inputSchema.shape.__ignored,
+  /** As of the last write. A refresh that finds drift replaces all the inputs, and puts these back there. */
+  __guardrails: z.string().optional(),
 });
 
 export type TemplateInputs = z.infer<typeof inputSchema> & RecordedInputs;
@@ -38,7 +56,7 @@ export function readTemplateState(properties: JsonObject): TemplateState {
 }
 
 export function templateSecretKeys({ secrets }: JsonObject): string[] {
-  return sealsForm(secrets) ? ["__heldForm", "__seenForm"] : [];
+  return sealsForm(secrets) ? ["__heldForm", "__seenForm", "__accepted"] : [];
 }
 
 export function givenIn(inputs: TemplateInputs): string {
@@ -47,12 +65,20 @@ export function givenIn(inputs: TemplateInputs): string {
 
 /** The inputs that would declare this state. Pulumi shows drift as the difference from these. */
 export function toInputs(state: TemplateState): JsonObject {
-  const { connection, declaredAs, secrets, declared } = state;
+  const { connection, declaredAs, secrets, declared, __guardrails } = state;
   const naming = NAMING_INPUTS.filter((key) => state.given.includes(key)).map((key) => [
     key,
     state[key] ?? undefined,
   ]);
-  return { ...declared.form, ...Object.fromEntries(naming), connection, declaredAs, secrets };
+  return {
+    ...declared.form,
+    ...Object.fromEntries(naming),
+    connection,
+    declaredAs,
+    secrets,
+    __guardrails,
+    __refreshed: true,
+  };
 }
 
 const replies = new WeakMap<TemplateState, RemoteForm | undefined>();
@@ -67,4 +93,41 @@ export function lastReplyOf(state: TemplateState): RemoteForm | undefined {
 export function lastSeenOf(state: TemplateState): Form | undefined {
   const whole = unpackRemoteForm(visible(state.__seenForm)) ?? lastReplyOf(state);
   return whole && lastSeen(state.declared.form, whole.form);
+}
+
+export function ignoredPathsOf({ __ignored }: TemplateInputs | TemplateState): string[] {
+  return __ignored?.split(",") ?? [];
+}
+
+/** The form that state has accepted, unless that is a secret or the service has not shown the template yet. */
+export function acceptedIn(state: TemplateState): Form | undefined {
+  const held = lastReplyOf(state);
+  return held && !isHidden(state.__accepted) ? unpackAccepted(held.form, state.__accepted) : undefined;
+}
+
+export function unpackAccepted(held: Form, json: string | null | undefined): Form {
+  const patch = tryJson(json ?? "");
+  return isObject(patch) ? applyPatch(held, patch) : held;
+}
+
+/** The members of state that say what is accepted, beside a held form. */
+export function acceptanceRecord(
+  acceptance: Acceptance | undefined,
+  held: RemoteForm | undefined,
+): Pick<TemplateState, "__accepted" | "unaccepted"> {
+  const patch = acceptance && held && acceptedPatch(acceptedForm(acceptance, held.form), held);
+  const paths = patch ? unacceptedPaths(acceptance, held.form, held.catalogue) : [];
+  return { __accepted: patch && JSON.stringify(patch), unaccepted: paths.length > 0 ? paths : undefined };
+}
+
+/** What is accepted once the code is as these inputs have it. */
+export function acceptanceAfter(prior: TemplateState, inputs: TemplateInputs): Acceptance | undefined {
+  const accepted = acceptedIn(prior);
+  const before = without(prior.declared.form, pathsOf(inputs.declared.unknown));
+  return (
+    accepted && {
+      form: acceptedWithCode(accepted, inputs.declared.form, before),
+      ignored: ignoredPathsOf(inputs),
+    }
+  );
 }
