@@ -1,5 +1,5 @@
 import { declareCommand } from "../command";
-import { choice, SERVICE_OPTIONS, text, toggle, wholeNumber, withDefault } from "../options";
+import { choice, repeatable, SERVICE_OPTIONS, text, toggle, wholeNumber, withDefault } from "../options";
 
 /** The options of every command that reads an inventory. */
 export const TABLE_OPTIONS = {
@@ -16,8 +16,14 @@ export const commands = [
     options: {
       ...SERVICE_OPTIONS,
       ...TABLE_OPTIONS,
+      accountColumn: text(
+        "<name>",
+        "with --column, the column of each network's account: its URL, company or key variable",
+      ),
+      exclude: repeatable("<file>", "a scope file of addresses that are out of scope on purpose"),
+      until: text("<date>", "the end of the period, in UTC (default: now)"),
       maxAge: withDefault(wholeNumber("<days>", "an older pentest is stale", 36_500), 90),
-      failOnGap: toggle("exit with 2 unless every network is tested"),
+      failOnGap: toggle("exit with 2 unless every network is tested or excluded"),
       format: withDefault(choice("<format>", "of the report", ["text", "json", "csv", "html"]), "text"),
     },
     load: (): typeof import("./coverage") => require("./coverage"),

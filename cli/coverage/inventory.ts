@@ -1,8 +1,8 @@
 /** A file of networks: a scope file, or a table whose other cells become labels. */
 import { PentestError } from "../../provider/common/error";
 import { type Problem, refuse } from "../../provider/common/problem";
-import { quote } from "../../provider/common/text";
-import { type Span, toSet } from "../../provider/model/scope/addresses";
+import { oneLine, quote } from "../../provider/common/text";
+import { type AddressSet, type Span, toSet } from "../../provider/model/scope/addresses";
 import type { Columns } from "../../provider/model/scope/columns";
 import { cellOf, readCsv } from "../../provider/model/scope/csv";
 import { parseScope, READ_A_COLUMN, scopeOf } from "../../provider/model/scope/scope";
@@ -19,6 +19,8 @@ export interface TableOptions {
 /** Its label and cells are other people's text. */
 export interface InventoryEntry<Name extends string = never> extends Span {
   label: string;
+  /** The cells that make up the label, each with its heading. */
+  fields: [heading: string, cell: string][];
   /** As a spreadsheet numbers it. A scope file has none. */
   row?: number;
   /** The cells of the further columns that were asked for. */
@@ -26,7 +28,7 @@ export interface InventoryEntry<Name extends string = never> extends Span {
 }
 
 const FIELD = "inventory";
-const LIMIT = { subject: "The inventory", mebibytes: 32, fix: "Split it, or leave out columns." };
+const RULES = { subject: "The inventory", mebibytes: 32, fix: "Split it, or leave out columns." };
 
 /**
  * The networks of an inventory. There is at least one.
@@ -42,13 +44,36 @@ export async function readInventory<Name extends string = never>(
     (entry): entry is [Name, string] => entry[1] !== undefined,
   );
   const columns = columnsOf(options, named[0]?.[0]);
-  const text = await readTextInput(io, file, LIMIT);
+  const text = await readTextInput(io, file, RULES);
   const { entries, problems } = columns === undefined ? fromList(text) : fromTable(text, columns, named);
   refuse(`The inventory ${quote(file)} cannot be used.`, problems);
   if (entries.length > 0) return entries;
   throw new PentestError(
     `The inventory ${quote(file)} has no network, so there is nothing to judge. Check the file.`,
   );
+}
+
+/** The addresses of the `--exclude` files together. */
+export async function readExclusions(io: Io, files: readonly string[]): Promise<AddressSet> {
+  const sets: AddressSet[] = [];
+  for (const file of new Set(files)) {
+    const text = await readTextInput(io, file, {
+      subject: "--exclude:",
+      mebibytes: 32,
+      fix: "Write subnets.",
+    });
+    const { entries, problems } = parseScope("--exclude", text);
+    refuse(
+      `--exclude: ${quote(file)} cannot be used.`,
+      problems.map((problem) =>
+        problem.fix.includes(READ_A_COLUMN)
+          ? { ...problem, fix: "Keep only its addresses, and put # before any remark." }
+          : problem,
+      ),
+    );
+    sets.push(scopeOf(entries).addresses);
+  }
+  return toSet(sets.flat());
 }
 
 function columnsOf(
@@ -80,14 +105,13 @@ function fromList(text: string): { entries: InventoryEntry[]; problems: Problem[
   return {
     entries: entries
       .flatMap((entry) => scopeOf([entry]).addresses)
-      .map((span) => ({ ...span, label: "", cells: {} })),
-    problems: withTableAdvice(problems, "Name the column of the networks with --column."),
+      .map((span) => ({ ...span, label: "", fields: [], cells: {} })),
+    // The scope reader's advice for a table is meant for a program.
+    problems: problems.map((problem) => ({
+      ...problem,
+      fix: problem.fix.replace(READ_A_COLUMN, "Name the column of the networks with --column."),
+    })),
   };
-}
-
-/** The scope reader's advice for a table is meant for a program. */
-export function withTableAdvice(problems: Problem[], advice: string): Problem[] {
-  return problems.map((problem) => ({ ...problem, fix: problem.fix.replace(READ_A_COLUMN, advice) }));
 }
 
 function fromTable<Name extends string>(
@@ -98,11 +122,14 @@ function fromTable<Name extends string>(
   const required = named.map(([, heading]) => heading);
   const { rows, problems } = readCsv(FIELD, text, { columns, required, describe: asOptions });
   const entries = rows.flatMap((row) => {
-    const others = row.cells.filter((cell, at) => cell !== "" && !row.header.chosen.includes(at));
-    const label = others.join(", ").replace(/\s+/g, " ");
+    const { headings, chosen } = row.header;
+    const fields = row.cells.flatMap((cell, at): InventoryEntry["fields"] =>
+      cell === "" || chosen.includes(at) ? [] : [[oneLine(headings[at] ?? ""), oneLine(cell)]],
+    );
+    const label = fields.map(([, cell]) => cell).join(", ");
     const cells: Partial<Record<Name, string>> = {};
     for (const [name, heading] of named) cells[name] = cellOf(row, heading);
-    return toSet(row.subnets).map((span) => ({ ...span, label, row: row.number, cells }));
+    return toSet(row.subnets).map((span) => ({ ...span, label, fields, row: row.number, cells }));
   });
   return { entries, problems };
 }

@@ -13,7 +13,7 @@ p, ul { margin: .35em 0; }
 ul { padding-left: 1.2em; }
 a, summary { color: var(--info); }
 summary { cursor: pointer; }
-code { font: .95em ui-monospace, "DejaVu Sans Mono", monospace; }
+code { font-family: ui-monospace, "DejaVu Sans Mono", monospace; font-size: .95em; }
 sup { line-height: 0; }
 small, footer, .soft { color: var(--soft); }
 small { display: block; font-size: .9em; font-weight: 400; }
@@ -35,7 +35,6 @@ body:has(nav) thead th { top: var(--nav); }
 tbody th { font-weight: 400; }
 bdi { overflow-wrap: anywhere; }
 tr { break-inside: avoid; }
-tr:has(details) { break-inside: auto; }
 tr:target { outline: 2px solid var(--warn); background: #fff7d6; }
 @media screen and (max-width: 60rem) {
   :root { --nav: 4.2rem; }

@@ -35,6 +35,10 @@ export function printable(text: string, limit = 200): string {
   return escapeUnprintable(`${text.slice(0, end)}…`);
 }
 
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}
+
 /** For comparing names without regard to case, or to how their accents are composed. */
 export function foldName(name: string): string {
   return name.normalize().toLowerCase();

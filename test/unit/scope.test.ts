@@ -17,8 +17,7 @@ import {
 } from "../../provider/model/scope/addresses";
 import { parseScope, readRemoteScope, scopeOf } from "../../provider/model/scope/scope";
 import cases from "../fixtures/scope.json";
-
-const SEED = { seed: 20261225, numRuns: 500 };
+import { randomRuns } from "../support/random";
 
 function read(input) {
   const { form, problems } = parseForm({ opParamMaxScope: input });
@@ -164,7 +163,7 @@ describe("a scope", () => {
   });
 });
 
-describe("address sets, against cidr-tools", () => {
+describe("address sets, against cidr-tools (random)", () => {
   const subnet = fc.tuple(fc.boolean(), fc.nat(4095), fc.nat(10)).map(([isV6, at, hostBits]) => {
     const low = (at >> hostBits) << hostBits;
     return isV6
@@ -197,12 +196,12 @@ describe("address sets, against cidr-tools", () => {
             .reduce((sum, { start, end }) => sum + end - start + 1n, 0n),
         );
       }),
-      SEED,
+      randomRuns(100, 2000),
     );
   });
 });
 
-describe("the scope parser, fuzzed", () => {
+describe("the scope parser, fuzzed (random)", () => {
   const fragment = fc.constantFrom(
     ..."10.0.0.1 10.0.0.8 10.0.1.0 10.0. 10. 0 1 8 24 255 . / /24 /30 - * # ; , \" ' : :: 2001:db8:: % x é".split(
       " ",
@@ -224,11 +223,12 @@ describe("the scope parser, fuzzed", () => {
         assert.deepEqual(parseScope("scope", entries), { entries, problems: [] });
         assert.deepEqual(readRemoteScope(readRemoteScope(text).join(",")), readRemoteScope(text));
       }),
-      { ...SEED, numRuns: 20_000 },
+      randomRuns(500, 20_000),
     );
   });
 
   it("never reads text as other addresses: each range starts at one that is written, outside a comment", () => {
+    const runs = randomRuns(2000, 50_000);
     let accepted = 0;
     fc.assert(
       fc.property(noise, (text) => {
@@ -248,9 +248,12 @@ describe("the scope parser, fuzzed", () => {
             assert.ok(starts.includes(last), `${formatAddress(last)} is not written`);
         }
       }),
-      { ...SEED, numRuns: 50_000 },
+      runs,
     );
-    assert.ok(accepted > 500, `Only ${accepted} inputs were accepted, which tests little.`);
+    assert.ok(
+      accepted >= Math.floor(runs.numRuns / 200),
+      `Only ${accepted} inputs were accepted, which tests little.`,
+    );
   });
 
   it("reads any range as exactly that range", () => {
@@ -261,7 +264,7 @@ describe("the scope parser, fuzzed", () => {
         const { entries } = parseScope("scope", formatAddress(first) + dash + formatAddress(last));
         assert.deepEqual(scopeOf(entries).addresses, [{ first, last }]);
       }),
-      SEED,
+      randomRuns(100, 2000),
     );
   });
 });

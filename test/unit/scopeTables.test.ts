@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { scope } from "../../sdk";
 import cases from "../fixtures/tables.json";
+import { randomRuns } from "../support/random";
 
 describe("scope.fromCsv", () => {
   const CLEAN = "Site,Prefix,Note\nNorth,10.1.0.0/24,desks\nDepot,10.2.0.4-7,\n";
@@ -175,7 +176,7 @@ describe("a network that is spread over two columns", () => {
     );
   });
 
-  it("is never read as hosts, and gives its networks with both columns, however it is written", () => {
+  it("is never read as hosts, and gives its networks with both columns, however it is written (random)", () => {
     const dotted = (value: number) => [24, 16, 8, 0].map((shift) => (value >>> shift) & 255).join(".");
     const seconds = {
       length: (_: number, bits: number) => `${32 - bits}`,
@@ -202,7 +203,7 @@ describe("a network that is spread over two columns", () => {
         scope.parse(blocks.map(([block, bits]) => `10.${block}.0.0/${32 - bits}`)),
       );
     });
-    fc.assert(property, { seed: 21, numRuns: 100 });
+    fc.assert(property, randomRuns(50, 2000));
   });
 });
 

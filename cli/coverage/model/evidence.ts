@@ -1,5 +1,5 @@
 /** Which pentests are evidence of coverage. One that leaves a doubt is none. */
-import { scansRanges } from "../../../provider/model/form/opTypes";
+import { SCANNING_TYPES } from "../../../provider/model/form/opTypes";
 import { type AddressSet, subtract } from "../../../provider/model/scope/addresses";
 import { readRemoteScope, type Scope, scopeOf } from "../../../provider/model/scope/scope";
 
@@ -7,6 +7,7 @@ import { readRemoteScope, type Scope, scopeOf } from "../../../provider/model/sc
 export interface PastPentest {
   opId: string;
   opType?: string;
+  targetedTestId?: string;
   state?: string;
   launchedAt?: string;
   completedAt?: string;
@@ -27,7 +28,8 @@ export interface Evidence<Pentest> {
 export const DISCOUNTS = {
   notDone: "did not run to its end",
   enumeration: "is a NetworkEnumeration, which attacks nothing",
-  external: "is of an external type, which has no address ranges",
+  otherType: "is not of a type that is known to attack address ranges",
+  targeted: "is a targeted test, which tries only some attacks",
   noMaxScope: "has no max scope",
   noHosts: "is not shown to have reached any host",
   unreadable: "has a max scope or an exclusion that cannot be read as addresses",
@@ -37,19 +39,25 @@ export const DISCOUNTS = {
 export type Discount = keyof typeof DISCOUNTS;
 
 export function weigh<Pentest extends PastPentest>(pentest: Pentest): Evidence<Pentest> | Discount {
-  const { state, opType, maxScope, hostsCount, completedAt, launchedAt } = pentest;
+  const { state, opType, maxScope, hostsCount } = pentest;
   if (state !== "done") return "notDone";
   if (opType === "NetworkEnumeration") return "enumeration";
-  if (!scansRanges({ opType })) return "external";
+  if (!SCANNING_TYPES.includes(opType ?? "")) return "otherType";
+  if (pentest.targetedTestId) return "targeted";
   const [scope, excluded] = [read(maxScope), read(pentest.excludeScope)];
   if (scope.addresses.length === 0) return scope.opaque.length > 0 ? "unreadable" : "noMaxScope";
   if (!hostsCount) return "noHosts";
   // An exclusion that cannot be read could stand for any address.
   if (excluded.opaque.length > 0) return "unreadable";
-  const at = Date.parse(completedAt ?? launchedAt ?? "");
+  const at = endOf(pentest);
   return Number.isNaN(at)
     ? "undated"
     : { pentest, at, addresses: subtract(scope.addresses, excluded.addresses) };
+}
+
+/** In milliseconds, or `NaN` if the service shows no date. */
+export function endOf({ completedAt, launchedAt }: PastPentest): number {
+  return Date.parse(completedAt ?? launchedAt ?? "");
 }
 
 function read(entries: string[] = []): Scope {

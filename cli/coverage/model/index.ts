@@ -1,2 +1,3 @@
 export * from "./coverage";
 export * from "./evidence";
+export * from "./sweep";

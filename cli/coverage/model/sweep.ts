@@ -48,13 +48,17 @@ function firstFree(start: Piece | undefined): Piece | undefined {
   return piece;
 }
 
-/** For each of `spans`, those of `others` that share an address with it, in the order of their addresses. */
-export function overlapsOf<A extends Span, B extends Span>(
+/** Each span of each set, with its set's owner. */
+export function spansOf<Owner extends { addresses: AddressSet }>(owners: Iterable<Owner>): Owned<Owner>[] {
+  return [...owners].flatMap((owner) => owner.addresses.map((span) => ({ ...span, owner })));
+}
+
+/** Each of `spans`, with those of `others` that share an address with it, in the order of their addresses. */
+export function* overlapsOf<A extends Span, B extends Span>(
   spans: readonly A[],
   others: readonly B[],
-): Map<A, B[]> {
+): Generator<[A, B[]]> {
   const sorted = others.toSorted(compareSpans);
-  const overlaps = new Map<A, B[]>();
   let open: B[] = [];
   let next = 0;
   for (const span of spans.toSorted(compareSpans)) {
@@ -64,7 +68,17 @@ export function overlapsOf<A extends Span, B extends Span>(
     const found = [...open];
     for (let at = next, other = sorted[at]; other && other.first <= span.last; other = sorted[++at])
       found.push(other);
-    overlaps.set(span, found);
+    yield [span, found];
   }
+}
+
+/** For each owner, those of `others` that share an address with it. One that meets two of its spans comes twice. */
+export function overlapsByOwner<Owner extends { addresses: AddressSet }, B extends Span>(
+  owners: readonly Owner[],
+  others: readonly B[],
+): Map<Owner, B[]> {
+  const overlaps = new Map(owners.map((owner): [Owner, B[]] => [owner, []]));
+  for (const [{ owner }, found] of overlapsOf(spansOf(owners), others))
+    for (const other of found) overlaps.get(owner)?.push(other);
   return overlaps;
 }

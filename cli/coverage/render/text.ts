@@ -1,32 +1,50 @@
 import { listSome, printable } from "../../../provider/common/text";
 import { columns, type Paint } from "../../render/style";
-import { type CoverageReport, type NetworkRow, worstNetworksFirst } from "../report";
-import { accountOf, dayOf, describeTemplates, percentTested, remarksOf } from "./words";
+import { isGap } from "../model";
+import { type CoverageReport, type NetworkRow, type Standing, worstFirst } from "../report";
+import { dayOf, percentTested, remarksOf, shortName, templatesRemark } from "./words";
 
-const COLUMNS: [heading: string, cell: (row: NetworkRow) => string][] = [
-  ["STATUS", ({ status }) => status],
-  ["NETWORK", ({ range }) => range],
-  ["LABEL", ({ label }) => printable(label, 40)],
-  ["ACCOUNT", accountOf],
+const DETAILS: [heading: string, cell: (standing: Standing) => string][] = [
   ["TESTED", percentTested],
   ["LAST (UTC)", ({ lastTestedAt }) => dayOf(lastTestedAt)],
-  ["TEMPLATES", (row) => describeTemplates(row, 2)],
+  ["HOSTS", ({ hostsReached }) => String(hostsReached ?? "")],
+  ["RUNS", ({ runs }) => String(runs)],
+  ["TEMPLATES", describeTemplates],
   ["UNTESTED", ({ status, untested }) => (status === "partly" ? listSome(untested, 3) : "")],
 ];
 
 export function coverageText(report: CoverageReport, paint: Paint): string {
   const { verdict, totals, networks, failures } = report;
-  const rows = worstNetworksFirst(networks);
-  const shown = COLUMNS.filter(([, cell]) => rows.some(cell));
-  const isClean = totals.tested === rows.length && failures.length === 0;
+  const headings = ["STATUS", "NETWORK", "LABEL", "ACCOUNT", ...DETAILS.map(([heading]) => heading)];
+  const lines = worstFirst(networks).flatMap((row) => linesOf(row, report));
+  const isShown = headings.map((_, at) => lines.some((cells) => cells[at]));
+  const isClean = totals.tested > 0 && failures.length === 0 && !networks.some(({ status }) => isGap(status));
   return [
     paint(isClean ? "green" : "yellow", `${verdict}.`),
     ...failures.map(
-      ({ baseUrl }) => `${baseUrl} was not read, so its pentests and its private ranges are missing.`,
+      ({ baseUrl }) => `${baseUrl} was not read, so a status that ends in ? is possibly wrong.`,
     ),
     "",
-    ...columns([shown.map(([heading]) => heading), ...rows.map((row) => shown.map(([, cell]) => cell(row)))]),
+    ...columns([headings, ...lines].map((cells) => cells.filter((_, at) => isShown[at]))),
     "",
     ...remarksOf(report),
   ].join("\n");
+}
+
+function linesOf(row: NetworkRow, report: CoverageReport): string[][] {
+  const head = [`${row.status}${row.possiblyWrong ? "?" : ""}`, row.range, printable(row.label, 40)];
+  const details = (standing: Standing): string[] => [
+    shortName(standing, report),
+    ...DETAILS.map(([, cell]) => (standing.status === "excluded" ? "" : cell(standing))),
+  ];
+  if (row.accounts === undefined) return [[...head, ...details(row)]];
+  return [
+    [...head, "ambiguous"],
+    ...row.accounts.map((standing) => [`  ${standing.status}`, "", "", ...details(standing)]),
+  ];
+}
+
+function describeTemplates(standing: Standing): string {
+  const names = standing.templates.map((name) => printable(name, 60));
+  return [listSome(names, 2), templatesRemark(standing)].filter(Boolean).join("; ");
 }

@@ -1,7 +1,7 @@
 /** Reads the accepted risks. Whatever could waive more than its author meant is refused. */
 import { z } from "zod";
 import type { Problem } from "../../../provider/common/problem";
-import { quote } from "../../../provider/common/text";
+import { oneLine, quote } from "../../../provider/common/text";
 import { date } from "../../../provider/model/calendar/parse";
 import { type Member, type Parsed, parseList, parseRecord } from "../../../provider/model/record";
 import { parseEntry, type Refusal } from "../../../provider/model/scope/entry";
@@ -18,8 +18,7 @@ export interface Acceptance {
 
 const words = z.string().trim().min(1);
 /** A reason may be a block of several lines, and is shown on one. */
-const oneLine = words.transform((given) => given.replace(/\s+/g, " "));
-const text = (expected: string): Member<string> => ({ input: oneLine, expected });
+const text = (expected: string): Member<string> => ({ input: words.transform(oneLine), expected });
 
 const MEMBERS = {
   vulnId: text("the id that the summary shows, such as CVE-2024-1000"),

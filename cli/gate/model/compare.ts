@@ -97,7 +97,10 @@ const LIKENESSES: ((finding: Finding) => string)[] = [
  * Finds each weakness in the baseline. Both lists are worst first. Those with one identity may be different
  * weaknesses, so each needs a partner of its own.
  */
-export function pair(current: Finding[], baseline: Finding[]): { earlier: Map<Finding, Finding>; gone: Finding[] } {
+export function pair(
+  current: Finding[],
+  baseline: Finding[],
+): { earlier: Map<Finding, Finding>; gone: Finding[] } {
   const now = groupBy(current, identityOf);
   // A Windows shell may have garbled the accents in a baseline's file. The key that was saved with them is whole.
   const accented = new Map(

@@ -1,7 +1,7 @@
+import { oneLine } from "../../../provider/common/text";
 import { type Cell, toCsv } from "../../render/csv";
 import type { JudgedFinding } from "../model";
 import type { Summary } from "../summary";
-import { oneLine } from "./words";
 
 /** They are documented in docs/commands.md. Columns may be added at the end, never changed. */
 export const FINDING_COLUMNS = [

@@ -3,11 +3,11 @@ import { posix } from "node:path";
 import { digest } from "../../../provider/common/digest";
 import { PentestError } from "../../../provider/common/error";
 import { groupBy } from "../../../provider/common/group";
-import { count, printable, quote } from "../../../provider/common/text";
+import { count, oneLine, printable, quote } from "../../../provider/common/text";
 import { toJson } from "../../render/style";
 import { type Finding, type JudgedFinding, type Severity, vulnerabilityOf } from "../model";
 import type { Summary } from "../summary";
-import { detailsOf, nameAndPlace, nameOf, oneLine, toText } from "./words";
+import { detailsOf, nameAndPlace, nameOf, toText } from "./words";
 
 /** GitHub names a severity by its score, so a score is kept within the range that has the service's name. */
 const GRADES: Record<Severity, { level: string; least: number; most: number }> = {

@@ -1,6 +1,6 @@
 /** What every format says of a weakness or an acceptance. */
 import { ours, type Phrase, renderPhrase, say } from "../../../provider/common/phrase";
-import { compare, printable } from "../../../provider/common/text";
+import { compare, oneLine, printable } from "../../../provider/common/text";
 import type { AppliedAcceptance, Finding, JudgedFinding } from "../model";
 import { describePlace } from "../summary";
 
@@ -72,8 +72,4 @@ export function acceptanceNotes(acceptances: readonly AppliedAcceptance[]): Phra
 
 export function toText(phrase: Phrase): string {
   return renderPhrase(phrase, printable);
-}
-
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
 }
