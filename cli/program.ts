@@ -10,9 +10,10 @@ import { commands as incident } from "./incident/commands";
 import { EXIT, type ExitCode, type Io, printLines } from "./io";
 import { commands as review } from "./review/commands";
 import { commands as sandbox } from "./sandbox/commands";
+import { commands as status } from "./status/commands";
 
 /** In the order of `--help`. */
-const FEATURES = [review, gate, coverage, incident, exporting, flags, doctor, sandbox];
+const FEATURES = [review, gate, status, coverage, incident, exporting, flags, doctor, sandbox];
 
 export async function run(argv: string[], io: Io): Promise<number> {
   let code: ExitCode = EXIT.fine;
@@ -43,7 +44,7 @@ export function defineProgram(io: Io, onExit: (code: ExitCode) => void): Command
       "after",
       "\nThe service is named by PENTEST_BASE_URL (or --base-url) and PENTEST_API_KEY.\n" +
         "For several, set PENTEST_CONNECTIONS to URL=KEY_VARIABLE pairs with commas, or repeat --connection.\n" +
-        "Exit codes: 0 fine, 1 the job could not be done, 2 the threshold of --fail-on or --fail-on-gap was reached.",
+        "Exit codes: 0 fine, 1 the job could not be done, 2 --fail-on, --fail-on-gap or --check found something.",
     );
   for (const addTo of FEATURES.flat()) addTo(program, async (work) => onExit(await work(io)));
   return program;

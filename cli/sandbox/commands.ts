@@ -1,5 +1,5 @@
 import { declareCommand } from "../command";
-import { choice, positiveNumber, repeatable, wholeNumber, withDefault } from "../options";
+import { choice, positiveNumber, repeatable, toggle, wholeNumber, withDefault } from "../options";
 
 export const commands = [
   declareCommand({
@@ -9,6 +9,7 @@ export const commands = [
     options: {
       dialect: withDefault(choice("<dialect>", "what it offers", ["spec", "full", "product"]), "full"),
       port: wholeNumber("<port>", "on 127.0.0.1 (default: a free one)", 65_535),
+      programme: toggle("start with a quarter's invented history, to try status and coverage"),
       pentests: wholeNumber("<count>", "start with this many running, to practise stopping them", 65_536),
       rateLimit: positiveNumber("<per-second>", "answer requests beyond this rate with a 429"),
       latency: wholeNumber("<ms>", "added to every request", 3_600_000),

@@ -1,13 +1,16 @@
+import path from "node:path";
 import { PentestError } from "../../provider/common/error";
 import { printable, quote } from "../../provider/common/text";
 import { type Fault, type SandboxDialect, startSandbox } from "../../sandbox";
 import { FAULT_REPLIES } from "../../sandbox/options";
+import { startProgramme } from "../../sandbox/programme";
 import { EXIT, type ExitCode, type Io, printLines } from "../io";
 
 interface Options {
   dialect: SandboxDialect;
   port?: number;
   latency?: number;
+  programme?: true;
   pentests?: number;
   rateLimit?: number;
   fault?: string[];
@@ -15,8 +18,8 @@ interface Options {
 
 /** Returns once it listens. The open socket keeps the process alive. */
 export async function run(io: Io, options: Options): Promise<ExitCode> {
-  const { dialect, port, latency, pentests = 0, rateLimit, fault = [] } = options;
-  const sandbox = await startSandbox({
+  const { dialect, port, latency, programme, pentests = 0, rateLimit, fault = [] } = options;
+  const sandbox = await (programme ? startProgramme : startSandbox)({
     dialect,
     port,
     latencyMs: latency,
@@ -38,7 +41,19 @@ export async function run(io: Io, options: Options): Promise<ExitCode> {
     "The sandbox is running. It scans nothing, and forgets everything at Ctrl-C. In another shell, set:",
   );
   printLines(io.stdout, ...Object.entries(sandbox.env).map(([name, value]) => `export ${name}=${value}`));
+  if (programme) printLines(io.stderr, "Then try:", ...commandsToTry());
   return EXIT.fine;
+}
+
+function commandsToTry(): string[] {
+  const samples = path.join(path.dirname(require.resolve("pulumi-pentest/package.json")), "docs", "samples");
+  const [inventory, rules] = ["inventory.csv", "rules.yaml"].map(
+    (name) => `"${path.relative(".", path.join(samples, name))}"`,
+  );
+  return [
+    `  npx --no -- pulumi-pentest status --inventory ${inventory} --column prefix --owner-column owner --fix-within critical=7,high=30 --rules ${rules}`,
+    `  npx --no -- pulumi-pentest coverage ${inventory} --column prefix --max-age 14`,
+  ];
 }
 
 function parseFault(text: string): Fault {

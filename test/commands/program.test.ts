@@ -22,6 +22,7 @@ describe("the command", () => {
       "review",
       "drift",
       "wait",
+      "status",
       "coverage",
       "list",
       "pause",

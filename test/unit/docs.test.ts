@@ -9,7 +9,7 @@ import * as pentest from "../../sdk";
 import { Project } from "../support/project";
 import { filesIn, ROOT, readSource } from "../support/tools";
 
-const PAGES = ["README.md", ...filesIn("docs")];
+const PAGES = ["README.md", ...filesIn("docs").filter((file) => file.endsWith(".md"))];
 
 const all = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), ([, found]) => found);
 
