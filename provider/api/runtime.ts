@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PentestError } from "../common/error";
-import { createFetch, type Fetch } from "./transport/proxy";
+import { createFetch, type Fetch } from "./transport/fetch";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -18,7 +18,7 @@ export function processRuntime(warn: (message: string) => void, env: Env = proce
   const said = new Set<string>();
   return {
     env,
-    fetch: createFetch(env, () => requestTimeout(env)),
+    fetch: createFetch(env),
     now: Date.now,
     sleep: (milliseconds, signal) => sleep(milliseconds, undefined, { signal }),
     warn(message) {

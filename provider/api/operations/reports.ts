@@ -3,6 +3,7 @@ import { PentestError } from "../../common/error";
 import { isSafeTransport } from "../connection";
 import { requestTimeout } from "../runtime";
 import type { Service } from "../service";
+import type { FetchReply } from "../transport/fetch";
 import { networkError } from "../transport/network";
 import { ServiceError } from "../transport/serviceError";
 
@@ -24,12 +25,10 @@ export async function* streamReports(service: Service, opId: string): AsyncGener
   const timer = setTimeout(() => abort.abort(), requestTimeout(service.runtime.env));
   try {
     // The link is its own credential, and may be on another host: no token goes with it.
-    const get = (): Promise<Response> =>
-      service.runtime.fetch(url.href, { redirect: "manual", signal: abort.signal });
+    const get = (): Promise<FetchReply> => service.runtime.fetch(url.href, { signal: abort.signal });
     let response = await get();
     for (let hops = 0; hops < MAX_REDIRECTS && REDIRECTS.includes(response.status); hops++) {
       url = checkedLink(response.headers.get("location") ?? "", url);
-      await response.body?.cancel();
       timer.refresh();
       response = await get();
     }

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isObject } from "../../common/values";
-import { type HttpReply, statusError } from "./http";
+import { isObject, tryJson } from "../../common/values";
+import { statusError } from "./http";
 import { ServiceError } from "./serviceError";
 
 const errorList = z
@@ -16,18 +16,23 @@ function tokenError(what: string, hadNoEffect: boolean): ServiceError {
   );
 }
 
-/** Throws unless the reply is a GraphQL result. */
-export function requireResult(what: string, reply: HttpReply, now: number): void {
-  const body = isObject(reply.json) ? reply.json : {};
-  const hasErrors = errorList.safeParse(body.errors).success;
-  const message = body.message ?? body.Message;
-  if (!hasErrors && (reply.status === 401 || (typeof message === "string" && TOKEN_REFUSALS.test(message)))) {
-    throw tokenError(what, reply.status < 500);
-  }
-  const isResult = hasErrors
-    ? reply.status < 500 && reply.status !== 429
-    : reply.status < 300 && isObject(body.data);
-  if (!isResult) throw statusError(what, reply, now);
+/** A reply, with what the GraphQL client has made of it. */
+export interface GraphqlReply extends Pick<Response, "status" | "headers"> {
+  body: string;
+  data?: unknown;
+  errors?: unknown;
+}
+
+/** Throws unless the reply is a GraphQL result, and not the word of a gateway. */
+export function requireResult(what: string, reply: GraphqlReply, now: number): void {
+  const { status, headers } = reply;
+  const hasErrors = reply.errors !== undefined && errorList.safeParse(reply.errors).success;
+  if (hasErrors ? status < 500 && status !== 429 : status < 300 && isObject(reply.data)) return;
+  const json = tryJson(reply.body);
+  const message = isObject(json) ? (json.message ?? json.Message) : undefined;
+  if (!hasErrors && (status === 401 || (typeof message === "string" && TOKEN_REFUSALS.test(message))))
+    throw tokenError(what, status < 500);
+  throw statusError(what, { status, headers, isJson: json !== undefined }, now);
 }
 
 /** Classifies a result's `errors` by the code embedded in each message, or else by the HTTP status. */

@@ -5,8 +5,8 @@ import { printable } from "../../common/text";
 import type { JsonObject } from "../../common/values";
 import type { Credentials } from "../connection";
 import type { Runtime } from "../runtime";
-import { requireResult, resultError } from "./classify";
-import { post } from "./http";
+import { type GraphqlReply, requireResult, resultError } from "./classify";
+import { post, statusError } from "./http";
 import type { Pace } from "./pace";
 import { redact } from "./redact";
 import { withRetries } from "./retry";
@@ -83,38 +83,50 @@ export class Client {
   }
 
   async #send<T>(call: Call<T>, token: string | undefined): Promise<T> {
+    const reply = await this.#exchange(call, token);
+    requireResult(call.what, reply, this.#runtime.now());
+    const { status, data, errors = [] } = reply;
+    if (Array.isArray(errors) && errors.length === 0) return validate(call, data);
+    const salvaged = call.creates ? call.reply.safeParse(data) : undefined;
+    if (salvaged?.success) return salvaged.data;
+    const credentials = [this.#credentials.apiKey, ...(token === undefined ? [] : [token])];
+    throw resultError(call.what, status, errors, (text) => redact(text, credentials, call.secrets ?? []));
+  }
+
+  /** The library's errors quote the request and the reply, passwords included, so none of them leaves this method. */
+  async #exchange(
+    { what, query, variables }: Call<unknown>,
+    token: string | undefined,
+  ): Promise<GraphqlReply> {
     // Slow to load, and a preview in which nothing has changed makes no call.
     const { ClientError, GraphQLClient }: typeof import("graphql-request") = require("graphql-request");
-    let parsed: unknown;
+    let response: Response | undefined;
     const graphql = new GraphQLClient(`${this.#credentials.baseUrl}/graphql`, {
       headers: token === undefined ? {} : { authorization: `Bearer ${token}` },
+      errorPolicy: "all",
       excludeOperationName: true,
-      // The reply has been parsed to classify it. It may be 64 MiB, so it is not copied and parsed again.
-      jsonSerializer: { stringify: JSON.stringify, parse: () => parsed },
       fetch: async (url, init) => {
-        const reply = await post(this.#runtime, call.what, String(url), {
+        response = await post(this.#runtime, what, String(url), {
           headers: init?.headers,
-          body: init?.body,
+          body: String(init?.body),
         });
-        requireResult(call.what, reply, this.#runtime.now());
-        parsed = reply.json;
-        return new Response("{}", {
-          status: reply.status,
-          headers: { "content-type": "application/json" },
-        });
+        return response;
       },
     });
     try {
-      return validate(call, await graphql.request(call.query, call.variables));
+      return await graphql.rawRequest(query, variables);
     } catch (error) {
       if (error instanceof PentestError) throw error;
-      // The library's errors quote the request, passwords included, so none of them leaves this method.
-      if (!(error instanceof ClientError)) throw unexpected(call.what, "the whole");
-      const { data, errors, status } = error.response;
-      const salvaged = call.creates ? call.reply.safeParse(data) : undefined;
-      if (salvaged?.success) return salvaged.data;
-      const credentials = [this.#credentials.apiKey, ...(token === undefined ? [] : [token])];
-      throw resultError(call.what, status, errors, (text) => redact(text, credentials, call.secrets ?? []));
+      if (error instanceof ClientError) return error.response;
+      // The status is one of success, and the body is no GraphQL result: it may be a gateway's page.
+      const isJson =
+        !(error instanceof SyntaxError) && /json/i.test(response?.headers.get("content-type") ?? "");
+      if (response === undefined || isJson) throw unexpected(what, "the whole");
+      throw statusError(
+        what,
+        { status: response.status, headers: response.headers, isJson },
+        this.#runtime.now(),
+      );
     }
   }
 }

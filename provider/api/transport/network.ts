@@ -1,7 +1,8 @@
 /** Why a connection failed, and the setting that mends it. */
+import { codeOf, messageOf } from "../../common/error";
 import { printable } from "../../common/text";
 import type { Env } from "../runtime";
-import { proxyVariableFor } from "./proxy";
+import { proxyFor } from "./proxy";
 import { ServiceError } from "./serviceError";
 
 const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(VERIFY|GET_ISSUER)|^CERT_UNTRUSTED$/;
@@ -11,9 +12,8 @@ const OUT_OF_DATE = /^CERT_(HAS_EXPIRED|NOT_YET_VALID)$/;
 export function networkError(what: string, url: string, error: unknown, env: Env): ServiceError {
   const target = new URL(url);
   const host = printable(target.host);
-  const proxy = proxyVariableFor(target, env);
-  const causes = causesOf(error);
-  const code = printable(causes.findLast((cause) => typeof cause.code === "string")?.code ?? "");
+  const proxy = proxyFor(target, env)?.variable;
+  const code = printable(codeOf(error) ?? "");
   const failure = (text: string, isTransient = false): ServiceError =>
     new ServiceError(`${what} failed: ${text}`, { category: isTransient ? "transient" : "malformed" });
 
@@ -36,10 +36,10 @@ export function networkError(what: string, url: string, error: unknown, env: Env
       true,
     );
   }
-  const [, status] = /Proxy response \((\d{3})\)/.exec(causes.map(({ message }) => message).join()) ?? [];
+  const [, status] = /^Bad response: (\d{3})$/.exec(messageOf(error)) ?? [];
   if (status === "407") {
     return failure(
-      `the proxy wants a user name and password (HTTP 407). Write them in ${proxy}, as http://user:password@host:port.`,
+      `the proxy wants a user name and password (HTTP 407). Write them in ${proxy}, as http://user:password@host:port, with %25 for each % in them.`,
     );
   }
   const bypass = `add ${printable(target.hostname)} to NO_PROXY`;
@@ -52,11 +52,4 @@ export function networkError(what: string, url: string, error: unknown, env: Env
         `the proxy in ${proxy} refused to connect to ${host} (HTTP ${status}). Have it allow that host, or ${bypass}.`,
         status >= "500",
       );
-}
-
-/** `fetch` wraps the error that says what happened, once or twice. */
-function causesOf(error: unknown): NodeJS.ErrnoException[] {
-  const causes: NodeJS.ErrnoException[] = [];
-  for (let cause = error; cause && causes.length < 5; cause = Object(cause).cause) causes.push(Object(cause));
-  return causes;
 }

@@ -1,56 +1,56 @@
+/** Which proxy the environment names for a URL. A value may hold the proxy's password, so none is ever shown. */
 import { PentestError } from "../../common/error";
+import type { Env } from "../runtime";
 
-export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
-
-type Env = Readonly<Record<string, string | undefined>>;
-
-/** Node's `fetch` gives up on a silent server after this long, whatever its signal allows. */
-const BUILT_IN_TIMEOUT_MS = 300_000;
-
-/**
- * Node's own `fetch` where that will do. It ignores the proxy variables, and has a time-out of its own.
- * @param timeoutMs how long the caller lets a request take
- */
-export function createFetch(env: Env, timeoutMs: () => number): Fetch {
-  let chosen: Fetch | undefined;
-  return (url, init) => {
-    const hasProxy = read(env, "HTTP_PROXY") || read(env, "HTTPS_PROXY");
-    chosen ??= hasProxy || timeoutMs() >= BUILT_IN_TIMEOUT_MS ? configuredFetch(env) : fetch;
-    return chosen(url, init);
-  };
+export interface NamedProxy {
+  /** As it is spelt. */
+  variable: string;
+  url: URL;
 }
 
-/** The variable, as it is spelt, that names the proxy for a URL. `NO_PROXY` may still exempt the URL. */
-export function proxyVariableFor({ protocol }: URL, env: Env): string | undefined {
-  const names = [
-    ...(protocol === "https:" ? ["https_proxy", "HTTPS_PROXY"] : []),
+export function proxyFor(target: URL, env: Env): NamedProxy | undefined {
+  const variables = [
+    ...(target.protocol === "https:" ? ["https_proxy", "HTTPS_PROXY"] : []),
     "http_proxy",
     "HTTP_PROXY",
   ];
-  return names.find((name) => env[name]);
+  const variable = variables.find((name) => env[name]);
+  if (variable === undefined || isExempt(target, env.no_proxy || env.NO_PROXY || "")) return undefined;
+  return { variable, url: parseProxy(variable, env[variable] ?? "") };
 }
 
-function configuredFetch(env: Env): Fetch {
-  // Slow to load, and its dispatcher works only with its own fetch.
-  const undici: typeof import("undici") = require("undici");
-  const dispatcher = new undici.EnvHttpProxyAgent({
-    httpProxy: proxyUrl(env, "HTTP_PROXY"),
-    httpsProxy: proxyUrl(env, "HTTPS_PROXY"),
-    noProxy: read(env, "NO_PROXY"),
-    headersTimeout: 0,
-    bodyTimeout: 0,
-  });
-  return (url, init) => undici.fetch(url, { ...(init as object), dispatcher }) as Promise<Response>;
+/** Each entry is a host with its subdomains, and may have a port. `*` is every host. */
+function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
+  const names = [`.${hostname}`, `.${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
+  const entries = noProxy.toLowerCase().match(/[^\s,]+/g) ?? [];
+  return entries.some(
+    (entry) => entry === "*" || names.some((name) => name.endsWith(entry.replace(/^(\*?\.)?/, "."))),
+  );
 }
 
-function read(env: Env, name: string): string {
-  return env[name.toLowerCase()] || env[name] || "";
+function parseProxy(variable: string, value: string): URL {
+  // As for curl, a % that starts no escape stands for itself.
+  const text = (value.includes("://") ? value : `http://${value}`).replace(/%(?![\da-f]{2})/gi, "%25");
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  // A /, ? or # in a password ends the host early, and the user's name would be taken for the proxy.
+  if (
+    url === undefined ||
+    `${url.pathname}${url.search}${url.hash}`.includes("@") ||
+    !hasReadableLogin(url)
+  ) {
+    throw new PentestError(
+      `${variable}: is not a URL. Write it as http://host:port or http://user:password@host:port. In a password, write % as %25, / as %2F, ? as %3F and # as %23.`,
+    );
+  }
+  if (url.protocol === "http:" || url.protocol === "https:") return url;
+  throw new PentestError(`${variable}: is not an HTTP proxy. Write it as http://host:port, or unset it.`);
 }
 
-function proxyUrl(env: Env, name: string): string {
-  const value = read(env, name);
-  const url = value === "" || value.includes("://") ? value : `http://${value}`;
-  if (url === "" || URL.canParse(url)) return url;
-  // The value may hold the proxy's password, so it is not shown.
-  throw new PentestError(`${name}: is not a URL. Write it as http://host:port, or unset it.`);
+function hasReadableLogin({ username, password }: URL): boolean {
+  try {
+    decodeURIComponent(`${username}:${password}`);
+    return true;
+  } catch {
+    return false;
+  }
 }

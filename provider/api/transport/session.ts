@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { tryJson } from "../../common/values";
 import type { Credentials } from "../connection";
 import type { Runtime } from "../runtime";
 import { post, statusError } from "./http";
@@ -58,6 +59,7 @@ export class Session {
       headers: { "content-type": "application/json" },
       body: JSON.stringify({ key: apiKey }),
     });
+    const json = tryJson(await reply.text());
     if (reply.status === 401) {
       throw new ServiceError(
         `Sign-in failed: ${baseUrl} refused the API key. It is wrong, revoked, or belongs to another region. ` +
@@ -65,8 +67,12 @@ export class Session {
         { category: "key" },
       );
     }
-    const parsed = tokenReply.safeParse(reply.json);
+    const parsed = tokenReply.safeParse(json);
     if (reply.status === 200 && parsed.success) return parsed.data.token;
-    throw statusError("Sign-in", reply, this.#runtime.now());
+    throw statusError(
+      "Sign-in",
+      { status: reply.status, headers: reply.headers, isJson: json !== undefined },
+      this.#runtime.now(),
+    );
   }
 }
