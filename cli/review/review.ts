@@ -1,5 +1,5 @@
 import { PentestError } from "../../provider/common/error";
-import { ours } from "../../provider/common/phrase";
+import { ours, renderPhrase } from "../../provider/common/phrase";
 import { count, printable } from "../../provider/common/text";
 import { type KnownGuardrails, reviewSteps } from "../../provider/review";
 import { connectAll, regionsIfAny } from "../connect";
@@ -7,6 +7,7 @@ import { readJsonInput, readTextInput } from "../input";
 import { type ExitCode, type Io, printLines } from "../io";
 import { type FailedPreview, readPreview } from "./pulumi/preview";
 import { readConfigFiles } from "./pulumi/stackConfig";
+import { sayOnce } from "./render/blocks";
 import { failureToMarkdown } from "./render/markdown";
 import { formatOf, printReport, type ReportOptions } from "./render/print";
 
@@ -56,8 +57,8 @@ async function readBaseConfig(io: Io, files: string[]): Promise<KnownGuardrails>
 function reportFailure(io: Io, options: ReviewOptions, preview: FailedPreview): PentestError {
   if (formatOf(io, options) === "markdown") printLines(io.stdout, failureToMarkdown(preview));
   const headline = `The preview failed with ${count(preview.errorCount, "error")}, so there is nothing to review. Run \`pulumi preview\` to see why.`;
-  const lines = preview.refusals
+  const lines = sayOnce(preview.refusals)
     .slice(0, 20)
-    .map(({ name, message }) => `  ${printable(name)}: ${printable(message, 600)}`);
+    .map((refusal) => `  ${renderPhrase(refusal, printable)}`);
   return new PentestError([headline, ...lines].join("\n"));
 }

@@ -1,7 +1,14 @@
 import { count } from "./text";
 
 /** A sentence in which our words and other people's text stay apart, so that each format can keep theirs inert. */
-export type Phrase = readonly (string | { theirs: string; limit?: number })[];
+export type Phrase = readonly (string | { theirs: string; limit?: number } | Slot)[];
+
+/** A part in which the resources of a fleet may differ. A review says the rest once, and makes a column of this. */
+export interface Slot {
+  /** The column's heading. */
+  slot: string;
+  value: Phrase;
+}
 
 const MAX_LISTED = 8;
 
@@ -17,6 +24,19 @@ export function say(words: TemplateStringsArray, ...values: (string | number | P
 /** Our own words, for use within `say`. */
 export function ours(words: string): Phrase {
   return [words];
+}
+
+export function slot(heading: string, value: Phrase): Phrase {
+  return [{ slot: heading, value }];
+}
+
+export function isSlot(part: Phrase[number]): part is Slot {
+  return typeof part !== "string" && "slot" in part;
+}
+
+/** A phrase with each slot's value in its place. */
+export function withoutSlots(phrase: Phrase): Exclude<Phrase[number], Slot>[] {
+  return phrase.flatMap((part) => (isSlot(part) ? withoutSlots(part.value) : [part]));
 }
 
 /** The first few items as other people's text, and how many more there are. */
@@ -37,5 +57,7 @@ export function verbatim(message: string): Phrase {
 
 /** @param theirs makes other people's text inert. It may cut it short, at the limit if it is given one. */
 export function renderPhrase(phrase: Phrase, theirs: (text: string, limit?: number) => string): string {
-  return phrase.map((part) => (typeof part === "string" ? part : theirs(part.theirs, part.limit))).join("");
+  return withoutSlots(phrase)
+    .map((part) => (typeof part === "string" ? part : theirs(part.theirs, part.limit)))
+    .join("");
 }

@@ -89,6 +89,6 @@ export const UNACCEPTED =
 
 /** The opposite of `about`. A warning that is about no resource has no name. */
 export function splitWarning(warning: string): { name?: string; message: string } {
-  const [, name, message = warning] = /^"(.*?)": (.*)$/s.exec(warning) ?? [];
+  const [, name, message = warning] = /^"(.*?)":? (.*)$/s.exec(warning) ?? [];
   return { name, message };
 }

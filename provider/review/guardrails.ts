@@ -4,6 +4,7 @@
  * @module
  */
 
+import { groupBy } from "../common/group";
 import { listed, type Phrase, renderPhrase, say, verbatim } from "../common/phrase";
 import { describeProblem } from "../common/problem";
 import { canonicalJson, UNKNOWN, withoutKeys } from "../common/values";
@@ -21,7 +22,7 @@ import {
 } from "../model/guardrails";
 import { type Remark, remark } from "../model/risk/remark";
 import type { AddressSet } from "../model/scope/addresses";
-import { EVERY_ADDRESS, intersect } from "../model/scope/addresses";
+import { EVERY_ADDRESS, intersect, toSet } from "../model/scope/addresses";
 import { scopeOf } from "../model/scope/scope";
 import { type Assessment, toEntry } from "./entry";
 import type { Outcome, ReadStep, ReviewContext } from "./step";
@@ -60,10 +61,18 @@ export function reviewGuardrails(
   const guarded = guardedAmong(steps);
   const sinceBase = config ? compareConfigs(config, guarded, context.now) : [];
   const said = new Set(sinceBase.map(textOf));
+  // The comparison with the base tells of tightenings too, and of the exemption for which a resource loses a rule.
+  const isExempted = ({ rule }: RuleChange, names: string[]): boolean =>
+    sinceBase.some((change) => change.rule === "exempt" && change.level === "danger") &&
+    rule in (config?.next.guardrails ?? {}) &&
+    guarded.every(({ step, rules }) => !(rule in rules) || !names.includes(parseUrn(step.urn).name));
+  const isNews = (change: RuleChange, names: string[]): boolean =>
+    config === undefined ||
+    (change.level === "danger" && !said.has(textOf(change)) && !isExempted(change, names));
   const all = [
     ...sinceBase.map(toRemark),
     ...compareWithLastApply(steps, guarded, context.now)
-      .filter(({ change }) => !said.has(textOf(change)))
+      .filter(({ change, names }) => isNews(change, names))
       .map(({ change, names }) =>
         toRemark(names.length < guarded.length ? forResources(change, names) : change),
       ),
@@ -110,17 +119,29 @@ function compareWithLastApply(
   if (recorded.length === 0) return [];
   // No resource records the windows of other sites, and a new one records nothing, so the stack's are put together.
   const stack = combineRules(recorded);
-  const found = new Map<string, { change: RuleChange; names: string[] }>();
-  for (const { step, rules, reach } of guarded) {
-    if (step.lastInputs && step.lastRules === undefined) continue;
-    const before = step.lastRules ? withOtherSites(step.lastRules, rulesWithin(stack, reach)) : stack;
-    for (const change of compareWithin(before, rules, now, reach)) {
-      const item = found.get(textOf(change)) ?? { change, names: [] };
-      item.names.push(parseUrn(step.urn).name);
-      found.set(textOf(change), item);
-    }
-  }
-  return [...found.values()];
+  const sides = guarded
+    .filter(({ step }) => step.lastRules || !step.lastInputs)
+    .map(({ step, rules, reach }) => {
+      const site = rulesWithin(stack, reach);
+      const before = rulesWithin(step.lastRules ? withOtherSites(step.lastRules, site) : site, reach);
+      return { name: parseUrn(step.urn).name, before, after: rulesWithin(rules, reach), reach };
+    });
+  // Sites that share a window are compared together, so that moving it is one remark.
+  const groups = groupBy(sides, ({ before, after, reach }) =>
+    canonicalJson([before, after, reach.length > 0]),
+  );
+  const changes = [...groups.values()].flatMap((group) =>
+    compareWithin(group[0].before, group[0].after, now, toSet(group.flatMap(({ reach }) => reach))).map(
+      (change) => ({
+        change,
+        names: group.map(({ name }) => name),
+      }),
+    ),
+  );
+  return Array.from(groupBy(changes, ({ change }) => textOf(change)).values(), (same) => ({
+    change: same[0].change,
+    names: same.flatMap(({ names }) => names),
+  }));
 }
 
 /** Each rule that any of them has, with all their windows and freezes. */

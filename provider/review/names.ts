@@ -1,17 +1,17 @@
 import { listAssetGroups, listRunners } from "../api/operations/account";
-import { type Phrase, say } from "../common/phrase";
+import { isSlot, type Phrase, renderPhrase, say, slot } from "../common/phrase";
 import type { Remark, RemarkKind } from "../model/risk/remark";
 import type { Accounts } from "./accounts";
 import type { Entry } from "./entry";
 
-const UUID = /^[\da-f-]{36}$/i;
+const UUID = /[\da-f-]{36}/i;
 /** The remarks that can hold the uuid of a Runner or an asset group. */
 const KINDS: RemarkKind[] = ["launch", "recurring-launch", "runner", "target-added", "target-removed"];
 
 /** Puts the name of each Runner and asset group before its uuid, as an approver knows only the name. */
 export async function callByName(entries: Entry[], { services }: Accounts): Promise<Entry[]> {
   const hasUuid = ({ kind, message }: Remark): boolean =>
-    KINDS.includes(kind) && message.some((part) => typeof part !== "string" && UUID.test(part.theirs));
+    KINDS.includes(kind) && UUID.test(renderPhrase(message, String));
   if (!entries.some(({ remarks }) => remarks.some(hasUuid))) return entries;
   // A name is only a help, so a list that cannot be read is no failure.
   const lists = await Promise.all(
@@ -22,6 +22,7 @@ export async function callByName(entries: Entry[], { services }: Accounts): Prom
   );
   const names = new Map(lists.flat().map(({ uuid, name }) => [uuid.toLowerCase(), name]));
   const named = (part: Phrase[number]): Phrase => {
+    if (isSlot(part)) return slot(part.slot, part.value.flatMap(named));
     const name = typeof part === "string" ? undefined : names.get(part.theirs.toLowerCase());
     return name ? say`${name} (${[part]})` : [part];
   };

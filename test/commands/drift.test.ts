@@ -89,7 +89,10 @@ describe("drift", () => {
       [{ env: { PENTEST_API_KEY: undefined } }, /No API key is set/],
       [{ env: { PENTEST_BASE_URL: undefined } }, /there is no default host/],
       [{ env: elsewhere.env }, /None of the stack's templates is at/],
-      [{ env: specOnly.env }, /no operation to read templates/],
+      [
+        { env: specOnly.env, input: { version: 3, deployment: { manifest: {} } } },
+        /no operation to read templates/,
+      ],
     ];
     const before = sim.sandbox.requests.length;
     for (const [options, cause] of CASES) {

@@ -21,9 +21,10 @@ describe("a rendered review", () => {
   it("opens with a verdict, puts the worst first, folds the rest and ends with its marker", async () => {
     assert.deepEqual((await sim.command(["review"], { input })).stdout.trimEnd().split("\n\n"), [
       "### 🛑 Danger: this launches 1 pentest and changes 2 templates in `test/dev`",
-      "Findings: 1 danger, 1 caution, 1 info.",
+      "Findings: 1 danger, 2 caution, 1 info.",
       "**OpTemplate** `widened` (update)\n- 🛑 Reaches 256 more addresses: `10.0.1.0/24`.",
-      "**Op** `o` (create)\n- ⚠️ Launches a pentest of type `Agent`. It reaches 256 addresses: `10.0.0.0/24`. It has no time limit.",
+      "**Op** `o` (create)\n- ⚠️ Launches a pentest of type `Agent`. It reaches 256 addresses: `10.0.0.0/24`. It has no time limit.\n" +
+        "- ⚠️ The flags that it does not declare take the service's defaults. Of high or unknown risk: `zerologon`, `eternalblue`, `bluekeep`, `kernel_exploits`, `account_takeover`, `printer_exploits`.",
       "<details><summary>More changes</summary>",
       "**OpTemplate** `narrowed` (update)\n- ℹ️ Reaches 128 fewer addresses: `10.0.0.128/25`.",
       "</details>",
@@ -76,9 +77,16 @@ describe("a rendered review", () => {
   it("keeps hostile names, values and flags as text in every format", async () => {
     const fresh = new Simulator();
     fresh.config = { skipFlagValidation: "true" };
+    // Each has a Runner of its own, which puts them in a table.
     const program = HOSTILE_NAMES.map((name) =>
       template(
-        { ...SCOPE, templateName: name, osintCompanyNames: [name], featureFlags: { [name]: true } },
+        {
+          ...SCOPE,
+          runnerName: name,
+          templateName: name,
+          osintCompanyNames: [name],
+          featureFlags: { [name]: true },
+        },
         name,
       ),
     );
@@ -102,16 +110,14 @@ describe("a rendered review", () => {
     assert.ok(stdout.length <= 65_536 && stdout.length > 60_000, `${stdout.length} characters`);
     assert.match(
       stdout,
-      /^### 🛑 Danger: this launches 1 pentest and changes 2,000 templates in .*\n\nFindings: 2,000 danger, 1 caution, 2,000 info\./,
+      /^### 🛑 Danger: this launches 1 pentest and changes 2,000 templates in .*\n\nFindings: 2,000 danger, 2 caution, 1 info\./,
     );
     assert.match(stdout.split("<details>")[0], /Launches a pentest/);
-    const shown = stdout.match(/^- 🛑/gm).length;
+    const shown = stdout.split("<details>")[0].match(/^\| `site-/gm).length;
+    assert.ok(shown > 500, `${shown} rows`);
     assert.ok(
-      stdout
-        .replaceAll(",", "")
-        .includes(
-          `**Left out to fit one comment:** ${4000 - shown} findings (${2000 - shown} danger 2000 info)`,
-        ),
+      stdout.replaceAll(",", "").includes(`findings (${2000 - shown} danger 1 caution 1 info)`),
+      stdout.slice(0, 500),
     );
     assert.ok(stdout.endsWith("<!-- pulumi-pentest:review -->\n"));
   });

@@ -50,6 +50,66 @@ describe("a review's comment", () => {
     assert.match((await comment(sites(true), ["--format", "text"])).stdout, /site-38, site-39 \(update\)/);
   });
 
+  describe("for a fleet of 20 sites with schedules", () => {
+    const ZONES = ["Europe/Berlin", "America/Chicago", "Asia/Tokyo", "Europe/London"];
+    const fleet = Array.from({ length: 20 }, (_, at) => {
+      const form = {
+        opParamMaxScope: `10.${at}.0.0/16`,
+        runnerName: `runner-${at}`,
+        featureFlags: { ntlm_relay: true },
+      };
+      const t = template(form, `site-${at}`);
+      const window = { days: "Mon-Thu", from: "22:00", to: "05:00", timeZone: ZONES[at % ZONES.length] };
+      return [
+        t,
+        { kind: "Schedule", name: `weekly-${at}`, args: { template: t, startOn: "Mon", window }, opts: {} },
+      ];
+    }).flat();
+    const assertReadable = async () => {
+      const { code, stdout } = await comment(fleet);
+      const shown = unfolded(stdout);
+      assert.equal(code, 0);
+      assert.ok(shown.split("\n").length <= 60, shown);
+      for (let at = 0; at < 20; at++) assert.ok(shown.includes(`\`10.${at}.0.0/16\``), shown);
+      assert.ok(stdout.match(/```text/g).length <= ZONES.length, stdout);
+    };
+
+    it("fits in 60 lines, with every site's reach in view, when it is created and when a hold is lifted", async () => {
+      await assertReadable();
+      await sim.run(fleet);
+      sim.config = { guardrails: { hold: "INC-1" } };
+      await sim.run(fleet);
+      sim.config = {};
+      await assertReadable();
+    });
+  });
+
+  it("never folds danger away, however many resources have their own", async () => {
+    sim.config = { skipFlagValidation: "true" };
+    const program = Array.from({ length: 30 }, (_, at) =>
+      template({ ...SCOPE, featureFlags: { [`new_${at}`]: true } }, `t${at}`),
+    );
+    assert.equal(unfolded((await comment(program)).stdout).match(/^- 🛑 Turns on/gm).length, 30);
+  });
+
+  it("says a revoked key, and a warning that many share, once", async () => {
+    const names = Array.from({ length: 37 }, (_, at) => `t${at}`);
+    const diagnostics = names.flatMap((name) => [
+      {
+        urn: sim.urnOf("OpTemplate", name),
+        severity: "error",
+        message: "error: The service refused the API key.\n",
+      },
+      { severity: "info#err", message: `warning: [pentest] "${name}": It has no Runner.\n` },
+    ]);
+    const { stdout, stderr } = await sim.command(["review"], { input: { diagnostics } });
+    assert.deepEqual(
+      [stdout, stderr].map((text) => text.match(/refused the API key/g).length),
+      [1, 1],
+    );
+    assert.match(stdout, /\*\*Warnings\*\*\n- ⚠️ `t0`, .* and 29 more: `It has no Runner\.`\n\n/);
+  });
+
   it("calls a Runner and an asset group by name", async () => {
     const [[runner], [group]] = [sim.portal.runners, sim.portal.assetGroups];
     const program = [
@@ -114,11 +174,12 @@ describe("a review's comment", () => {
   });
 
   it("refuses a resource of ours that this release does not know, but not a component of any name", async () => {
-    const urn = "urn:pulumi:dev::test::pulumi-nodejs:dynamic/pentest:Campaign::q1";
-    for (const [custom, expected] of [
-      [true, 1],
-      [false, 0],
+    for (const [type, custom, expected] of [
+      ["pulumi-nodejs:dynamic/pentest:Campaign", true, 1],
+      ["pentest:index:Campaign", true, 1],
+      ["pentest:index:Campaign", false, 0],
     ]) {
+      const urn = `urn:pulumi:dev::test::${type}::q1`;
       const preview = { steps: [{ op: "create", urn, newState: { custom } }], changeSummary: { create: 1 } };
       const exported = { version: 3, deployment: { manifest: {}, resources: [{ urn, custom }] } };
       const results = [
@@ -163,6 +224,12 @@ describe("a review's comment", () => {
         /^### ❔ No drift found in `test\/dev`\. Not seen[\s\S]*Not compared: 1 template at `http:\/\/127\.0\.0\.1:2\/v1`/,
       );
       assert.deepEqual([code, (await drift("--strict")).code], [0, 1]);
+    });
+
+    it("does not list as unmanaged what is in an account that the stack does not use", async () => {
+      await sim.run([template(SCOPE, "here")]);
+      const { unmanaged } = JSON.parse((await drift("--format", "json", ...both)).stdout);
+      assert.deepEqual([...new Set(unmanaged.map(({ baseUrl }) => baseUrl))], [sim.sandbox.baseUrl]);
     });
 
     it("sees both with --connection, and names each account", async () => {

@@ -22,6 +22,7 @@ describe("review --base-config", () => {
   };
   beforeEach(async () => {
     sim = new Simulator();
+    sim.config = { guardrails: RULES };
     await sim.up([template(TIMED)]);
     base(RULES);
   });
@@ -71,8 +72,10 @@ describe("review --base-config", () => {
       return stdout.split("\n")[0];
     };
     sim.config = { guardrails: secret(RULES) };
+    await sim.up([template(TIMED)]);
     assert.match(await tick(), /^### ❔ .*Not seen: this change's guardrails, as they are a secret/);
     sim.config = { guardrails: RULES };
+    await sim.up([template(TIMED)]);
     base({ secure: "v1:abc" });
     assert.match(
       await tick(),
@@ -88,5 +91,98 @@ describe("review --base-config", () => {
       input: (await sim.preview([])).document,
     });
     assert.deepEqual([code, /--base-config: .* cannot be read/.test(stderr)], [1, true], stderr);
+  });
+});
+
+describe("guardrails are compared with those of the last apply", () => {
+  const NIGHTS = { from: "22:00", to: "05:00", timeZone: "UTC" };
+  const SATURDAY = { days: "Sat", from: "08:00", to: "20:00", timeZone: "UTC" };
+  const range = (site: number) => `10.${site}.0.0/16`;
+  const site = (at: number) => template({ opParamMaxScope: range(at) }, `site-${at}`);
+  const at = (window: object, ...sites: number[]) => ({ ...window, scope: sites.map(range) });
+  let sim: Simulator;
+  const change = async (before, after, program = [site(1), site(2)], next = program) => {
+    sim = new Simulator();
+    sim.config = { guardrails: before };
+    await sim.run(program);
+    sim.config = { guardrails: after };
+    const { resources } = await review(sim, next);
+    const findings = resources.find(({ type }) => type === "Guardrails")?.findings ?? [];
+    return findings.map(({ level, message }) => `${level}: ${message}`);
+  };
+
+  it("so rules that are deleted are danger, wherever they were set, even after a refresh that found drift", async () => {
+    const removed = ["danger: The guardrail neverScan is loosened: it allows 10.9.0.0/24 (256 addresses)."];
+    assert.deepEqual(await change({ neverScan: ["10.9.0.0/24"] }, undefined, [site(1)]), removed);
+    await sim.refresh();
+    assert.equal((await review(sim, [site(1)])).text, removed[0]);
+    sim.portal.editTemplate(sim.template("site-1").uuid, { op_param_max_scope: "10.1.0.0/24" });
+    await sim.refresh();
+    assert.ok((await review(sim, [site(1)])).text.includes(removed[0]));
+  });
+
+  it("for a resource that is new too, and for one that an exemption lets off", async () => {
+    assert.deepEqual(await change({ hold: "INC-1" }, undefined, [site(1)], [site(3)]), [
+      "danger: The guardrail hold is removed (INC-1).",
+    ]);
+    assert.deepEqual(await change({ maxRunTime: 60 }, { maxRunTime: 60, exempt: ["site-2"] }), [
+      "danger: The guardrail maxRunTime is removed. That concerns site-2.",
+    ]);
+  });
+
+  it("and state keeps only the windows and freezes that govern each resource", async () => {
+    const freeze = { from: "2026-06-01", to: "2026-06-02", timeZone: "UTC" };
+    const rules = { windows: [NIGHTS, at(SATURDAY, 1), at(SATURDAY, 2)], freezes: [at(freeze, 2)] };
+    assert.deepEqual(await change(rules, rules), []);
+    const { windows, freezes } = JSON.parse(sim.state.get("site-1").inputs.__guardrails);
+    assert.deepEqual([windows.map(({ scope }) => scope), freezes], [[undefined, [range(1)]], []]);
+    const [thawed, ...rest] = await change(rules, { ...rules, freezes: [at(freeze, 1)] });
+    assert.match(
+      thawed,
+      /^danger: .*freezes is loosened: it allows attacks on 10\.2\.0\.0\/16 from Mon 2026-06-01/,
+    );
+    assert.match(rest.join(), /^info: .*no longer allows attacks on 10\.1\.0\.0\/16/);
+  });
+
+  it("so moving a site's window is one remark", async () => {
+    const moved = await change(
+      { windows: [at(NIGHTS, 1), at(NIGHTS, 2)] },
+      { windows: [at(SATURDAY, 1), at(NIGHTS, 2)] },
+    );
+    assert.equal(moved.length, 1, moved.join("\n"));
+    assert.match(moved[0], /^danger: .*attacks on 10\.1\.0\.0\/16 in 6\d\d more hours/);
+  });
+
+  it("and a new site's window is danger only if it opens hours that were closed to its addresses", async () => {
+    const swap = (others: object[]) =>
+      change(
+        { windows: [...others, at(SATURDAY, 1, 2)] },
+        { windows: [...others, at(SATURDAY, 1, 3)] },
+        undefined,
+        [site(1), site(3)],
+      );
+    assert.match(
+      (await swap([])).join("\n"),
+      /^info: .*tightened: it no longer allows attacks on 10\.3\.0\.0\/16.*$/,
+    );
+    assert.match(
+      (await swap([NIGHTS])).join("\n"),
+      /^danger: .*loosened: it allows attacks on 10\.3\.0\.0\/16.*$/,
+    );
+  });
+
+  it("and a change of secret ones is danger, which gives none of their values", async () => {
+    const [tight, loose] = [{ neverScan: ["10.77.0.0/16"] }, { neverScan: ["10.77.0.0/24"] }];
+    assert.deepEqual(await change(secret(tight), secret(tight)), []);
+    assert.deepEqual(await change(tight, secret(tight)), []);
+    for (const [before, after] of [
+      [secret(tight), secret(loose)],
+      [tight, secret(loose)],
+      [secret(tight), undefined],
+    ]) {
+      assert.deepEqual(await change(before, after), [
+        "danger: The guardrails have changed since the last apply. They are or were a secret, so any of them may be loosened.",
+      ]);
+    }
   });
 });

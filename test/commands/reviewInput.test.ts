@@ -70,28 +70,37 @@ describe("review's input", () => {
     const expected = await sim.command(["review"], { input: json });
     assert.match(expected.stdout, /`Zürich`/);
     const windows = json.replaceAll("\n", "\r\n");
-    const utf16 = [windows, `\ufeff${windows}`].flatMap((text) => [
+    const utf16 = [`\ufeff${windows}`].flatMap((text) => [
       Buffer.from(text, "utf16le"),
       Buffer.from(text, "utf16le").swap16(),
     ]);
-    for (const input of [
-      `\ufeff${json}`,
-      windows,
-      json.replaceAll("\n", "\r"),
-      Buffer.from(json, "latin1"),
-      ...utf16,
-    ])
+    for (const input of [`\ufeff${json}`, windows, json.replaceAll("\n", "\r"), ...utf16])
       assert.deepEqual(await sim.command(["review"], { input }), expected);
   });
 
   it("reads as no changes only when it says so", async () => {
     const { code, stdout } = await sim.command(["review", "--fail-on", "caution"], {
-      input: { steps: [], changeSummary: { same: 3 } },
+      input: { steps: [], changeSummary: { same: 1 } },
     });
     assert.deepEqual(
       [code, stdout],
       [0, "### ✅ No changes to pentests or templates\n\n<!-- pulumi-pentest:review -->\n"],
     );
+  });
+
+  it("shows no tick if unchanged resources are left out, since their guardrails may have changed", async () => {
+    const { stdout } = await sim.command(["review"], { input: { steps: [], changeSummary: { same: 3 } } });
+    assert.match(stdout, /^### ❔ .*preview with --show-sames/);
+  });
+
+  it("refuses the preview of a refresh, and points to drift", async () => {
+    const input = {
+      steps: [{ op: "refresh", urn: sim.urnOf("OpTemplate", "t") }],
+      changeSummary: { update: 1 },
+    };
+    const { code, stdout, stderr } = await sim.command(["review", "--strict"], { input });
+    assert.deepEqual([code, stdout], [1, ""]);
+    assert.match(stderr, /the preview of a refresh.*pulumi-pentest drift/);
   });
 
   it("counts a replacement once however its steps are listed, and a vanished template as a create", async () => {

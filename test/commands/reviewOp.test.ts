@@ -28,12 +28,12 @@ describe("review grades an Op", () => {
   });
 
   it("sees the template as this run and the portal will have left it", async () => {
-    sim.portal.editTemplate(sim.template("t").uuid, { op_param_blacklist: null });
+    sim.portal.editTemplate(sim.template("t").uuid, { op_param_blacklist: "10.0.0.0/25" });
     const edited = template({ ...t.args, maximumRunTime: 30 });
     for (const named of [edited, sim.outputs("t").uuid])
       assert.match(
         (await review(sim, [edited, op({ template: named })])).text,
-        /It reaches 256 addresses: 10\.0\.0\.0\/24\. It runs for at most 30 minutes/,
+        /It reaches 128 addresses: 10\.0\.0\.128\/25\. It runs for at most 30 minutes/,
       );
   });
 
@@ -80,10 +80,10 @@ describe("review grades an Op", () => {
 
   it("compares a launch with the last one, and repeats nothing that it says of the template", async () => {
     await sim.up([t, op({ template: t })]);
-    sim.portal.editTemplate(sim.template("t").uuid, { feature_flags: { bluekeep: true } });
+    sim.portal.editTemplate(sim.template("t").uuid, { feature_flags: { ntlm_relay: true } });
     const edited = template({ ...t.args, maximumRunTime: 90 });
     const { text } = await review(sim, [edited, op({ template: edited, triggers: [2] })]);
-    assert.match(text, /^danger: Since the last launch: Turns on bluekeep/);
+    assert.match(text, /^caution: Since the last launch: Turns on ntlm_relay/m);
     assert.equal(text.match(/Run time: at most 90/g).length, 1);
   });
 

@@ -154,7 +154,11 @@ describe("review grades a change to a template", () => {
     const sim = new Simulator();
     assert.equal(
       (await review(sim, [template(SCOPE)])).text,
-      "caution: Creates the template test-dev-t.\ninfo: It reaches 256 addresses: 10.0.0.0/24.",
+      [
+        "caution: Creates the template test-dev-t.",
+        "caution: The flags that it does not declare take the service's defaults. Of high or unknown risk: zerologon, eternalblue, bluekeep, kernel_exploits, account_takeover, printer_exploits.",
+        "info: It reaches 256 addresses: 10.0.0.0/24.",
+      ].join("\n"),
     );
     assert.match((await review(sim, [template({})])).text, /^danger: The scope has no limit/);
     await sim.up([template(SCOPE)]);

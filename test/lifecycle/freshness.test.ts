@@ -24,8 +24,11 @@ describe("within one process, a cache cannot defeat", () => {
   });
 
   it("the form read for a launch", async () => {
-    sim.portal.editTemplate(sim.template("t").uuid, { op_param_blacklist: "10.0.0.99" });
-    assert.equal((await sim.run([t, first, op({ template: t })])).forms[0].op_param_blacklist, "10.0.0.99");
+    sim.portal.editTemplate(sim.template("t").uuid, { op_param_blacklist: "10.0.0.1,10.0.0.99" });
+    assert.equal(
+      (await sim.run([t, first, op({ template: t })])).forms[0].op_param_blacklist,
+      "10.0.0.1,10.0.0.99",
+    );
   });
 
   it("the look for live ops", async () => {
@@ -33,9 +36,16 @@ describe("within one process, a cache cannot defeat", () => {
     assert.deepEqual((await sim.up([t, first, op(SCOPE)])).sent, []);
   });
 
-  it("the look for a namesake", async () => {
+  it("the look for a namesake, after two seconds", async () => {
     sim.portal.addTemplate("test-dev-new", { op_name: "theirs" });
+    sim.now += 2000;
     await sim.fails([t, first, template({ opName: "ours" }, "new")], /is already taken/);
+  });
+
+  it("the look for a template after an unclear reply", async () => {
+    sim.sandbox.addFault({ operation: "save_op_template", reply: "reset", takesEffect: true });
+    const { error, operations } = await sim.run([t, first, template(SCOPE, "new")]);
+    assert.deepEqual([error, operations, sim.sleeps], [undefined, ["save_op_template"], []]);
   });
 
   it("the confirmation that a template is gone", async () => {
@@ -69,6 +79,7 @@ describe("a large estate", () => {
   it("refreshes in three requests, previews in none, and sends one mutation for one flag", async () => {
     const sim = new Simulator();
     await sim.run(estate(50));
+    assert.equal(sim.count("op_templates"), 2, "One list of the flags, and one of the names.");
     assert.deepEqual((await sim.refresh()).requests.map(({ operation }) => operation).sort(), [
       "auth",
       "graphql_def",

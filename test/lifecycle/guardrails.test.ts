@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { op, SCOPE, template, uuid } from "../support/declarations";
+import { op, SCOPE, secret, template, uuid } from "../support/declarations";
+import { review } from "../support/review";
 import { Simulator } from "../support/simulator";
 
 function guarded(guardrails: unknown, options = {}) {
@@ -183,5 +184,84 @@ describe("guardrails", () => {
     await sim.up([t]);
     assert.deepEqual(sim.warnings, ['"legacy" is exempt from pentest:guardrails.']);
     await sim.fails([t, op({ template: t })], /allowedScope/);
+  });
+});
+
+describe("an unchanged template that breaks a rule", () => {
+  const t = template({ ...SCOPE, maximumRunTime: 90 });
+  let sim: Simulator;
+  beforeEach(async () => {
+    sim = new Simulator();
+    await sim.run([t]);
+    sim.config = { guardrails: { maxRunTime: 60 } };
+  });
+
+  it("is a warning in up, even while a refresh has it restored, and danger in review", async () => {
+    assert.match(
+      (await sim.up([t])).warnings.join(),
+      /It breaks the guardrails.*above the guardrail maxRunTime/,
+    );
+    for (const showSames of [true, false]) {
+      const { totals, warnings } = await review(sim, [t], {}, { showSames });
+      assert.deepEqual([totals.danger, warnings], [1, []]);
+    }
+    sim.portal.editTemplate(sim.template("t").uuid, { op_param_max_scope: "10.0.0.0/16" });
+    assert.deepEqual((await sim.run([t], { refresh: true })).operations, ["update_op_template"]);
+  });
+
+  it("cannot be changed or launched", async () => {
+    await sim.fails([template({ ...t.args, opName: "x" })], /above the guardrail maxRunTime/);
+    await sim.fails([t, op({ template: t })], /above the guardrail maxRunTime/);
+  });
+});
+
+describe("secret guardrails", () => {
+  const TIMED = { ...SCOPE, maximumRunTime: 777 };
+  const VALUES = /10\.0\.0\.77|INC-77|SEC-77|2077|77\b|07:07|Lisbon/;
+  const CASES: [string, object][] = [
+    ["neverScan", { neverScan: ["10.0.0.77"] }],
+    ["maxRunTime", { maxRunTime: 77 }],
+    ["hold", { hold: "INC-77" }],
+    ["windows", { windows: [{ from: "07:07", to: "08:07", timeZone: "Europe/Lisbon" }] }],
+    ["freezes", { freezes: [{ from: "2025-01-01", to: "2077-01-01", timeZone: "UTC", reason: "SEC-77" }] }],
+    ["neverScan", { neverScan: ["10.0.0.77/8"] }],
+    ["maxRunTime", { maxRunTime: 1, exempt: [{ resource: "Op::o", until: "2025-07-07", reason: "SEC-77" }] }],
+  ];
+  for (const [rule, guardrails] of CASES) {
+    it(`name the rule ${rule}, and no value of ${JSON.stringify(guardrails)}`, async () => {
+      const sim = new Simulator();
+      sim.config = { guardrails: secret(guardrails) };
+      const { error, warnings } = await sim.fails([op(TIMED)], new RegExp(`guardrails\\.${rule}`));
+      const { stdout, stderr } = await sim.command(["review"], {
+        input: (await sim.tryPreview([op(TIMED)])).fullDocument,
+      });
+      assert.doesNotMatch([error, ...warnings, stdout.replace("777 minutes", ""), stderr].join("\n"), VALUES);
+    });
+  }
+
+  it("are sealed wherever state keeps them", async () => {
+    const sim = new Simulator();
+    sim.config = { guardrails: secret({ neverScan: ["10.9.0.77"] }) };
+    await sim.run([template(SCOPE)]);
+    sim.portal.editTemplate(sim.template("t").uuid, { op_param_max_scope: "10.0.0.0/25" });
+    await sim.refresh();
+    assert.doesNotMatch(JSON.stringify(sim.export()), /10\.9\.0\.77/);
+  });
+});
+
+describe("a freeze with a scope", () => {
+  it("governs what reaches any of its addresses, beside the company's", async () => {
+    const sim = new Simulator();
+    const today = { from: "2026-01-01", to: "2026-01-01", timeZone: "UTC" };
+    sim.config = { guardrails: { freezes: [{ ...today, scope: ["10.0.0.200"] }] } };
+    for (const form of [SCOPE, { intelligentScope: true }])
+      await sim.fails([op(form)], /falls in the freeze/);
+    await sim.up([op({ ...SCOPE, opParamBlacklist: "10.0.0.200" })]);
+    sim.config = {
+      guardrails: {
+        freezes: [today, { ...today, from: "2026-06-01", to: "2026-06-01", scope: ["10.1.0.0/16"] }],
+      },
+    };
+    await sim.fails([op({ opParamMaxScope: "10.1.0.0/24" }, "other")], /falls in the freeze from 2026-01-01/);
   });
 });

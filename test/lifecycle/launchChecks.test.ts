@@ -103,7 +103,7 @@ describe("under retainOnDelete", () => {
   const kept = (trigger: number, retainOnDelete = true, args = {}) => [
     op({ ...SCOPE, triggers: [trigger], ...args }, "o", { retainOnDelete }),
   ];
-  const WAY_OUT = /Remove retainOnDelete and apply, then change the trigger/;
+  const WAY_OUT = /Remove retainOnDelete and apply, then replace it/;
 
   it("a new launch is refused at preview, without a tag too, and the way out works", async () => {
     for (const args of [{}, { launchTag: false }]) {

@@ -141,12 +141,21 @@ describe("one declaration never has two live pentests", () => {
     assert.equal(sim.portal.ops.length, 1);
   });
 
-  it("sends the exact name and looks for nothing with launchTag: false", async () => {
+  it("sends the exact name with launchTag: false, and then refuses to launch beside a pentest of that name", async () => {
     const sim = new Simulator({ faults: [{ operation: "create_op", reply: "reset", takesEffect: true }] });
     const { forms } = await sim.fails(
       [op({ ...SCOPE, launchTag: false })],
       /it cannot be looked for\. Check the portal/,
     );
-    assert.deepEqual([forms.map(({ op_name }) => op_name), sim.count("pentests_page")], [["o"], 0]);
+    assert.deepEqual(
+      forms.map(({ op_name }) => op_name),
+      ["o"],
+    );
+    await sim.fails(
+      [op({ ...SCOPE, launchTag: false })],
+      /has the same name and may attack the same targets/,
+    );
+    await sim.up([op({ opParamMaxScope: "10.9.0.0/24", launchTag: false })]);
+    assert.equal(sim.portal.ops.length, 2);
   });
 });

@@ -13,13 +13,13 @@ import {
 import { parseForm } from "../../provider/model/form/parse";
 import { applyPatch, planPatch } from "../../provider/model/form/patch";
 import { contradictions } from "../../provider/model/form/rules";
-import { tagOf } from "../../provider/resources/op/state";
-import { readOpInputs } from "../../provider/resources/op/state";
+import { readOpInputs, tagOf } from "../../provider/resources/op/state";
 import { packRemoteForm, unpackRemoteForm } from "../../provider/resources/template/packedForm";
 import { schemaFor } from "../../sandbox/graphql/schema";
 import { uuid } from "../support/declarations";
+import { randomRuns } from "../support/random";
 
-const SEED = { seed: 20261225, numRuns: 1000 };
+const RUNS = randomRuns(200, 20_000);
 
 describe("the field table", () => {
   it("has every field of the service's input type", () => {
@@ -52,7 +52,7 @@ describe("a patch", () => {
     .map((raw) => parseForm(raw).form)
     .filter((candidate) => contradictions(candidate).length === 0);
 
-  it("turns the old form into the declared one, and leaves the portal's values alone", () => {
+  it("turns the old form into the declared one, and leaves the portal's values alone (random)", () => {
     fc.assert(
       fc.property(form, form, form, fc.boolean(), (portal, prior, desired, stale) => {
         const remote = applyPatch(portal, prior);
@@ -80,16 +80,16 @@ describe("a patch", () => {
           ...desired.featureFlags,
         });
       }),
-      SEED,
+      RUNS,
     );
   });
 
-  it("is empty when nothing has changed", () => {
+  it("is empty when nothing has changed (random)", () => {
     fc.assert(
       fc.property(form, form, (remote, desired) =>
         assert.deepEqual(planPatch({ desired, prior: desired, remote }), {}),
       ),
-      SEED,
+      RUNS,
     );
   });
 });
@@ -112,7 +112,7 @@ describe("what every later release must keep", () => {
     assert.deepEqual(tag({ ...declaration, passwordsToSpray: ["hunter2"] }), tag(declaration));
   });
 
-  it("reads back any form that it packs into state", () => {
+  it("reads back any form that it packs into state (random)", () => {
     const text = fc.string({ unit: "binary", minLength: 1 });
     const flag = fc.oneof(
       fc.boolean().map((value) => ({ type: "boolean", value })),
@@ -135,7 +135,7 @@ describe("what every later release must keep", () => {
           assert.deepEqual(unpackRemoteForm(packRemoteForm(remote)), remote);
         },
       ),
-      { ...SEED, numRuns: 500 },
+      RUNS,
     );
   });
 });

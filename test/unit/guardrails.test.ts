@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { renderPhrase } from "../../provider/common/phrase";
 import { describeProblem } from "../../provider/common/problem";
+import { unknownAs } from "../../provider/model/form/partial";
 import {
   breaches,
   compareGuardrails,
@@ -157,11 +158,11 @@ describe("the rules of what may be attacked", () => {
   ];
   for (const [rules, form, ofTemplate, ofLaunch = ofTemplate] of CASES) {
     it(`judges ${JSON.stringify(form)} under ${JSON.stringify(rules)}`, () => {
-      for (const [whole, message] of [
-        [false, ofTemplate],
-        [true, ofLaunch],
+      for (const [rest, message] of [
+        ["unread", ofTemplate],
+        [undefined, ofLaunch],
       ] as const) {
-        const found = breaches(read(rules), { form, unknown: [], whole, catalogue: { spray_attempts: {} } });
+        const found = breaches(read(rules), { form, unknown: [], rest, catalogue: { spray_attempts: {} } });
         assert.match(text(found), message ?? /^$/);
         assert.deepEqual(
           found.map(({ rule }) => rule),
@@ -173,8 +174,8 @@ describe("the rules of what may be attacked", () => {
 
   it("skips what is not known yet", () => {
     const rules = read({ ...spray, ...aws, allowedOpTypes: [] });
-    const unknown = ["opType", "awsAccountIds", "featureFlags.spray_attempts"];
-    assert.deepEqual(breaches(rules, { form: {}, unknown, whole: true }), []);
+    const unknown = unknownAs("unknown", ["opType", "awsAccountIds", "featureFlags.spray_attempts"]);
+    assert.deepEqual(breaches(rules, { form: {}, unknown }), []);
   });
 });
 
@@ -182,7 +183,10 @@ describe("the rules of time", () => {
   const judge = (config, time: string, form = {}, unknown = []) =>
     timeBreaches(
       read(config),
-      { form: { opParamMaxScope: ["10.0.0.0/24"], maximumRunTime: 120, ...form }, unknown },
+      {
+        form: { opParamMaxScope: ["10.0.0.0/24"], maximumRunTime: 120, ...form },
+        unknown: unknownAs("unknown", unknown),
+      },
       Date.parse(time),
     );
   const nights = { windows: [NIGHTS] };
@@ -342,7 +346,7 @@ describe("comparing guardrails", () => {
     [
       { windows: [NIGHTS] },
       { windows: [{ ...NIGHTS, scope: "0.0.0.0/0, ::/0" }] },
-      /on what no window's scope holds at any time/,
+      /allows attacks at any time/,
     ],
     [
       { windows: [SATURDAY] },

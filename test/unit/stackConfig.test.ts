@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readStackGuardrails } from "../../cli/review/pulumi/stackConfig";
+import { readConfigFiles, readStackGuardrails } from "../../cli/review/pulumi/stackConfig";
 import { readSource } from "../support/tools";
 
 const file = (value: string) => `encryptionsalt: v1:abc\nconfig:\n  pentest:guardrails: ${value}\n`;
@@ -59,6 +59,22 @@ describe("a stack's config file", () => {
       assert.deepEqual(readStackGuardrails(text), {}, text);
   });
 
+  it("lets a rule of the project's file bind unless the stack's mentions it, with what is exempt from that rule", () => {
+    const project =
+      "name: p\nruntime: nodejs\nconfig:\n  pentest:guardrails:\n    value: { maxRisk: high, maxRunTime: 60, exempt: [t] }";
+    for (const files of [
+      [project, file("{ maxRisk: low }")],
+      [file("{ maxRisk: low }"), project],
+    ]) {
+      assert.deepEqual(readConfigFiles(files).guardrails, {
+        maxRisk: "low",
+        maxRunTime: 60,
+        exempt: [{ resource: "t", rules: ["maxRunTime"] }],
+      });
+    }
+    assert.throws(() => readConfigFiles([project, project]), /one stack's file and one Pulumi.yaml/);
+  });
+
   it("says why they could not be seen", () => {
     for (const [text, reason] of [
       [file("{ secure: v1:abc }"), /is encrypted/],
@@ -66,8 +82,7 @@ describe("a stack's config file", () => {
       ["environment:\n  imports: [security/rules]", /from an environment/],
       [file("[a]"), /not a map of rules/],
       [file("{ maxRisk: low, maxRisk: high }"), /not valid YAML \(line 3\)$/],
-      ["name: estate\nruntime: nodejs\nconfig: {}", /not a stack's config/],
-      ["fatal: path does not exist", /not a stack's config/],
+      ["fatal: path does not exist", /neither a stack's config/],
       ["#".repeat(5e6), /over the limit/],
     ] as const) {
       const { guardrails, unseen } = readStackGuardrails(text);

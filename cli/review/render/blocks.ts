@@ -1,6 +1,18 @@
-/** Arranges a report for an approver: worst first, launches and reach before the rest, and each thing said once. */
-import { renderPhrase } from "../../../provider/common/phrase";
-import { compareLevels, type Entry, type Level, type Remark, worstOf } from "../../../provider/review";
+/**
+ * Arranges a report for an approver: worst first, launches and reach before the rest, and each thing said once.
+ * Where resources share a remark but for its slots, such as their addresses, they become the rows of one table.
+ * @module
+ */
+import { groupBy } from "../../../provider/common/group";
+import { isSlot, listed, type Phrase, renderPhrase, say, verbatim } from "../../../provider/common/phrase";
+import {
+  compareLevels,
+  type Entry,
+  type Level,
+  type Remark,
+  splitWarning,
+  worstOf,
+} from "../../../provider/review";
 import { isOpEvent } from "./report";
 
 /** Remarks under one heading: those of one resource, or those that several have in common. */
@@ -9,51 +21,129 @@ export interface Block {
   action: Entry["action"];
   names: string[];
   level: Level;
+  /** In place of a slot that differs, a message has its heading. */
   remarks: Remark[];
+  /** The remarks' drawings. Each distinct one is in the first block that has it. */
+  figures: { names: string[]; lines: string[] }[];
+  table?: Table;
+}
+
+export interface Table {
+  headings: string[];
+  rows: Row[];
+}
+
+export interface Row {
+  name: string;
+  cells: Phrase[];
+  /** How many of the block's remarks of danger are about this resource. */
+  dangers: number;
+}
+
+/** One remark as each of the resources has it. */
+type Shared = [Said, ...Said[]];
+
+interface Said {
+  entry: Entry;
+  remark: Remark;
 }
 
 /** From this many resources on, an equal remark is said once for all of them. */
 const MANY = 3;
 
+/** It follows from the resource's own name, so it alone is not worth a table. */
+const NAME_SLOT = "Name";
+
+const plain = (phrase: Phrase): string => renderPhrase(phrase, String);
+
 export function toBlocks(entries: Entry[]): Block[] {
-  const sharers = new Map<string, number[]>();
-  const keys = entries.map(({ type, action, remarks }, at) =>
-    remarks.map((item) => {
-      // Each launch and cancellation keeps a line of its own.
-      const key = `${type} ${action} ${item.level} ${isOpEvent(item) ? at : ""} ${renderPhrase(item.message, String)}`;
-      const indexes = sharers.get(key) ?? [];
-      if (indexes.at(-1) !== at) indexes.push(at);
-      sharers.set(key, indexes);
-      return key;
-    }),
+  const said = entries.flatMap((entry) => entry.remarks.map((remark) => ({ entry, remark })));
+  const shared = [...groupBy(said, shapeOf).values()].flatMap((group): Shared[] =>
+    new Set(group.map(({ entry }) => entry)).size === group.length && group.length >= MANY
+      ? [group]
+      : group.map((item) => [item]),
   );
-  const blocks = new Map<string, Block>();
-  for (const [at, { type, action, remarks }] of entries.entries()) {
-    for (const [position, item] of remarks.entries()) {
-      const indexes = sharers.get(keys[at]?.[position] ?? "") ?? [];
-      const owners = indexes.length >= MANY ? indexes : [at];
-      if (owners[0] !== at) continue;
-      const key = owners.join();
-      const block = blocks.get(key) ?? {
-        type,
-        action,
-        names: owners.map((index) => entries[index]?.name ?? ""),
-        level: item.level,
-        remarks: [],
-      };
-      block.remarks.push(item);
-      blocks.set(key, block);
-    }
-  }
-  return [...blocks.values()]
-    .map((block) => ({
-      ...block,
-      level: worstOf(block.remarks) ?? "info",
-      remarks: block.remarks.toSorted(compareRemarks),
-    }))
+  const numbers = new Map(entries.map((entry, at) => [entry, at]));
+  const placeOf = (group: Shared): string =>
+    columnsOf(group).length > 0
+      ? `table ${group[0].entry.type} ${group[0].entry.action}`
+      : group.map(({ entry }) => numbers.get(entry)).join();
+  const blocks = [...groupBy(shared, placeOf).values()]
+    .map(toBlock)
     .sort(
       (a, b) => compareLevels(a, b) || Math.min(...a.remarks.map(rank)) - Math.min(...b.remarks.map(rank)),
     );
+
+  const drawn = new Set<string>();
+  const isNew = ({ lines }: Block["figures"][number]): boolean =>
+    !drawn.has(lines.join()) && !!drawn.add(lines.join());
+  return blocks.map((block) => ({ ...block, figures: block.figures.filter(isNew) }));
+}
+
+function shapeOf({ entry, remark }: Said): string {
+  const words = plain(remark.message.map((part) => (isSlot(part) ? `\0${part.slot}` : part)));
+  return `${entry.type} ${entry.action} ${remark.level} ${words}`;
+}
+
+function valueIn({ message }: Remark, heading: string): Phrase | undefined {
+  return message.filter(isSlot).find(({ slot }) => slot === heading)?.value;
+}
+
+/** The slots in which the resources differ. */
+function differing(group: Shared): string[] {
+  const [{ remark: first }] = group;
+  return first.message
+    .filter(isSlot)
+    .filter(({ slot, value }) =>
+      group.some(({ remark }) => plain(valueIn(remark, slot) ?? []) !== plain(value)),
+    )
+    .map(({ slot }) => slot);
+}
+
+function columnsOf(group: Shared): string[] {
+  return differing(group).filter((heading) => heading !== NAME_SLOT);
+}
+
+function toBlock(groups: [Shared, ...Shared[]]): Block {
+  const [[{ entry: first }]] = groups;
+  const byEntry = groupBy(groups.flat(), ({ entry }) => entry);
+  const remarks = groups.map((group): Remark => {
+    const [{ remark }] = group;
+    const headings = differing(group);
+    const message = remark.message.map((part) =>
+      isSlot(part) && headings.includes(part.slot) ? `‹${part.slot}›` : part,
+    );
+    const names = group.map(({ entry }) => entry.name);
+    return { ...remark, message: group.length < byEntry.size ? say`${message} (${listed(names)})` : message };
+  });
+  const drawings = groupBy(
+    groups.flat().filter(({ remark }) => remark.figure),
+    ({ remark }) => String(remark.figure),
+  );
+  const headings = [...new Set(groups.flatMap(columnsOf))];
+  const rows = Array.from(byEntry, ([{ name }, own]) => ({
+    name,
+    cells: headings.map((heading) => own.map(({ remark }) => valueIn(remark, heading)).find(Boolean) ?? []),
+    dangers: own.filter(({ remark }) => remark.level === "danger").length,
+  }));
+  return {
+    type: first.type,
+    action: first.action,
+    names: rows.map(({ name }) => name),
+    level: worstOf(remarks) ?? "info",
+    remarks: remarks.toSorted((a, b) => compareLevels(a, b) || rank(a) - rank(b)),
+    figures: Array.from(drawings.values(), (same) => ({
+      names: [...new Set(same.map(({ entry }) => entry.name))],
+      lines: same[0].remark.figure ?? [],
+    })),
+    table:
+      headings.length > 0 ? { headings, rows: rows.toSorted((a, b) => b.dangers - a.dangers) } : undefined,
+  };
+}
+
+function rank(item: Remark): number {
+  if (isOpEvent(item)) return 0;
+  return /^(reach|scope|exclusion)/.test(item.kind) ? 1 : 2;
 }
 
 /** A flag that is off, and was not on. */
@@ -61,11 +151,30 @@ export function staysOff({ kind, details }: Remark): boolean {
   return kind === "flag-off" && details?.before !== true;
 }
 
-function compareRemarks(a: Remark, b: Remark): number {
-  return compareLevels(a, b) || rank(a) - rank(b);
+/** How many findings a reader is shown. Danger counts for each resource, and anything else once. */
+export function countFindings(blocks: Block[], warnings: number): Record<Level, number> {
+  const counts = { danger: 0, caution: warnings, info: 0 };
+  for (const { names, remarks, table } of blocks) {
+    for (const { level } of remarks) counts[level] += level !== "danger" ? 1 : table ? 0 : names.length;
+    for (const { dangers } of table?.rows ?? []) counts.danger += dangers;
+  }
+  return counts;
 }
 
-function rank(item: Remark): number {
-  if (isOpEvent(item)) return 0;
-  return /^(reach|scope|exclusion)/.test(item.kind) ? 1 : 2;
+/** Each message once, after the names of the resources that it is about. */
+export function sayOnce(items: { name?: string; message: string }[]): Phrase[] {
+  return Array.from(
+    groupBy(items, ({ message }) => message),
+    ([message, same]) => {
+      const names = [...new Set(same.flatMap(({ name }) => name ?? []))];
+      return say`${names.length > 0 ? say`${listed(names)}: ` : []}${verbatim(message)}`;
+    },
+  );
+}
+
+export function sayWarningsOnce(warnings: string[]): Phrase[] {
+  const groups = groupBy(warnings, (warning) => splitWarning(warning).message);
+  return [...groups.values()].flatMap((same) =>
+    same.length === 1 ? [verbatim(same[0])] : sayOnce(same.map(splitWarning)),
+  );
 }

@@ -1,17 +1,18 @@
-import { listed, type Phrase, renderPhrase, say, verbatim } from "../../../provider/common/phrase";
+import { groupBy } from "../../../provider/common/group";
+import { listed, ours, type Phrase, renderPhrase, say } from "../../../provider/common/phrase";
 import { count } from "../../../provider/common/text";
 import { LEVELS, type Level, type Remark } from "../../../provider/review";
 import { codeSpan } from "../../render/style";
 import type { FailedPreview } from "../pulumi/preview";
 import type { StackName } from "../pulumi/resources";
-import { type Block, staysOff, toBlocks } from "./blocks";
+import { type Block, countFindings, sayOnce, sayWarningsOnce, staysOff, toBlocks } from "./blocks";
 import {
+  countsWarnings,
   describeLevels,
   describeUnseen,
   isOpEvent,
   levelOf,
   type Report,
-  totalsOf,
   unmanagedGroups,
   verdictOf,
 } from "./report";
@@ -27,10 +28,22 @@ const ICONS: Record<Level, string> = { danger: "🛑", caution: "⚠️", info: 
 
 const show = (phrase: Phrase): string => renderPhrase(phrase, codeSpan);
 
+/** One line of a block, which is left out if the comment is full. */
+interface Line {
+  block: Block;
+  text: string;
+  level: Level;
+  /** How many findings it stands for. */
+  findings: number;
+  isEvent: boolean;
+  staysOff: boolean;
+}
+
 export function toMarkdown(report: Report): string {
   const level = levelOf(report);
   const verdict = `### ${level ? ICONS[level] : report.unseen.length > 0 ? "❔" : "✅"} ${show(verdictOf(report))}`;
-  const warnings = warningList(report.warnings);
+  const said = sayWarningsOnce(report.warnings);
+  const warnings = warningList(said);
   const notes = capped(
     report.notes.map((note) => `> ${show(note)}`),
     LIST_ROOM,
@@ -41,39 +54,35 @@ export function toMarkdown(report: Report): string {
     LIST_ROOM,
   );
   const blocks = toBlocks(report.entries);
-  const { lines, unused } = fit(
-    blocks,
-    LIMIT - FRAME - [verdict, warnings, notes, ...unseen].join("\n").length,
+  const figures = capped(
+    blocks.flatMap((block) => (hasOneFigure(block) ? [] : namedFigures(block))),
+    LIST_ROOM,
+  );
+  const all = blocks.flatMap(linesOf);
+  const { kept, unused } = fit(
+    all,
+    LIMIT - FRAME - [verdict, warnings, notes, ...unseen, ...figures].join("\n").length,
   );
 
-  const shown = blocks.filter(({ remarks }) => remarks.some((item) => lines.has(item)));
-  const isNews = ({ remarks }: Block): boolean => remarks.some((item) => !staysOff(item));
-  const unfolded = new Set([
-    ...shown
-      .filter((block) => (block.level !== "info" || level === "info") && isNews(block))
-      .slice(0, MAX_UNFOLDED),
-    ...shown.filter(({ remarks }) => remarks.some(isOpEvent)).slice(0, MAX_UNFOLDED),
-  ]);
-  const render = (some: Block[], wanted: (item: Remark) => boolean): string[] =>
-    some.flatMap((block) => {
-      const items = block.remarks.filter(wanted).flatMap((item) => lines.get(item) ?? []);
-      return items.length > 0 ? [heading(block), ...items].join("\n") : [];
-    });
-  const folded = render(
-    shown.filter((block) => !unfolded.has(block)),
-    (item) => !staysOff(item),
-  );
+  const unfolded = unfoldedAmong(blocks, level);
+  const render = (wanted: (line: Line) => boolean): string[] =>
+    Array.from(
+      groupBy(
+        all.filter((line) => kept.has(line) && wanted(line)),
+        ({ block }) => block,
+      ),
+      ([block, lines]) =>
+        [lines[0].staysOff ? heading(block) : opening(block), ...lines.map(({ text }) => text)].join("\n"),
+    );
   return [
     verdict,
-    level && `Findings: ${describeLevels(totalsOf(report))}.`,
-    describeCut(blocks, lines),
-    ...render(
-      shown.filter((block) => unfolded.has(block)),
-      (item) => !staysOff(item),
-    ),
+    level && `Findings: ${describeLevels(countFindings(blocks, countsWarnings(report) ? said.length : 0))}.`,
+    describeCut(all.filter((line) => !kept.has(line))),
+    ...render((line) => !line.staysOff && unfolded.has(line.block)),
     warnings,
-    fold("More changes", folded.join("\n\n")) +
-      fold("Flags that stay off", render(shown, staysOff).join("\n\n")) +
+    fold("More changes", render((line) => !line.staysOff && !unfolded.has(line.block)).join("\n\n")) +
+      fold("The hours of the week", figures.join("\n\n")) +
+      fold("Flags that stay off", render((line) => line.staysOff).join("\n\n")) +
       fold("What could not be seen", unseen.join("\n")) +
       unmanagedFolds(report, unused),
     notes,
@@ -84,15 +93,98 @@ export function toMarkdown(report: Report): string {
     .join("\n\n");
 }
 
+/** All danger, and the first launches and cautions. */
+function unfoldedAmong(blocks: Block[], worst: Level | undefined): Set<Block> {
+  const events = blocks.filter(({ remarks }) => remarks.some(isOpEvent)).slice(0, MAX_UNFOLDED);
+  const reachesIn = ({ table }: Block): string[] =>
+    table?.rows.map(({ cells }) => show(cells[table.headings.indexOf("Reach")] ?? [])).filter(Boolean) ?? [];
+  // The table of a fleet's launches has each site's reach, so that of its templates would say it again.
+  const inView = new Set(events.flatMap(reachesIn));
+  const isRepeat = (block: Block): boolean =>
+    reachesIn(block).length > 0 && reachesIn(block).every((reach) => inView.has(reach));
+  const others = blocks
+    .filter((block) => block.level === "caution" || worst === "info" || reachesIn(block).length > 0)
+    .filter((block) => !isRepeat(block) && !block.remarks.every(staysOff));
+  return new Set([
+    ...blocks.filter(({ level }) => level === "danger"),
+    ...events,
+    ...others.slice(0, MAX_UNFOLDED),
+  ]);
+}
+
+/** A table's remarks are part of its opening, so that only rows are ever left out. */
+function linesOf(block: Block): Line[] {
+  const { names, remarks, table } = block;
+  if (table === undefined) {
+    return remarks.map((item) => ({
+      block,
+      text: bullet(block, item),
+      level: item.level,
+      findings: item.level === "danger" ? names.length : 1,
+      isEvent: isOpEvent(item),
+      staysOff: staysOff(item),
+    }));
+  }
+  const isEvent = remarks.some(isOpEvent);
+  const mildest = remarks.find(({ level }) => level !== "danger")?.level ?? "info";
+  return table.rows.map(({ name, cells, dangers }) => ({
+    block,
+    text: tableRow([say`${name}`, ...cells]),
+    level: dangers > 0 ? "danger" : mildest,
+    findings: dangers || 1,
+    isEvent,
+    staysOff: false,
+  }));
+}
+
+function opening(block: Block): string {
+  const { type, remarks, table } = block;
+  if (table === undefined) return heading(block);
+  const headings = [type, ...table.headings];
+  const bullets = remarks.map((item) => bullet(block, item));
+  return [
+    heading(block),
+    ...bullets,
+    "",
+    tableRow(headings.map(ours)),
+    `${"|---".repeat(headings.length)}|`,
+  ].join("\n");
+}
+
+/** A bar ends a cell even inside a code span. */
+function tableRow(cells: Phrase[]): string {
+  return `| ${cells.map((cell) => show(cell).replaceAll("|", "\\u007c")).join(" | ")} |`;
+}
+
+function bullet(block: Block, item: Remark): string {
+  const figure = item.figure && hasOneFigure(block) ? fenced(block.figures[0]?.lines ?? []) : [];
+  return [`- ${ICONS[item.level]} ${show(item.message)}`, ...figure].join("\n  ");
+}
+
+/** One drawing stands under its remark. Several would crowd out the rest, so they are folded. */
+function hasOneFigure({ names, figures, remarks }: Block): boolean {
+  return (
+    figures.length === 1 &&
+    figures[0]?.names.length === names.length &&
+    remarks.filter(({ figure }) => figure).length === 1
+  );
+}
+
+function namedFigures({ figures }: Block): string[] {
+  return figures.map(({ names, lines }) => [show(listed(names)), ...fenced(lines)].join("\n"));
+}
+
+function fenced(lines: string[]): string[] {
+  return ["```text", ...lines, "```"];
+}
+
 export function failureToMarkdown({ stack, refusals, warnings }: FailedPreview): string {
   const where = stack ? say` in ${`${stack.project}/${stack.stack}`}` : [];
-  const lines = refusals.map(
-    ({ name, message }) => `- ${ICONS.danger} ${show(say`${name}: ${verbatim(message)}`)}`,
-  );
+  const lines = sayOnce(refusals).map((refusal) => `- ${ICONS.danger} ${show(refusal)}`);
   return [
     `### ${ICONS.danger} The preview failed${show(where)}, so nothing was reviewed`,
     capped(lines, LIST_ROOM).join("\n") || "This provider refused nothing. The job's log has the cause.",
-    warningList([...new Set(warnings)]),
+    warningList(sayWarningsOnce([...new Set(warnings)])),
     markers("review", stack),
   ]
     .filter(Boolean)
@@ -107,12 +199,12 @@ function markers(command: string, stack: StackName | undefined): string {
   return `${own}<!-- pulumi-pentest:${command} -->`;
 }
 
-function heading({ type, names, action }: Block): string {
-  return `**${names.length > 1 ? count(names.length, type) : type}** ${show(listed(names))} (${action})`;
+function heading({ type, names, action, table }: Block): string {
+  return `**${names.length > 1 ? count(names.length, type) : type}** ${table ? "" : `${show(listed(names))} `}(${action})`;
 }
 
-function warningList(warnings: string[]): string {
-  const lines = warnings.map((warning) => `- ${ICONS.caution} ${show(verbatim(warning))}`);
+function warningList(warnings: Phrase[]): string {
+  const lines = warnings.map((warning) => `- ${ICONS.caution} ${show(warning)}`);
   return lines.length === 0 ? "" : ["**Warnings**", ...capped(lines, LIST_ROOM)].join("\n");
 }
 
@@ -133,44 +225,35 @@ function capped(lines: string[], room: number, prefix = "- "): string[] {
 }
 
 /** The lines that fit: launches and cancellations first, with up to half the room, then worst first. */
-function fit(blocks: Block[], room: number): { lines: Map<Remark, string>; unused: number } {
-  const lines = new Map<Remark, string>();
+function fit(lines: Line[], room: number): { kept: Set<Line>; unused: number } {
+  const kept = new Set<Line>();
   // The flags that stay off go under a second copy of the heading.
-  const headed = [new Set<Block>(), new Set<Block>()] as const;
+  const opened = [new Set<Block>(), new Set<Block>()] as const;
   let used = 0;
-  const take = (limit: number, wanted: (item: Remark) => boolean): boolean => {
-    for (const block of blocks) {
-      for (const item of block.remarks.filter((candidate) => wanted(candidate) && !lines.has(candidate))) {
-        const figure = item.figure ? ["```text", ...item.figure, "```"] : [];
-        const line = [`- ${ICONS[item.level]} ${show(item.message)}`, ...figure].join("\n  ");
-        const headings = headed[staysOff(item) ? 1 : 0];
-        const cost = line.length + 1 + (headings.has(block) ? 0 : heading(block).length + 2);
-        if (used + cost > limit) return false;
-        used += cost;
-        lines.set(item, line);
-        headings.add(block);
-      }
+  const take = (limit: number, wanted: (line: Line) => boolean): boolean => {
+    for (const line of lines.filter((candidate) => wanted(candidate) && !kept.has(candidate))) {
+      const blocks = opened[line.staysOff ? 1 : 0];
+      const cost = line.text.length + 1 + (blocks.has(line.block) ? 0 : opening(line.block).length + 2);
+      if (used + cost > limit) return false;
+      used += cost;
+      kept.add(line);
+      blocks.add(line.block);
     }
     return true;
   };
-  take(room / 2, isOpEvent);
+  take(room / 2, ({ isEvent }) => isEvent);
   const isWhole =
-    LEVELS.every((level) => take(room, (item) => item.level === level && !staysOff(item))) &&
-    take(room, staysOff);
-  return { lines, unused: isWhole ? room - used : 0 };
+    LEVELS.every((level) => take(room, (line) => line.level === level && !line.staysOff)) &&
+    take(room, (line) => line.staysOff);
+  return { kept, unused: isWhole ? room - used : 0 };
 }
 
-function describeCut(blocks: Block[], lines: Map<Remark, string>): string | undefined {
+function describeCut(cut: Line[]): string | undefined {
+  if (cut.length === 0) return undefined;
   const counts = { danger: 0, caution: 0, info: 0 };
-  let events = 0;
-  for (const { names, remarks } of blocks) {
-    for (const item of remarks.filter((candidate) => !lines.has(candidate))) {
-      counts[item.level] += names.length;
-      if (isOpEvent(item)) events++;
-    }
-  }
+  for (const { level, findings } of cut) counts[level] += findings;
   const total = counts.danger + counts.caution + counts.info;
-  if (total === 0) return undefined;
+  const events = cut.filter(({ isEvent }) => isEvent).length;
   const among =
     events > 0 ? `; ${count(events, "launch or cancellation", "launches or cancellations")} among them` : "";
   return `**Left out to fit one comment:** ${count(total, "finding")} (${describeLevels(counts)}${among}). \`--format text\` shows all.`;

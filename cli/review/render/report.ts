@@ -1,6 +1,8 @@
 /** What the three formats of a report have in common. */
+
 import { listed, ours, type Phrase, say } from "../../../provider/common/phrase";
 import { count } from "../../../provider/common/text";
+import type { Entry } from "../../../provider/review";
 import {
   type Assessment,
   LEVELS,
@@ -32,17 +34,27 @@ export function isOpEvent({ kind }: Remark): boolean {
 }
 
 /** Warnings count only if something changes, so that a standing one does not fail an empty preview. */
-export function totalsOf({ entries, warnings }: Report): Totals {
+export function countsWarnings({ entries }: Report): boolean {
+  return entries.some(isChange);
+}
+
+function isChange({ action }: Entry): boolean {
+  return action !== "unchanged";
+}
+
+export function totalsOf(report: Report): Totals {
+  const { entries, warnings } = report;
   const totals = {
     danger: 0,
-    caution: entries.length > 0 ? warnings.length : 0,
+    caution: countsWarnings(report) ? warnings.length : 0,
     info: 0,
     launches: 0,
     cancellations: 0,
     templates: 0,
   };
-  for (const { type, remarks } of entries) {
-    if (type === "OpTemplate") totals.templates++;
+  for (const entry of entries) {
+    const { type, remarks } = entry;
+    if (type === "OpTemplate" && isChange(entry)) totals.templates++;
     for (const { level, kind } of remarks) {
       totals[level]++;
       if (kind === "launch") totals.launches++;
@@ -64,7 +76,11 @@ export function verdictOf(report: Report): Phrase {
   const whats = [...new Set(unseen.map(({ what }) => what))];
   const rest = whats.length > 3 ? ` and ${whats.length - 3} more` : "";
   const gaps = whats.length > 0 ? ours(`. Not seen: ${whats.slice(0, 3).join("; ")}${rest}`) : [];
-  return say`${ours(summaryOf(report))}${where}${gaps}`;
+  const stopped = report.entries.filter(({ remarks }) =>
+    remarks.some(({ kind }) => kind === "schedule-stopped"),
+  ).length;
+  const stops = stopped > 0 ? ours(`. ${count(stopped, "schedule is", "schedules are")} stopped`) : [];
+  return say`${ours(summaryOf(report))}${where}${stops}${gaps}`;
 }
 
 function summaryOf(report: Report): string {
@@ -76,7 +92,9 @@ function summaryOf(report: Report): string {
   }
   const title = level.charAt(0).toUpperCase() + level.slice(1);
   // An Op is told by what it does to pentests, where it does anything.
-  const rest = entries.filter(({ remarks, type }) => type !== "Op" || !remarks.some(isOpEvent));
+  const rest = entries
+    .filter((entry) => isChange(entry) && !entry.remarks.some(({ kind }) => kind === "refused"))
+    .filter(({ remarks, type }) => type !== "Op" || !remarks.some(isOpEvent));
   const nouns = [...new Set(rest.map(({ noun }) => noun))];
   const things = nouns.map((noun) => count(rest.filter((entry) => entry.noun === noun).length, noun));
   if (command === "drift") return `${title}: ${joined(things)} to look at in the portal`;
@@ -90,7 +108,9 @@ function summaryOf(report: Report): string {
     cancellations > 0 && `cancels ${count(cancellations, "pentest")}`,
     things.length > 0 && `changes ${joined(things)}`,
   ];
-  return `${title}: this ${joined(parts.filter((part) => part !== false))}`;
+  const changes = joined(parts.filter((part) => part !== false));
+  const standing = count(entries.length, "resource needs", "resources need");
+  return changes ? `${title}: this ${changes}` : `${title}: nothing changes, but ${standing} a look`;
 }
 
 function joined(parts: string[]): string {

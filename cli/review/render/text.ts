@@ -1,14 +1,15 @@
 import { renderPhrase } from "../../../provider/common/phrase";
-import { count, printable } from "../../../provider/common/text";
+import { count, listSome, printable } from "../../../provider/common/text";
 import type { Level } from "../../../provider/review";
-import type { Colour, Paint } from "../../render/style";
-import { type Block, staysOff, toBlocks } from "./blocks";
+import { type Colour, columns, type Paint } from "../../render/style";
+import type { Table } from "./blocks";
+import { type Block, countFindings, sayWarningsOnce, staysOff, toBlocks } from "./blocks";
 import {
+  countsWarnings,
   describeLevels,
   describeUnseen,
   levelOf,
   type Report,
-  totalsOf,
   unmanagedGroups,
   verdictOf,
 } from "./report";
@@ -20,24 +21,33 @@ export function toText(report: Report, paint: Paint): string {
   const colour = worst ? COLOURS[worst] : report.unseen.length > 0 ? "yellow" : "green";
   const verdict = paint(colour, `${renderPhrase(verdictOf(report), printable)}.`);
   const line = (level: Level, text: string): string => `  ${paint(COLOURS[level], level.padEnd(7))}  ${text}`;
-  const block = ({ type, names, action, remarks }: Block): string[] => {
+  const block = ({ type, names, action, remarks, figures, table }: Block): string[] => {
     const off = remarks.filter(staysOff).map(({ details }) => printable(String(details?.flag)));
-    const subject = paint("bold", names.map((name) => printable(name)).join(", "));
+    const subject = table ? "" : `${paint("bold", names.map((name) => printable(name)).join(", "))} `;
+    const indent = (row: string): string => `${" ".repeat(11)}${row}`;
     return [
-      `${names.length > 1 ? count(names.length, type) : type} ${subject} (${action})`,
+      `${names.length > 1 ? count(names.length, type) : type} ${subject}(${action})`,
       ...remarks
         .filter((item) => !staysOff(item))
-        .flatMap(({ level, message, figure = [] }) => [
-          line(level, renderPhrase(message, printable)),
-          ...figure.map((row) => `${" ".repeat(11)}${row}`),
-        ]),
+        .map(({ level, message }) => line(level, renderPhrase(message, printable))),
+      ...(table ? tableLines(type, table).map(indent) : []),
+      ...figures
+        .flatMap((figure) => [
+          ...(figures.length > 1 ? [printable(listSome(figure.names, 8))] : []),
+          ...figure.lines,
+        ])
+        .map(indent),
       ...(off.length > 0 ? [line("info", `Keeps ${count(off.length, "flag")} off: ${off.join(", ")}.`)] : []),
     ];
   };
-  const warnings = report.warnings.map((warning) => line("caution", printable(warning, 1000)));
+  const warnings = sayWarningsOnce(report.warnings).map((warning) =>
+    line("caution", renderPhrase(warning, printable)),
+  );
+  const blocks = toBlocks(report.entries);
+  const findings = describeLevels(countFindings(blocks, countsWarnings(report) ? warnings.length : 0));
   return [
-    [worst ? `${verdict} Findings: ${describeLevels(totalsOf(report))}.` : verdict],
-    ...toBlocks(report.entries).map(block),
+    [worst ? `${verdict} Findings: ${findings}.` : verdict],
+    ...blocks.map(block),
     warnings.length > 0 ? ["Warnings", ...warnings] : [],
     ...unmanagedGroups(report).map(({ title, items }) => [
       `${title}:`,
@@ -50,4 +60,12 @@ export function toText(report: Report, paint: Paint): string {
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))
     .join("\n\n");
+}
+
+function tableLines(type: string, { headings, rows }: Table): string[] {
+  const cells = rows.map(({ name, cells }) => [
+    printable(name),
+    ...cells.map((cell) => renderPhrase(cell, printable)),
+  ]);
+  return columns([[type, ...headings], ...cells]);
 }

@@ -1,5 +1,5 @@
 /** The report as one page, with every weakness. */
-import { type Phrase, verbatim } from "../../../provider/common/phrase";
+import { type Phrase, verbatim, withoutSlots } from "../../../provider/common/phrase";
 import { printable } from "../../../provider/common/text";
 import type { Finding } from "../../gate/model";
 import { type Content, html, type Markup } from "../../render/markup";
@@ -76,7 +76,9 @@ ${body || ""}
 }
 
 function show(phrase: Phrase, theirs = isolated): Content {
-  return phrase.map((part) => (typeof part === "string" ? part : theirs(printable(part.theirs, part.limit))));
+  return withoutSlots(phrase).map((part) =>
+    typeof part === "string" ? part : theirs(printable(part.theirs, part.limit)),
+  );
 }
 
 function asCode(text: string): Markup {

@@ -13,7 +13,7 @@ import {
   wholeDays,
 } from "../calendar";
 import type { AddressSet } from "../scope/addresses";
-import { EVERY_ADDRESS, formatSpan, intersect } from "../scope/addresses";
+import { EVERY_ADDRESS, formatSpan } from "../scope/addresses";
 import { exemptionsOf, expiryOf } from "./exemptions";
 import { EXEMPTIBLE, type Exemption, type Freeze, type ScopedWindow } from "./types";
 import { anyOpen, frozenTimes, governing, type Part, splitByScopes } from "./windows";
@@ -76,9 +76,7 @@ function partsOf<Scoped extends { scope?: string[] }>(
   rules: Scoped[],
   within: AddressSet | undefined,
 ): Part<Scoped>[] {
-  const parts = splitByScopes(EVERY_ADDRESS, rules).filter(
-    ({ addresses }) => within === undefined || intersect(addresses, within).length > 0,
-  );
+  const parts = splitByScopes(within ?? EVERY_ADDRESS, rules);
   const scoped = parts.filter(({ holders }) => holders.length > 0);
   // A type without addresses is in no scope, even if every address is.
   const hasRest = !within?.length || scoped.length < parts.length;

@@ -101,4 +101,4 @@ function valuesAt(paths: string[], form: Form): Patch {
 
 /** What to do about unaccepted edits. */
 export const WAYS_TO_ACCEPT =
-  "Undo it in the portal, declare the value on the template or the Op, or hand it to the portal with ignoreChanges.";
+  "Undo it in the portal (`pulumi up --refresh` does, for a declared value), declare the value on the template or the Op, or hand it to the portal with ignoreChanges.";

@@ -1,4 +1,4 @@
-import { listed, ours, type Phrase, say } from "../../common/phrase";
+import { listed, ours, type Phrase, say, slot } from "../../common/phrase";
 import { count } from "../../common/text";
 import { isObject } from "../../common/values";
 import { conflictsOf, FIELD_NAMES, FIELDS, isSet, keyOf, same } from "../form/fields";
@@ -80,9 +80,13 @@ function describeSetting(name: FieldName, before: Form, after: Form): Phrase {
   const [was, now] = [itemsOf(valueIn(before)), itemsOf(valueIn(after))];
   const from = isSet(before, name) || (name === "opType" && name in before) ? listed(was, show) : undefined;
   if (now.length === 0) return from ? say`Clears ${name}, which was ${from}.` : say`Clears ${name}.`;
+  const inColumn = (heading: string, value: Phrase): Phrase =>
+    FIELDS[name].group === "runner" || name === "opName" ? slot(heading, value) : value;
+  const heading = name === "opName" ? "Label" : "Runner";
+  const to = inColumn(heading, listed(now, show));
   return from
-    ? say`Changes ${name} from ${from} to ${listed(now, show)}.`
-    : say`Sets ${name} to ${listed(now, show)}.`;
+    ? say`Changes ${name} from ${inColumn(`${heading} before`, from)} to ${to}.`
+    : say`Sets ${name} to ${to}.`;
 }
 
 /** A maximum of zero may well mean "no limit" to the service. */

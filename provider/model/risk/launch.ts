@@ -1,4 +1,4 @@
-import { listed, ours, type Phrase, say } from "../../common/phrase";
+import { listed, ours, type Phrase, say, slot } from "../../common/phrase";
 import { count } from "../../common/text";
 import { own } from "../../common/values";
 import { FIELD_NAMES, FIELDS, isSet } from "../form/fields";
@@ -29,7 +29,7 @@ export function launchRemark(draft: PartialForm, catalogue: Catalogue | undefine
   for (const name of ASSET_FIELDS.filter((field) => isSet(form, field)))
     sentences.push(say` It attacks ${name} ${listed([form[name]].flat())}.`);
   const runner = form.runnerUuid ?? form.runnerName;
-  if (runner) sentences.push(say` It starts from the Runner ${runner}.`);
+  if (runner) sentences.push(say` It starts from the Runner ${slot("Runner", say`${runner}`)}.`);
   if (!hasPath(unknown, "maximumRunTime")) {
     const minutes = form.maximumRunTime;
     sentences.push(

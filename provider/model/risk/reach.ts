@@ -1,4 +1,4 @@
-import { listed, ours, type Phrase, say } from "../../common/phrase";
+import { listed, ours, type Phrase, say, slot } from "../../common/phrase";
 import type { JsonObject } from "../../common/values";
 import { same } from "../form/fields";
 import { hasPath } from "../form/partial";
@@ -59,21 +59,27 @@ export function reachRemarks({ before, after, unseen, isExistingTemplate }: Chan
   const lostOpaque = wasExcluded.opaque.filter((entry) => !excluded.opaque.includes(entry));
 
   const remarks: Remark[] = [];
-  const add = (set: AddressSet, level: Level, kind: RemarkKind, lead: string, note = ""): void => {
-    if (set.length === 0) return;
-    remarks.push(
-      ...found(level, kind, say`${ours(lead)}: ${listed(set, formatSpan)}${ours(note)}.`, detailsOf(set)),
-    );
+  const add = (
+    set: AddressSet,
+    level: Level,
+    kind: RemarkKind,
+    message: (ranges: Phrase) => Phrase,
+  ): void => {
+    if (set.length > 0) remarks.push(...found(level, kind, message(listed(set, formatSpan)), detailsOf(set)));
   };
+  const change =
+    (heading: string, set: AddressSet, word: string) =>
+    (ranges: Phrase): Phrase =>
+      say`Reaches ${slot(heading, say`${ours(describeSize(set, word))}: ${ranges}`)}.`;
   if (isNewlyUnlimited)
     remarks.push(...found("danger", "scope-unlimited", say`The scope now ${describeReach(after.form)}.`));
-  if (now.limited) add(gained, widening, "reach-widened", `Reaches ${describeSize(gained, "more ")}`);
+  if (now.limited) add(gained, widening, "reach-widened", change("Gained", gained, "more "));
   add(
     exposed,
     now.limited ? widening : "danger",
     "exclusion-removed",
-    "An exclusion is gone",
-    ` (${describeSize(exposed)}) can now be attacked`,
+    (ranges) =>
+      say`An exclusion is gone: ${slot("Exposed", say`${ranges} (${ours(describeSize(exposed))})`)} can now be attacked.`,
   );
   if (newOpaque.length > 0) remarks.push(...found("danger", "scope-unseen", unreadable(newOpaque)));
   if (lostOpaque.length > 0)
@@ -88,8 +94,13 @@ export function reachRemarks({ before, after, unseen, isExistingTemplate }: Chan
     remarks.push(
       ...found("info", "reach-narrowed", say`It had no limit, and now ${describeReach(after.form)}.`),
     );
-  else add(lost, "info", "reach-narrowed", `Reaches ${describeSize(lost, "fewer ")}`);
-  add(unexcluded, "info", "exclusion-unneeded", "No longer excluded, and still out of reach");
+  else add(lost, "info", "reach-narrowed", change("Lost", lost, "fewer "));
+  add(
+    unexcluded,
+    "info",
+    "exclusion-unneeded",
+    (ranges) => say`No longer excluded, and still out of reach: ${slot("Not excluded", ranges)}.`,
+  );
   if (remarks.length > 0 || fields.every((name) => name === "opType")) return remarks;
   return found(
     "info",
@@ -106,7 +117,7 @@ export function describeReach(form: Form): Phrase {
   if (limited) {
     const ranges = addresses.length === 0 ? [] : say`: ${listed(addresses, formatSpan)}`;
     const others = opaque.length === 0 ? [] : say`, and whatever the service makes of ${listed(opaque)}`;
-    return say`${ours(isUnlimited(form) ? "has no limit: it " : "")}reaches ${ours(describeSize(addresses))}${ranges}${others}`;
+    return say`${ours(isUnlimited(form) ? "has no limit: it " : "")}reaches ${slot("Reach", say`${ours(describeSize(addresses))}${ranges}${others}`)}`;
   }
   const { opParamMinScope: start, opParamBlacklist: excluded } = form;
   const from = start?.length ? listed(start) : ours("the agent's own network (Intelligent Scope)");

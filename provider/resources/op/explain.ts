@@ -1,6 +1,6 @@
 /** What the plan of an `Op` means, for a reviewer. */
 
-import { listed, ours, type Phrase, renderPhrase, say } from "../../common/phrase";
+import { listed, ours, type Phrase, renderPhrase, say, slot } from "../../common/phrase";
 import { parseUrn } from "../../host/contract";
 import { visible } from "../../host/hidden";
 import { omit } from "../../model/form/fields";
@@ -39,7 +39,7 @@ export function recallOp({ opId, name, opState }: OpState): KnownFromState {
 /** By the label that the portal shows, where that is no secret. */
 function pentestOf({ opId, launchedForm }: OpState): Phrase {
   const label = launchedForm?.opName?.replace(/ \[iac:[^\]]*\]$/, "");
-  return label ? say`the pentest ${label} (${opId})` : say`the pentest ${opId}`;
+  return say`the pentest ${slot("Pentest", label ? say`${label} (${opId})` : say`${opId}`)}`;
 }
 
 function explainUpdate({ action, inputs, prior, observed }: UpdatePlan): Explanation {

@@ -74,10 +74,12 @@ async function observeLaunch(
   const service = await source.service();
   const template = inputs.template === undefined ? undefined : await observeLink(source, inputs);
   const holder = replaces && run.holderOf(replaces.state.opId);
-  const isOurs = launchMatcher(run, inputs, template && "form" in template ? template : undefined);
+  const declaration = inputs.launchTag === false ? undefined : tagOf(inputs).declaration;
   if (service === undefined) {
     // Without a key, a review still knows the pentests that the stack's other resources record.
-    const recorded = inputs.launchTag === false ? [] : run.pentests.filter(isOurs);
+    const recorded = run.pentests.filter(
+      ({ name }) => declaration && readTag(name)?.declaration === declaration,
+    );
     return {
       template,
       holder,
@@ -91,6 +93,8 @@ async function observeLaunch(
   // Before a replace cancels, `check` must know that the launch will not be refused.
   const looks = phase === "apply" || phase === "review" || (phase === "check" && replaces !== undefined);
   const mayRunOn = replaces?.outlives && isLive(replaces.state.opState ?? undefined);
+  const label = labelOf(inputs, template && "form" in template ? template.form : undefined);
+  const matches = declaration ? undefined : (pentest: Pentest): boolean => mayBeOwn(pentest, label, run);
   const wasSent = run.sentCreates.has(inputs.declaredAs);
   return {
     template,
@@ -99,22 +103,16 @@ async function observeLaunch(
     service: phase === "apply" ? await factsOf(service) : service,
     catalogue: needsCatalogue ? await getCatalogue(service) : undefined,
     pentest: mayRunOn ? ((await findPentest(service, replaces.state.opId)) ?? null) : undefined,
-    launches: looks && !wasSent ? await findLaunches(service, isOurs) : undefined,
+    launches: looks && !wasSent ? await findLaunches(service, declaration, matches) : undefined,
   };
 }
 
-/** Tells the pentests that this declaration may have launched. */
-function launchMatcher(run: Run, inputs: OpInputs, template?: LinkedTemplate): (pentest: Pentest) => boolean {
-  if (inputs.launchTag !== false) {
-    const { declaration } = tagOf(inputs);
-    return ({ name }) => readTag(name)?.declaration === declaration;
-  }
-  // Without a tag only the name can tell, and another resource may use the same.
-  const label = labelOf(inputs, template?.form);
-  const isSiblings = (opId: string): boolean =>
-    run.holderOf(opId) !== undefined ||
-    [...run.sentCreates.values()].some(({ name, id = opId }) => name === label && id === opId);
-  return ({ opId, name }) => name === label && !isSiblings(opId);
+/** Without a tag only the name can tell, and another resource of this run may use the same. */
+function mayBeOwn({ opId, name }: Pentest, label: string, run: Run): boolean {
+  const isSiblings = [...run.sentCreates.values()].some(
+    (sent) => sent.name === label && (sent.id ?? opId) === opId,
+  );
+  return name === label && !isSiblings && run.holderOf(opId) === undefined;
 }
 
 async function factsOf(service: Service): Promise<ObservedOp["service"]> {

@@ -1,8 +1,9 @@
 /** Two resources on one template would undo each other's writes. */
+
 import { sessionUser } from "../../api/operations/account";
 import type { Service } from "../../api/service";
 import type { Problem } from "../../common/problem";
-import { printable } from "../../common/text";
+import { foldName, printable } from "../../common/text";
 import { canonicalJson } from "../../common/values";
 import type { Run } from "../run";
 
@@ -20,12 +21,10 @@ export function claimTemplate(run: Run, urn: string, field: "uuid" | "templateNa
   return [{ field, cause, fix: "Declare each template in one resource." }];
 }
 
-/** The service may ignore case and spaces when it decides what to overwrite. */
-export function foldName(name: string): string {
-  return name.trim().toLowerCase();
-}
-
-/** @param account what tells one account from another: a connection or, better, what `accountOf` gives */
+/**
+ * The service may ignore case and spaces when it decides what to overwrite.
+ * @param account what tells one account from another: a connection or, better, what `accountOf` gives
+ */
 export function nameKey(account: string, name: string): string {
   return JSON.stringify([account, foldName(name)]);
 }

@@ -1,4 +1,4 @@
-import { listed, ours, say, verbatim } from "../../common/phrase";
+import { listed, ours, say, slot, verbatim } from "../../common/phrase";
 import { describeProblem } from "../../common/problem";
 import { parseUrn, STANDING_BREACH, UNACCEPTED } from "../../host/contract";
 import { isHidden, visible } from "../../host/hidden";
@@ -33,7 +33,7 @@ export function explainTemplate(plan: TemplatePlan, context: ExplainContext): Ex
     : remark(
         "caution",
         "template-dropped",
-        say`Stops managing the template ${which}. It stays in the portal as it is.`,
+        say`Stops managing the template ${slot("Name", say`${which}`)}. It stays in the portal as it is.`,
       );
   return { remarks: [dropped] };
 }
@@ -44,7 +44,7 @@ function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: ExplainC
   const created = remark(
     "caution",
     "template-created",
-    name ? say`Creates the template ${name}.` : say`Creates a template.`,
+    name ? say`Creates the template ${slot("Name", say`${name}`)}.` : say`Creates a template.`,
   );
   const isSearched = observed.namesakes?.unlisted.length === 0;
   const leftover: Unknown[] = isSearched ? [] : [{ why: "unread", what: "leftover templates" }];
@@ -169,7 +169,12 @@ function adoption({ uuid, known, inputs }: PatchPlan, isLeftover: boolean): Rema
     const message = say`Adopts the leftover template ${known?.name ?? uuid} (${uuid}), which has this name already.${passwords}`;
     return remark("caution", "template-adopted", message);
   }
-  if (known) return remark("info", "template-adopted", say`Adopts the template ${known.name ?? uuid}.`);
+  if (known)
+    return remark(
+      "info",
+      "template-adopted",
+      say`Adopts the template ${slot("Name", say`${known.name ?? uuid}`)}.`,
+    );
   const which = isHidden(uuid) ? say`a template` : say`the template ${uuid}`;
   return remark(
     "danger",

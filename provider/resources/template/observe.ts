@@ -10,12 +10,13 @@ import {
 } from "../../api/operations/templates";
 import type { Service } from "../../api/service";
 import type { Problem } from "../../common/problem";
+import { foldName } from "../../common/text";
 import { visible } from "../../host/hidden";
 import { opTypeOf } from "../../model/form/opTypes";
 import type { Step } from "../definition";
 import type { Source } from "../source";
 import { isDryRun } from "../source";
-import { accountOf, claimTemplate, foldName, nameKey } from "./claim";
+import { accountOf, claimTemplate, nameKey } from "./claim";
 import { lastReplyOf, type TemplateInputs, type TemplateState } from "./state";
 
 export type TemplateStep = Step<TemplateInputs, TemplateState>;

@@ -1,0 +1,166 @@
+// What newer engines add: repeated steps, forced replaces, and options that the program's own code cannot see.
+import assert from "node:assert/strict";
+import { component, op, SCOPE, TRANSFORMS, template } from "../support/declarations";
+import { review } from "../support/review";
+import { Simulator } from "../support/simulator";
+
+describe("under an onError hook that retries, one process sends one launch", () => {
+  const RETRIES = { retries: 2 };
+  const LOST = [{ operation: "create_op", reply: "reset" as const, takesEffect: true }];
+
+  it("and the repeat finds it in a list that lags", async () => {
+    const sim = new Simulator({ faults: LOST, quirks: { listLagMs: 35_000 } });
+    assert.deepEqual((await sim.up([op(SCOPE, "o", RETRIES)])).operations, ["create_op"]);
+    assert.equal(sim.outputs("o").opId, sim.portal.ops[0].id);
+  });
+
+  it("without a tag too", async () => {
+    const sim = new Simulator({ faults: LOST, quirks: { listLagMs: 35_000 } });
+    const { operations } = await sim.fails(
+      [op({ ...SCOPE, launchTag: false }, "o", RETRIES)],
+      /Check the portal/,
+    );
+    assert.deepEqual(operations, ["create_op"]);
+  });
+
+  it("and one that was cancelled as too wide stays a failure, and stays in state", async () => {
+    const sim = new Simulator({ quirks: { altersLaunches: { op_param_max_scope: "10.0.0.0/8" } } });
+    const { operations } = await sim.fails([op(SCOPE, "o", RETRIES)], /with more than was sent/);
+    assert.deepEqual([operations, sim.outputs("o").opId], [["create_op", "cancel_op"], sim.portal.ops[0].id]);
+  });
+
+  it("but one that was clearly refused is sent again", async () => {
+    const sim = new Simulator({ faults: [{ operation: "create_op", reply: "forbidden" }] });
+    await sim.up([op(SCOPE, "o", RETRIES)]);
+    assert.equal(sim.portal.ops.length, 1);
+  });
+
+  it("and one save of a template", async () => {
+    const sim = new Simulator({ faults: [{ operation: "save_op_template", reply: "reset" }] });
+    const { operations } = await sim.fails([template(SCOPE, "t", RETRIES)], /It was not sent again/);
+    assert.deepEqual(operations, ["save_op_template"]);
+  });
+});
+
+describe("a replacement is judged from the service", () => {
+  const KEEPING = {
+    "inherits retainOnDelete": { retainOnDelete: true },
+    "gets retainOnDelete from a transform": { transforms: [TRANSFORMS.addsRetainOnDelete] },
+  };
+  for (const [how, opts] of Object.entries(KEEPING)) {
+    for (const launchTag of [true, false]) {
+      it(`so an Op that ${how} is refused while it attacks, ${launchTag ? "with" : "without"} a tag`, async () => {
+        const sim = new Simulator();
+        const parent = component("site", opts);
+        const program = (opName: string) => [parent, op({ ...SCOPE, opName, launchTag }, "o", { parent })];
+        await sim.run(program("first"));
+        assert.match((await review(sim, program("second"))).text, /^danger: up will refuse this/);
+        assert.deepEqual((await sim.fails(program("second"), /running beside the new one/)).sent, []);
+        sim.portal.ops[0].finish();
+        assert.deepEqual((await sim.run(program("second"))).operations, ["create_op"]);
+      });
+    }
+  }
+
+  it("so an Op without a tag is refused when its component's deletedWith is replaced", async () => {
+    const sim = new Simulator();
+    const program = (trigger: number) => {
+      const first = op({ opParamMaxScope: "10.9.0.0/24", triggers: [trigger] }, "first");
+      const parent = component("site", { deletedWith: first });
+      return [first, parent, op({ ...SCOPE, launchTag: false }, "o", { parent })];
+    };
+    await sim.run(program(1));
+    assert.match((await review(sim, program(2))).text, /up will refuse this/);
+    await sim.fails(program(2), /Nothing was launched/);
+    assert.equal(sim.portal.liveOps.filter(({ name }) => name === "o").length, 1);
+  });
+
+  it("so a tainted Op whose transform drops deleteBeforeReplace is refused, and launches once it has finished", async () => {
+    const sim = new Simulator();
+    const program = [op(SCOPE, "o", { transforms: [TRANSFORMS.returnsFreshOptions] })];
+    await sim.run(program);
+    sim.taint("o");
+    const { text, totals } = await review(sim, program);
+    assert.deepEqual([/up will refuse this/.test(text), totals.launches, totals.cancellations], [true, 0, 0]);
+    assert.deepEqual((await sim.fails(program, /dropped deleteBeforeReplace/)).sent, []);
+    assert.deepEqual((await sim.up(program)).sent, []);
+    sim.portal.ops[0].finish();
+    sim.taint("o");
+    assert.deepEqual((await sim.run(program)).operations, ["create_op"]);
+  });
+});
+
+describe("a forced replace", () => {
+  it("is explained as forced", async () => {
+    const sim = new Simulator();
+    await sim.run([op(SCOPE)]);
+    sim.taint("o");
+    assert.match(
+      (await review(sim, [op(SCOPE)])).text,
+      /Launches .* The replacement is forced, by --replace, a taint or replaceWith\./,
+    );
+  });
+
+  it("cannot come from replacementTrigger, which Pulumi may ignore", async () => {
+    const program = [op(SCOPE, "o", { replacementTrigger: 1 })];
+    await new Simulator().fails(program, /replacementTrigger is not supported.*triggers/);
+  });
+});
+
+describe("the inputs that Pulumi shows in a diff", () => {
+  it("are only those that the user wrote", async () => {
+    const sim = new Simulator();
+    sim.config = { guardrails: { maxRunTime: 60 } };
+    const program = (maximumRunTime: number) => {
+      const t = template({ ...SCOPE, maximumRunTime, passwordsToSpray: ["x"] });
+      return [t, op({ template: t, triggers: [maximumRunTime] })];
+    };
+    await sim.run(program(30));
+    const { steps } = await sim.preview(program(40));
+    const shown = steps.map(({ newState }) =>
+      Object.keys(newState.inputs)
+        .filter((key) => !key.startsWith("__"))
+        .sort(),
+    );
+    assert.deepEqual(shown, [
+      ["connection", "maximumRunTime", "opParamMaxScope", "passwordsToSpray", "templateName"],
+      ["connection", "template", "triggers"],
+    ]);
+  });
+});
+
+describe("review and up agree", () => {
+  it("that maxRisk refuses a launch where no risks can be read", async () => {
+    const sim = new Simulator({ dialect: "spec" });
+    sim.config = { guardrails: { maxRisk: "low" } };
+    assert.match(
+      (await review(sim, [op(SCOPE)])).text,
+      /^danger: up will refuse this: .*no flag risks can be read/,
+    );
+    await sim.fails([op(SCOPE)], /no flag risks can be read/);
+  });
+
+  it("that nothing is launched if the old pentest cannot be cancelled", async () => {
+    const sim = new Simulator({ dialect: "spec" });
+    await sim.run([op(SCOPE)]);
+    const next = [op({ ...SCOPE, triggers: [2] })];
+    assert.match((await review(sim, next)).verdict, /^Danger: this is refused for 1 resource in /);
+    assert.deepEqual((await sim.fails(next, /no operation to cancel/)).sent, []);
+  });
+
+  it("that two keys of one account cannot create one name", async () => {
+    const sim = new Simulator();
+    const named = { ...SCOPE, templateName: "same" };
+    const program = [
+      template(named, "a"),
+      template({ ...named, connection: { apiKeyEnv: "OTHER_KEY" } }, "b"),
+    ];
+    assert.match(
+      (await review(sim, program)).text,
+      /up will refuse this: templateName: names the template that/,
+    );
+    sim.env.OTHER_KEY = sim.portal.addKey("User");
+    assert.match((await sim.tryPreview(program)).error, /names the template that .*::a manages too/);
+    await sim.fails(program, /names the template that/);
+  });
+});
