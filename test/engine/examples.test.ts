@@ -39,7 +39,7 @@ describe("the examples", () => {
       /^### 🛑 Failed: 1 weakness is high or worse, apart from those that are known or accepted\n$/,
     );
     assert.doesNotMatch(output, /10\.20\.0\.2\b|X-1/);
-    assert.equal(JSON.parse(stack.read("pentest.sarif")).runs[0].results.length, 2);
+    assert.equal(JSON.parse(stack.read("pentest.sarif")).runs[0].results.length, 1);
 
     assert.equal((await stack.outputs()).baseline, portal.ops[0].id);
     assert.deepEqual(

@@ -1,13 +1,21 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
-import { type Sandbox, type SandboxOptions, startSandbox } from "../../sandbox";
+import { parseDocument } from "yaml";
+import { processRuntime } from "../../provider/api/runtime";
+import { type RecordedRequest, type Sandbox, type SandboxOptions, startSandbox } from "../../sandbox";
 import type { Declaration } from "./declarations";
-import { type Env, Project } from "./project";
+import { type Env, finish, Project } from "./project";
+import type { RunOptions } from "./simulator";
 import { COMMAND } from "./tools";
+import { type CommandOptions, runCommand, START } from "./world";
 
 /** Each command starts five Node processes. None needs certificates, which are slow to load. */
 const QUICK_START = {
-  NODE_OPTIONS: `--require ${JSON.stringify(path.join(__dirname, "quickStart.js"))}`,
+  NODE_OPTIONS: ["quickStart.js", "fastClock.js"]
+    .map((file) => `--require ${JSON.stringify(path.join(__dirname, file))}`)
+    .join(" "),
   NODE_EXTRA_CA_CERTS: undefined,
 };
 
@@ -23,11 +31,16 @@ export async function closeStacks() {
 
 /** A stack on the real engine, with a sandbox of its own. */
 export class Stack extends Project {
-  readonly sandbox: Sandbox;
+  sandbox: Sandbox;
+  #onRequest?: (request: RecordedRequest) => void;
 
-  private constructor(sandbox: Sandbox) {
-    super({ ...sandbox.env });
-    this.sandbox = sandbox;
+  async #serve(options: SandboxOptions) {
+    const onRequest = (request: RecordedRequest) => {
+      options.onRequest?.(request);
+      this.#onRequest?.(request);
+    };
+    this.sandbox = await startSandbox({ runMs: Number.POSITIVE_INFINITY, ...options, onRequest });
+    Object.assign(this.env, this.sandbox.env);
     open.push(this);
   }
 
@@ -37,10 +50,32 @@ export class Stack extends Project {
     prepare: (stack: Stack) => unknown = javascript,
     name = "dev",
   ) {
-    const stack = new Stack(await startSandbox({ runMs: Number.POSITIVE_INFINITY, ...options }));
+    const stack = new Stack({});
+    await stack.#serve(options);
     await prepare(stack);
     await stack.pulumi("stack", "init", name);
     return stack;
+  }
+
+  /** The provider and the sandbox share a clock like the simulator's: it starts in 2026, and no wait takes time. */
+  static async withClock(options: SandboxOptions = {}) {
+    const stack = new Stack({});
+    stack.env.TEST_CLOCK_FILE = path.join(stack.scratch, "clock");
+    stack.now = START;
+    await stack.#serve({ ...options, now: () => stack.now });
+    javascript(stack);
+    await stack.pulumi("stack", "init", "dev");
+    return stack;
+  }
+
+  get now() {
+    const file = this.env.TEST_CLOCK_FILE;
+    return file ? Number(fs.readFileSync(file, "utf8")) : Date.now();
+  }
+
+  /** Only for a stack from `withClock`. */
+  set now(time: number) {
+    fs.writeFileSync(this.env.TEST_CLOCK_FILE, String(time));
   }
 
   /** Its TypeScript is not type-checked at every command: test/unit/docs.test.ts does that once. */
@@ -79,6 +114,38 @@ export class Stack extends Project {
     this.program(
       `module.exports = () => require(${helper}).declareAll(pulumi, pentest, ${sourceOf(program)});`,
     );
+  }
+
+  /** Sets the stack's config, as in the simulator: keys without a namespace are ours. */
+  configure(config: object) {
+    const file = parseDocument(this.read("Pulumi.dev.yaml"));
+    const entries = Object.entries(config).map(([key, value]) => [
+      key.includes(":") ? key : `pentest:${key}`,
+      value,
+    ]);
+    file.set("config", Object.fromEntries(entries));
+    this.write("Pulumi.dev.yaml", String(file));
+  }
+
+  /** An `up` with the simulator's options, whatever becomes of it. The `code` of one that was killed is `null`. */
+  tryUp({ killAt, ...options }: RunOptions = {}) {
+    return this.recording(async () => {
+      const cli = await this.start("pulumi", ["up", "--yes", "--skip-preview", ...flagsOf(options)]);
+      this.#onRequest = (request) => killAt?.(request) && killFamily(cli.pid);
+      const result = await finish(cli);
+      this.#onRequest = undefined;
+      this.transcript += result.output;
+      // What `pulumi cancel` does.
+      fs.rmSync(path.join(this.scratch, "state/.pulumi/locks"), { recursive: true, force: true });
+      return result;
+    });
+  }
+
+  /** The whole preview that `review` wants, whatever becomes of it. */
+  async tryPreview(options: RunOptions = {}) {
+    const all = ["--json", "--show-sames", "--show-replacement-steps", ...flagsOf(options)];
+    const result = await this.attempt("pulumi", ["preview", ...all]);
+    return { ...result, document: JSON.parse(result.stdout || assert.fail(result.output)) };
   }
 
   /** Applies, and then insists that neither a preview nor a refreshed preview finds anything left to do. */
@@ -150,6 +217,12 @@ export class Stack extends Project {
     return (deployment.resources ?? []).filter(({ type }) => type.includes("/pentest:"));
   }
 
+  /** Every resource in the state file of `test/dev`, read without the seconds that an export costs. */
+  checkpoint() {
+    const file = path.join(this.scratch, "state/.pulumi/stacks/test/dev.json");
+    return JSON.parse(fs.readFileSync(file, "utf8")).checkpoint.latest?.resources ?? [];
+  }
+
   async outputs() {
     return JSON.parse((await this.pulumi("stack", "output", "--json", "--show-secrets")).stdout);
   }
@@ -159,12 +232,48 @@ export class Stack extends Project {
     return this.attempt(process.execPath, [COMMAND, ...args], env);
   }
 
+  /** Runs `pulumi-pentest` in this process, on the clock of a stack from `withClock`. */
+  commandHere(args: string[], options: CommandOptions = {}) {
+    const sleep = async (milliseconds: number) => {
+      this.now += milliseconds;
+    };
+    return runCommand(args, { ...processRuntime(() => {}, this.env), now: () => this.now, sleep }, options);
+  }
+
   /** Adds to a result the mutations that the sandbox received meanwhile. */
   async recording<T>(action: () => Promise<T>) {
     const before = this.sandbox.mutations.length;
     const result = await action();
     const sent = this.sandbox.mutations.slice(before);
     return { ...result, sent, operations: sent.map(({ operation }) => operation) };
+  }
+}
+
+function flagsOf({ refresh, replace = [], target = [] }: RunOptions) {
+  return [
+    "--non-interactive",
+    ...(refresh ? ["--refresh"] : []),
+    ...replace.flatMap((name) => ["--replace", `**::${name}`]),
+    ...target.flatMap((name) => ["--target", `**::${name}`]),
+  ];
+}
+
+/** A process and all that it started. The CLI's plugins are in process groups of their own. */
+function killFamily(pid: number) {
+  const pairs = execFileSync("ps", ["-A", "-o", "pid=,ppid="], { encoding: "utf8" })
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/).map(Number));
+  const descend = (parent: number) => [
+    parent,
+    ...pairs.filter(([, ppid]) => ppid === parent).flatMap(([child]) => descend(child)),
+  ];
+  for (const member of descend(pid)) {
+    try {
+      process.kill(member, "SIGKILL");
+    } catch {
+      // It ended when its parent did.
+    }
   }
 }
 

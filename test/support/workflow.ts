@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
@@ -24,6 +25,12 @@ export async function runJob(stack: Stack, file: string, name: string, context: 
   fs.mkdirSync(tools, { recursive: true });
   fs.writeFileSync(path.join(tools, "gh"), FAKE_GH, { mode: 0o755 });
   stack.write("summary.md", "");
+  // Without its own backend, the CLI would go to Pulumi Cloud.
+  const values = {
+    "vars.PULUMI_BACKEND_URL": stack.env.PULUMI_BACKEND_URL,
+    "secrets.PULUMI_CONFIG_PASSPHRASE": stack.env.PULUMI_CONFIG_PASSPHRASE,
+    ...context,
+  };
 
   const result = { failedStep: undefined, code: 0, output: "" };
   for (const step of job.steps.filter(({ run }) => run && run !== "npm ci")) {
@@ -31,13 +38,14 @@ export async function runJob(stack: Stack, file: string, name: string, context: 
     if (!isDue) continue;
     const variables = Object.entries({ ...workflow.env, ...job.env, ...step.env }).map(([key, value]) => [
       key,
-      String(value).replace(/\$\{\{ (.+?) \}\}/g, (_, expression) => context[expression] ?? ""),
+      String(value).replace(/\$\{\{ (.+?) \}\}/g, (_, expression) => values[expression] ?? ""),
     ]);
     const env: Env = {
       PENTEST_API_KEY: undefined,
       ...Object.fromEntries(variables),
       GITHUB_STEP_SUMMARY: "summary.md",
     };
+    assert.notEqual(env.PULUMI_BACKEND_URL, "", `${file} takes its backend from an unknown expression.`);
     const { code, output } = await stack.shell(`PATH=${JSON.stringify(tools)}:$PATH\n${step.run}`, env);
     result.output += output;
     if (code !== 0 && !result.failedStep) Object.assign(result, { failedStep: step.name, code });

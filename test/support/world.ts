@@ -4,9 +4,12 @@ import { Services } from "../../provider/api/service";
 import { type Sandbox, type SandboxOptions, sandboxOf } from "../../sandbox";
 import { Backend } from "../../sandbox/http/backend";
 
+/** Where every test's clock starts: a Thursday. */
+export const START = Date.UTC(2026, 0, 1);
+
 /** The sandbox without its socket, and a clock that moves only when someone sleeps. Hours pass in no time. */
 export class World {
-  now = Date.UTC(2026, 0, 1);
+  now = START;
   readonly sandbox: Sandbox;
   env: Record<string, string | undefined>;
   readonly warnings: string[] = [];
@@ -61,7 +64,7 @@ export class World {
         const { origin, pathname: path } = new URL(url);
         const authorization = new Headers(headers).get("authorization") ?? undefined;
         const reply = this.#backends.get(origin).handle({ method, path, authorization, body: String(body) });
-        if (reply.mishap) throw new TypeError("fetch failed", { cause: { code: "ECONNRESET" } });
+        if (reply.mishap) throw Object.assign(new Error("socket hang up"), { code: "ECONNRESET" });
         return new Response(reply.body, reply);
       },
     };
@@ -73,22 +76,36 @@ export class World {
   }
 
   /** Runs `pulumi-pentest` in this process. */
-  async command(args: string[], { input = "" as string | Buffer | object, env = {}, isTTY = false } = {}) {
-    const printed = { stdout: "", stderr: "" };
-    const sink = (name: string) => ({ isTTY, write: (text: string) => (printed[name] += text) });
-    const bytes = Buffer.from(
-      typeof input === "string" || Buffer.isBuffer(input) ? input : JSON.stringify(input, null, 2),
-    );
-    const runtime = { ...this.runtime(), env: { ...this.env, ...env } };
-    const code = await run(args, {
-      env: runtime.env,
-      runtime,
-      stdout: sink("stdout"),
-      stderr: sink("stderr"),
-      stdin: async function* () {
-        yield bytes;
-      },
-    });
-    return { code, ...printed };
+  command(args: string[], options: CommandOptions = {}) {
+    return runCommand(args, this.runtime(), options);
   }
+}
+
+export interface CommandOptions {
+  input?: string | Buffer | object;
+  env?: Runtime["env"];
+  isTTY?: boolean;
+}
+
+export async function runCommand(
+  args: string[],
+  outside: Runtime,
+  { input = "", env = {}, isTTY = false }: CommandOptions,
+) {
+  const printed = { stdout: "", stderr: "" };
+  const sink = (name: string) => ({ isTTY, write: (text: string) => (printed[name] += text) });
+  const bytes = Buffer.from(
+    typeof input === "string" || Buffer.isBuffer(input) ? input : JSON.stringify(input, null, 2),
+  );
+  const runtime = { ...outside, env: { ...outside.env, ...env } };
+  const code = await run(args, {
+    env: runtime.env,
+    runtime,
+    stdout: sink("stdout"),
+    stderr: sink("stderr"),
+    stdin: async function* () {
+      yield bytes;
+    },
+  });
+  return { code, ...printed };
 }
