@@ -13,20 +13,20 @@ import {
 const MAX_CHARACTERS = 4 * 1024 * 1024;
 const SECTIONS = ["runtime", "config", "environment", "secretsprovider", "encryptedkey", "encryptionsalt"];
 
+export const FROM_ENVIRONMENT = "the stack takes config from an environment";
+
 /** Reads the text of a `Pulumi.<stack>.yaml` or a `Pulumi.yaml`. No value in it is ever quoted, as it may be a secret. */
 export function readStackGuardrails(text: string): KnownGuardrails {
   return readFile(text).known;
 }
 
 /** As the provider does, it lets a rule in the project's file bind unless the stack's mentions it. */
-export function readConfigFiles(texts: string[]): KnownGuardrails {
+export function readConfigFiles(texts: string[], flag = "--base-config"): KnownGuardrails {
   const files = texts.map(readFile);
   const stacks = files.filter(({ isProject }) => isProject === false);
   const projects = files.filter(({ isProject }) => isProject === true);
   if (stacks.length > 1 || projects.length > 1)
-    throw new PentestError(
-      "--base-config: takes one stack's file and one Pulumi.yaml. Leave out the others.",
-    );
+    throw new PentestError(`${flag}: takes one stack's file and one Pulumi.yaml. Leave out the others.`);
   const guardrails = inheritGuardrails(
     stacks[0]?.known.guardrails ?? {},
     projects[0]?.known.guardrails ?? {},
@@ -40,13 +40,14 @@ function readFile(text: string): { known: KnownGuardrails; isProject?: boolean }
   const file = parseFile(text);
   if (typeof file === "string") return { known: { unseen: `the file ${file}` } };
   if ("runtime" in file) return { known: readRules(guardrailsInProject(file)), isProject: true };
+  // It stands for a file that the base branch lacks, which may be either.
+  if (Object.keys(file).length === 0) return { known: {} };
   const config = isObject(file.config) ? file.config : {};
   // The second is how old versions of Pulumi spelt it.
   const { guardrails, unseen } = readRules(
     config["pentest:guardrails"] ?? config["pentest:config:guardrails"],
   );
-  const reason =
-    unseen ?? (importsAny(file.environment) ? "the stack takes config from an environment" : undefined);
+  const reason = unseen ?? (importsAny(file.environment) ? FROM_ENVIRONMENT : undefined);
   return {
     known: { ...(guardrails && { guardrails }), ...(reason && { unseen: reason }) },
     isProject: false,

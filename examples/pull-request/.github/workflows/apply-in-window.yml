@@ -29,7 +29,9 @@ jobs:
     env:
       PENTEST_BASE_URL: ${{ vars.PENTEST_BASE_URL }}
       PENTEST_API_KEY: ${{ secrets.PENTEST_API_KEY }}
+      PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
       PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+      PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
       PULUMI_EXPERIMENTAL: "true" # For --save-plan and --plan.
     steps:
       - uses: actions/checkout@v4
@@ -39,6 +41,8 @@ jobs:
         with:
           node-version: 22
       - uses: pulumi/actions@v6
+        with:
+          pulumi-version: 3.260.0
       - run: npm ci
       # Hours have passed since the review, and the refresh below would take in the portal's edits unread.
       - name: Stop if the portal has changed something dangerous
@@ -52,4 +56,7 @@ jobs:
           npx --no -- pulumi-pentest review preview.json --format markdown >> "$GITHUB_STEP_SUMMARY"
           exit "${status:-0}"
       - name: Apply the plan
-        run: pulumi up --stack prod --refresh --plan plan.json --yes
+        run: |
+          # After "violates plan", Pulumi prints the inputs that differ, even secret ones.
+          pulumi up --stack prod --refresh --plan plan.json --diff --yes 2>&1 |
+            sed -u '/violates plan/,$ { /violates plan/!d; s/violates plan.*/violates plan. Save a new one./; }'

@@ -18,7 +18,9 @@ defaults:
 
 env:
   PENTEST_BASE_URL: ${{ vars.PENTEST_BASE_URL }}
+  PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
   PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+  PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
   PULUMI_EXPERIMENTAL: "true" # For --save-plan and --plan.
 
 jobs:
@@ -35,6 +37,8 @@ jobs:
         with:
           node-version: 22
       - uses: pulumi/actions@v6
+        with:
+          pulumi-version: 3.260.0
       - run: npm ci
       - name: Save a plan, and review it
         run: |
@@ -64,10 +68,15 @@ jobs:
         with:
           node-version: 22
       - uses: pulumi/actions@v6
+        with:
+          pulumi-version: 3.260.0
       - run: npm ci
       - uses: actions/download-artifact@v4
         with:
           name: plan
       # Pulumi refuses any step that the plan does not have. Its own preview finds them before any is taken.
       - name: Apply the plan
-        run: pulumi up --stack prod --refresh --plan plan.json --yes
+        run: |
+          # After "violates plan", Pulumi prints the inputs that differ, even secret ones.
+          pulumi up --stack prod --refresh --plan plan.json --diff --yes 2>&1 |
+            sed -u '/violates plan/,$ { /violates plan/!d; s/violates plan.*/violates plan. Save a new one./; }'

@@ -18,7 +18,9 @@ jobs:
     env:
       PENTEST_BASE_URL: ${{ vars.PENTEST_BASE_URL }}
       PENTEST_API_KEY: ${{ secrets.PENTEST_READ_ONLY_KEY }}
+      PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
       PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+      PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -27,6 +29,8 @@ jobs:
         with:
           node-version: 22
       - uses: pulumi/actions@v6
+        with:
+          pulumi-version: 3.260.0
       - run: npm ci
       # No refresh first: that would take the portal's edits into state, and leave nothing to report.
       - name: Grade the portal's edits

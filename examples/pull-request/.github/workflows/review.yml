@@ -23,7 +23,9 @@ jobs:
     env:
       PENTEST_BASE_URL: ${{ vars.PENTEST_BASE_URL }}
       PENTEST_API_KEY: ${{ secrets.PENTEST_READ_ONLY_KEY }}
+      PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
       PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+      PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -33,16 +35,21 @@ jobs:
         with:
           node-version: 22
       - uses: pulumi/actions@v6
+        with:
+          pulumi-version: 3.260.0
       - run: npm ci
       - name: Take the base branch's config
         run: |
-          listed=$(git ls-tree HEAD^1 Pulumi.prod.yaml)
-          if [ -n "$listed" ]; then git show HEAD^1:./Pulumi.prod.yaml; else echo "{}"; fi > base.yaml
+          for file in Pulumi.yaml Pulumi.prod.yaml; do
+            listed=$(git ls-tree HEAD^1 "$file")
+            if [ -n "$listed" ]; then git show "HEAD^1:./$file"; else echo "{}"; fi > "base-$file"
+          done
       - name: Preview and review
         run: |
           # A failed preview keeps its errors in the file, and review prints them.
           pulumi preview --stack prod --refresh --json --show-sames --show-replacement-steps > preview.json || status=$?
-          npx --no -- pulumi-pentest review preview.json --base-config base.yaml --format markdown > comment.md
+          npx --no -- pulumi-pentest review preview.json \
+            --base-config base-Pulumi.yaml --base-config base-Pulumi.prod.yaml --format markdown > comment.md
           exit "${status:-0}"
       - name: Comment
         if: ${{ !cancelled() }}
@@ -76,4 +83,5 @@ jobs:
             echo "$SENDER has accepted the danger."
             exit 0
           fi
-          npx --no -- pulumi-pentest review preview.json --base-config base.yaml --format text --fail-on danger
+          npx --no -- pulumi-pentest review preview.json \
+            --base-config base-Pulumi.yaml --base-config base-Pulumi.prod.yaml --format text --fail-on danger
