@@ -61,6 +61,8 @@ export interface Quirks extends ScheduleQuirks {
   ignoresNull?: boolean;
   /** These flags are accepted and never changed. */
   ignoredFlags?: string[];
+  /** The service's defaults for these flags, in place of the invented ones. */
+  defaultFlags?: StoredForm["feature_flags"];
   /** An unknown flag name is dropped, where it would be refused. */
   ignoresUnknownFlags?: boolean;
   /** A form lists only the flags that were ever set on it. */

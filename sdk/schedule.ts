@@ -18,7 +18,7 @@ export interface ScheduleWindow {
   timeZone: string;
 }
 
-/** Cron lines in UTC: five fields of numbers, ranges and `*`, with 0 as the minute and for Sunday. */
+/** Cron lines in UTC: five fields of numbers, ranges, lists and `*`, with 0 as the minute and for Sunday. */
 export interface ScheduleCron {
   /** Launches a pentest, unless the last one is still live. */
   run: string;
@@ -34,17 +34,24 @@ export interface ScheduleArgs {
    */
   template: OpTemplate | pulumi.Input<string>;
   /**
-   * When it launches, as `window` opens: days of the week, or one day of the month from 1 to 28.
+   * When it launches, as `window` opens: days of the week, or one day of the month from 1 to 28. If the window
+   * stays closed on that day, the pentest waits, paused, for the next opening.
    * @example "Mon"
    */
   startOn?: pulumi.Input<string | number>;
   /** It attacks only in these hours, in every season: it pauses at each close, and resumes at each opening. */
   window?: pulumi.Input<ScheduleWindow>;
+  /**
+   * Pause in every hour of the day in which `window` is closed, so that a pentest which its Runner starts late
+   * attacks for under an hour. The service may send mail for each firing.
+   * @default true
+   */
+  pauseHourly?: pulumi.Input<boolean>;
   /** The service's own lines, in place of `startOn` and `window`. */
   cron?: pulumi.Input<ScheduleCron>;
   /**
-   * `false` pauses its pentest and disables it. One that was disabled outside the code stays so until this
-   * goes from `false` to `true`.
+   * `false` suspends it: its run and its resume are deleted, and its pentest is paused. No value ends a stop,
+   * which only `pulumi-pentest enable` or the portal does.
    * @default true
    */
   enabled?: pulumi.Input<boolean>;
@@ -62,7 +69,7 @@ export interface ScheduleArgs {
   connection?: pulumi.Input<ConnectionArgs>;
 }
 
-const OPTIONAL_OUTPUTS = ["lastTriggeredAt", "lastError"];
+const OPTIONAL_OUTPUTS = ["suspendedUntil", "lastTriggeredAt", "lastError"];
 
 /**
  * A recurring pentest, which the service launches by itself. Creating it **starts attacks at the given hours**;
@@ -78,10 +85,12 @@ const OPTIONAL_OUTPUTS = ["lastTriggeredAt", "lastError"];
 export class Schedule extends pulumi.dynamic.Resource {
   /** Its name in the portal. */
   declare readonly scheduleName: pulumi.Output<string>;
-  /** The lines that the service holds, in UTC. Changes wait while it is disabled. */
+  /** The lines that the service holds, in UTC. Changes wait while it is stopped or suspended. */
   declare readonly cron: pulumi.Output<Partial<ScheduleCron>>;
-  /** Whether the service has it enabled, which a `hold` or an emergency stop can undo. */
+  /** Whether it would launch: it is neither stopped nor suspended. */
   declare readonly enabled: pulumi.Output<boolean>;
+  /** While it is suspended for a freeze, when that ends (UTC). It is a secret if the guardrails are. */
+  declare readonly suspendedUntil: pulumi.Output<string | undefined>;
   /** When its run last fired (UTC). Set by a refresh. */
   declare readonly lastTriggeredAt: pulumi.Output<string | undefined>;
   /** What the service says of each action that failed when it last fired. Set by a refresh. */

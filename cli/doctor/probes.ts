@@ -4,7 +4,7 @@ import { hello, listAssetGroups, listRunners, sessionUser } from "../../provider
 import { getCatalogue } from "../../provider/api/operations/catalogue";
 import { PAGE_SIZE } from "../../provider/api/operations/paging";
 import { countPentests, listPentests, readPentest } from "../../provider/api/operations/pentests";
-import { listSchedules } from "../../provider/api/operations/schedules";
+import { confirmsLines, listSchedules } from "../../provider/api/operations/schedules";
 import { describeUnlisted } from "../../provider/api/operations/templateLists";
 import { readTemplate, templateListing, templateNameListing } from "../../provider/api/operations/templates";
 import { listWeaknesses } from "../../provider/api/operations/weaknesses";
@@ -51,7 +51,7 @@ export const PROBES: Probe[] = [
   { what: "Read weaknesses", isOffered: always, read: readSomeWeaknesses },
   {
     what: "Show a pentest's scope",
-    isOffered: (dialect) => dialect.has("Pentest", "max_scope"),
+    isOffered: can("pentestScopes"),
     otherwise: "list shows no scopes, and a launch cannot be compared with what the service runs",
   },
   {
@@ -67,8 +67,8 @@ export const PROBES: Probe[] = [
     otherwise: "an update cannot look for portal edits",
   },
   { what: "Create templates", isOffered: can("createTemplates"), otherwise: "each OpTemplate needs a uuid" },
-  { what: "Update templates", isOffered: (dialect) => dialect.has("Mutation", "update_op_template") },
-  { what: "Launch pentests", isOffered: (dialect) => dialect.has("Mutation", "create_op") },
+  { what: "Update templates", isOffered: can("updateTemplates") },
+  { what: "Launch pentests", isOffered: can("launch") },
   {
     what: "Give launch scripts",
     isOffered: (dialect) => dialect.has("Op", dialect.scriptField),
@@ -88,9 +88,14 @@ export const PROBES: Probe[] = [
       const schedules = await listSchedules(service);
       const unread = schedules.filter(({ cron }) => Object.values(cron).some((line) => !readLine(line)));
       const found = `${count(schedules.length, "schedule")}, ${schedules.filter(({ enabled }) => enabled).length} enabled`;
-      return unread[0]
-        ? `${found}. The cron of ${quote(unread[0].name)} is in a spelling that cannot be read`
-        : found;
+      const misread = schedules.find((schedule) => schedule.misread.length > 0);
+      if (unread[0])
+        return `${found}. The cron of ${quote(unread[0].name)} is in a spelling that cannot be read`;
+      if (misread)
+        return `${found}. The service fires ${quote(misread.name)} at other times than its cron says`;
+      return (await confirmsLines(service))
+        ? found
+        : `${found}. It confirms no cron line, so none may have a list`;
     },
     otherwise: "Schedule does not work: launch an Op from a scheduled pipeline",
   },

@@ -2,13 +2,14 @@ import type { Dialect } from "../../provider/api/discovery/dialect";
 import type { Template } from "../../provider/api/operations/templates";
 import { textsIn } from "../../provider/api/transport/redact";
 import { printable } from "../../provider/common/text";
-import { hasUnknown, type JsonObject } from "../../provider/common/values";
+import { hasUnknown, type JsonObject, own } from "../../provider/common/values";
 import { conflictsOf, INPUT_FIELDS, isSet, pickForm, same } from "../../provider/model/form/fields";
-import { type Catalogue, flagProblems } from "../../provider/model/form/flags";
+import { type Catalogue, exceeds, flagProblems } from "../../provider/model/form/flags";
 import { lacksScope, opTypeOf } from "../../provider/model/form/opTypes";
 import { parseForm } from "../../provider/model/form/parse";
+import { flagOf } from "../../provider/model/form/patch";
 import { contradictions, misplacedFields } from "../../provider/model/form/rules";
-import type { FieldName, Form } from "../../provider/model/form/types";
+import type { FieldName, FlagValue, Form } from "../../provider/model/form/types";
 
 /** The declaration that adopts a template without changing it. */
 export interface Adoption {
@@ -17,16 +18,26 @@ export interface Adoption {
   label: string;
   /** Absent if code cannot hold it. */
   templateName?: string;
+  /** All of it that code can declare. */
   form: Form;
+  /** Those of its flags that the program declares. */
+  flags: Record<string, FlagValue>;
   /** What stays with the portal, and why. Printable. */
   leftOut: string[];
   hasNoScope: boolean;
 }
 
+/** The service does not mark the template that it makes for every account, so the name must do. */
+export function isDefaultTemplate({ name = "" }: Template): boolean {
+  return /^Default( \d+( - .*)?)?$/.test(name);
+}
+
+/** @param standard the form of the account's default template. Without it, every flag is declared. */
 export function toAdoption(
   { uuid, name = "", form: remote }: Template,
   dialect: Dialect,
   catalogue: Catalogue,
+  standard: Form | undefined,
 ): Adoption {
   const values: JsonObject = { opType: opTypeOf(remote) };
   const leftOut: string[] = [];
@@ -43,6 +54,11 @@ export function toAdoption(
     if (!isFit) leftOut.push(`the flag ${printable(flag)} has a name or value that code cannot declare`);
     return isFit;
   });
+  // A reader needs the flags that someone chose, and those that could do harm.
+  const isNotable = ([flag, value]: [string, FlagValue]): boolean =>
+    standard === undefined ||
+    value !== (flagOf(standard, flag) ?? false) ||
+    (value === true && exceeds(own(catalogue, flag)?.risk, "low"));
   if (remote.allAuthorizedAssets)
     leftOut.push("all_authorized_assets is on, and cannot be set through the API");
   return {
@@ -50,6 +66,7 @@ export function toAdoption(
     label: name,
     templateName: /\S/.test(name) && survives(name) ? name : undefined,
     form: pickForm({ ...values, featureFlags: flags.length > 0 ? Object.fromEntries(flags) : undefined }),
+    flags: Object.fromEntries(flags.filter(isNotable)),
     leftOut,
     hasNoScope: lacksScope(remote),
   };

@@ -23,15 +23,25 @@ export interface ScheduleAdoption {
   obstacle?: string;
 }
 
-export function toScheduleAdoption(schedule: Schedule, templates: Adoption[], now: number): ScheduleAdoption {
+export function toScheduleAdoption(
+  schedule: Schedule,
+  templates: Adoption[],
+  now: number,
+  allowsLists: boolean,
+): ScheduleAdoption {
   const { name, enabled, params } = schedule;
   const left = (obstacle: string): ScheduleAdoption => ({ name, enabled, obstacle });
   if (!/\S/.test(name) || !survives(name)) return left("has a name that code cannot declare");
   if (params === undefined) return left("launches nothing");
   const actions = ACTIONS.filter((action) => schedule.cron[action] !== undefined);
   const lines = actions.map((action) => [action, plainLine(schedule.cron[action] ?? "") ?? ""]);
-  const cron = parseTiming({ cron: Object.fromEntries(lines) }, now).value?.cron;
-  if (cron === undefined) return left("has cron lines with more than numbers, ranges and *");
+  const cron = parseTiming({ cron: Object.fromEntries(lines) }, now, allowsLists).value?.cron;
+  if (cron === undefined) return left("has cron lines that code cannot declare");
+  // Such as a Runner that is named beside the form. Adopting would drop it.
+  if (params.unread?.length)
+    return left(
+      `has ${listSome(params.unread.map((key) => printable(key)))} in its params, which a pin would drop`,
+    );
 
   const [template, namesake] = templates.filter(({ label }) => label === params.templateName);
   if (template === undefined || namesake) return left("does not name one of these templates");
@@ -40,6 +50,7 @@ export function toScheduleAdoption(schedule: Schedule, templates: Adoption[], no
   const launched = params.isWhole ? params.form : asLaunched(applyPatch(template.form, params.form));
   // Adopting pins the template's form in place of the run's own, which must change nothing.
   const differing = [...new Set([...excess(form, launched), ...excess(launched, form)])];
+  if (Boolean(form.startPaused) !== Boolean(launched.startPaused)) differing.push("startPaused");
   if (differing.length > 0)
     return left(`differs from its template in ${listSome(differing.map((path) => printable(path)))}`);
   if (template.hasNoScope) return left("has a template without a scope");

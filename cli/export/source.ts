@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { compare, escapeUnprintable } from "../../provider/common/text";
-import { isObject } from "../../provider/common/values";
-import { flagOf } from "../../provider/model/form/patch";
+import { isObject, own } from "../../provider/common/values";
 import type { FlagValue } from "../../provider/model/form/types";
 import type { Adoption } from "./adoption";
 import type { ScheduleAdoption } from "./schedules";
@@ -9,7 +8,7 @@ import type { ScheduleAdoption } from "./schedules";
 const WIDTH = 100;
 const HEADER = `// Written by \`pulumi-pentest export\`. The first \`pulumi up\` adopts these templates and changes none.
 // The code owns what it declares. To leave a value to the portal, delete its line before that first run:
-// afterwards, deleting a line clears the value. Passwords stay with the portal.
+// afterwards, deleting a line clears the value. Passwords, and the flags that are not here, stay with the portal.
 import * as pentest from "pulumi-pentest";`;
 
 const ON_SCHEDULES = `// Adopting an enabled schedule is a write: its run is sent again, with its template's whole form pinned.
@@ -76,18 +75,19 @@ function declareSchedule(
 
 function declare(
   name: string,
-  { uuid, templateName, form, leftOut, hasNoScope }: Adoption,
+  { uuid, templateName, form, flags: declared, leftOut, hasNoScope }: Adoption,
   common: Flags,
 ): string {
-  const { featureFlags = {}, ...fields } = form;
-  const lines = members(Object.entries({ uuid, templateName, ...fields }), "  ");
-  const flags = Object.entries(featureFlags).sort(([a], [b]) => compare(a, b));
-  const own = members(
+  const lines = members(Object.entries({ uuid, templateName, ...form, featureFlags: undefined }), "  ");
+  const flags = Object.entries(declared).sort(([a], [b]) => compare(a, b));
+  const differing = members(
     flags.filter(([flag, value]) => common.get(flag) !== value),
     "    ",
   );
-  if (own.length > 0)
-    lines.push(`featureFlags: ${block(common.size > 0 ? ["...commonFlags,", ...own] : own, "  ")},`);
+  if (differing.length > 0)
+    lines.push(
+      `featureFlags: ${block(common.size > 0 ? ["...commonFlags,", ...differing] : differing, "  ")},`,
+    );
   else if (common.size > 0) lines.push("featureFlags: commonFlags,");
   lines.push(...leftOut.map((cause) => `// Left to the portal: ${cause}.`));
   if (hasNoScope)
@@ -99,9 +99,9 @@ function declare(
 function commonFlags(adoptions: Adoption[]): Flags {
   const common: Flags = new Map();
   if (adoptions.length < 2) return common;
-  for (const name of Object.keys(adoptions[0]?.form.featureFlags ?? {}).sort(compare)) {
+  for (const name of Object.keys(adoptions[0]?.flags ?? {}).sort(compare)) {
     const votes = new Map<FlagValue | undefined, number>();
-    for (const { form } of adoptions) votes.set(flagOf(form, name), (votes.get(flagOf(form, name)) ?? 0) + 1);
+    for (const { flags } of adoptions) votes.set(own(flags, name), (votes.get(own(flags, name)) ?? 0) + 1);
     const [winner] = [...votes].sort(([, a], [, b]) => b - a)[0] ?? [];
     if (winner !== undefined && !votes.has(undefined)) common.set(name, winner);
   }

@@ -4,8 +4,9 @@ import { choice, repeatable, SERVICE_OPTIONS, text, toggle, withDefault } from "
 const HALT_OPTIONS = {
   ...SERVICE_OPTIONS,
   all: toggle("every live pentest of each account, whoever launched it"),
-  schedules: toggle("with --all, first disable every schedule"),
-  yes: toggle("confirm --all"),
+  reaching: repeatable("<scope>", "in place of --all: those that may reach any of these addresses"),
+  schedules: toggle("with --all or --reaching, first disable those schedules"),
+  yes: toggle("confirm --all or --reaching"),
 };
 
 export const commands = [
@@ -19,6 +20,7 @@ export const commands = [
       since: text("<date>", "only those created on or after this date or time, in UTC"),
       until: text("<date>", "only those created on or before this date or time"),
       schedule: repeatable("<name>", "only those that this schedule launched"),
+      reaching: repeatable("<scope>", "only those that may reach any of these addresses"),
       format: withDefault(choice("<format>", "of the list", ["text", "json", "csv"]), "text"),
     },
     load: (): typeof import("./list") => require("./list"),
@@ -43,5 +45,16 @@ export const commands = [
     example: 'pulumi-pentest resume "$(pulumi stack output opId)"',
     options: SERVICE_OPTIONS,
     load: (): typeof import("./resume") => require("./resume"),
+  }),
+  declareCommand({
+    usage: "enable [name...]",
+    description: "Hand stopped schedules back to the code, for the next up to write",
+    example: "pulumi-pentest enable programme-prod-berlin",
+    options: {
+      ...SERVICE_OPTIONS,
+      all: toggle("every stopped schedule of each account that code manages"),
+      yes: toggle("confirm --all"),
+    },
+    load: (): typeof import("./enable") => require("./enable"),
   }),
 ];

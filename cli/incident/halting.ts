@@ -1,19 +1,23 @@
 /** What `stop` and `pause` share. */
 import type { Service } from "../../provider/api/service";
+import { poll, SEARCH } from "../../provider/api/transport/retry";
 import type { Pentest } from "../../provider/api/types";
 import { describeError, PentestError } from "../../provider/common/error";
-import { count, printable, quote } from "../../provider/common/text";
+import { count, listSome, printable, quote } from "../../provider/common/text";
 import { haltOne } from "../../provider/pentests/control";
-import { type Halt, halt, isHalted } from "../../provider/pentests/halt";
+import { type Halt, type HaltFailure, halt, isHalted } from "../../provider/pentests/halt";
 import { listLiveStates, readLiveOnce } from "../../provider/pentests/live";
-import { isLive } from "../../provider/pentests/states";
+import { launchedBy } from "../../provider/pentests/scheduled";
+import { isLive, mayResumeByItself } from "../../provider/pentests/states";
 import { describeAccount, inEachRegion, printFailures, type Region, regionsOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 import { locate } from "./locate";
-import { describeEnabled, disableAll } from "./schedules";
+import { parseReaching, type Selection, selectReaching, WHOLE_ACCOUNT } from "./reaching";
+import { describeEnabled, disableSchedules, findJustFired } from "./schedules";
 
 export interface HaltOptions extends ServiceOptions {
   all?: true;
+  reaching?: string[];
   yes?: true;
   schedules?: true;
 }
@@ -39,20 +43,26 @@ export async function runHalt(
   options: HaltOptions,
   opId: string | undefined,
 ): Promise<ExitCode> {
-  if ((opId === undefined) === (options.all === undefined))
-    throw new PentestError("Give either a pentest's id, or --all --yes for every live pentest.");
-  if (options.schedules && !options.all)
+  const { all, reaching, schedules: disables = false } = options;
+  if ([opId, all, reaching].filter((given) => given !== undefined).length !== 1)
     throw new PentestError(
-      "--schedules disables every schedule, so it goes with --all, not with a pentest's id.",
+      "Give either a pentest's id, or --all --yes for every live pentest, or --reaching SCOPE --yes for one site.",
     );
+  if (disables && opId !== undefined)
+    throw new PentestError("--schedules goes with --all or --reaching, not with a pentest's id.");
+  const addresses = reaching && parseReaching(reaching);
+  const select = async (service: Service): Promise<Selection> =>
+    addresses ? selectReaching(service, addresses, disables) : WHOLE_ACCOUNT;
   const regions = regionsOf(io, options);
-  if (options.all && !options.yes) return rehearse(io, command, regions, options);
+  if (opId === undefined && !options.yes) return rehearse(io, command, regions, select, options);
   io.outliveTerminal?.();
   if (opId !== undefined) return haltById(io, command, regions, opId);
   const { results, failures } = await inEachRegion(regions, async (service) => {
-    const areDisabled = options.schedules ? await disableAll(io, service) : true;
-    const haveHalted = await haltAll(io, command, service);
-    const enabled = options.schedules ? [] : await describeEnabled(service);
+    const startedAt = service.runtime.now();
+    const selection = await select(service);
+    const areDisabled = disables ? await disableSchedules(io, service, selection) : true;
+    const haveHalted = await haltAll(io, command, service, selection, startedAt);
+    const enabled = disables ? [] : await describeEnabled(service, selection);
     if (enabled.length > 0) printLines(io.stderr, ...enabled);
     return areDisabled && haveHalted;
   });
@@ -69,19 +79,22 @@ async function rehearse(
   io: Io,
   { action, done }: HaltCommand,
   regions: Region[],
-  { schedules }: HaltOptions,
+  select: (service: Service) => Promise<Selection>,
+  { all, schedules }: HaltOptions,
 ): Promise<ExitCode> {
   const { results, failures } = await inEachRegion(regions, async (service) => {
-    const live = await listLiveStates(service);
+    const selection = await select(service);
+    const live = await selection.pick(await listLiveStates(service));
     return [
-      `${await describeAccount(service)}: ${live.length} live`,
+      `${await describeAccount(service)}: ${live.length} live${selection.qualifier}`,
       ...live.map(row),
-      ...(await describeEnabled(service, schedules)),
+      ...(await describeEnabled(service, selection, schedules)),
     ].join("\n");
   });
+  const effect = all ? `--all ${action}s every live pentest` : `--reaching ${action}s each of these pentests`;
   printLines(
     io.stderr,
-    `error: Nothing was ${done.toLowerCase()}. --all ${action}s every live pentest, whoever launched it. Add --yes to do that.`,
+    `error: Nothing was ${done.toLowerCase()}. ${effect}, whoever launched it. Add --yes to do that.`,
     ...results,
   );
   printFailures(io, failures);
@@ -93,44 +106,84 @@ async function haltById(io: Io, command: HaltCommand, regions: Region[], opId: s
   const wasHalted = isHalted(command.action, pentest.state);
   if (!wasHalted) printLines(io.stderr, `${command.doing} ${label(pentest)}…`);
   const now = await haltOne(service, pentest, { ...command, onRetry: retryNotice(io) });
+  if (mayResumeByItself(now.state)) throw pausedByService(now);
   const outcome = `${label(pentest)} ${wasHalted ? "had already" : "has"} ${describeHalt(now)}.`;
   printLines(io.stdout, `${await describeAccount(service)}: ${outcome}`);
   return EXIT.fine;
 }
 
-/** Whether every pentest of the account has halted. */
-async function haltAll(io: Io, command: HaltCommand, service: Service): Promise<boolean> {
+/** Whether every pentest of the selection has halted, and will stay so. */
+async function haltAll(
+  io: Io,
+  command: HaltCommand,
+  service: Service,
+  selection: Selection,
+  startedAt: number,
+): Promise<boolean> {
   const { action, doing, done, undone, advice } = command;
-  // One read is enough to start on. Each later look finds what it missed, and what has begun since.
-  const pentests = await readLiveOnce(service);
-  const due = pentests.filter(({ state }) => !isHalted(action, state)).length;
-  if (due > 0) printLines(io.stderr, `${doing} ${count(due, "pentest")} at ${service.baseUrl}…`);
+  const [seen, left] = [new Map<string, Pentest>(), new Map<string, HaltFailure>()];
   const halted = new Set<string>();
-  const left = await halt(service, {
-    ...command,
-    pentests,
-    look: () => listLiveStates(service),
-    onRetry: retryNotice(io),
-    onHalted(pentest, now) {
-      halted.add(pentest.opId);
-      printLines(io.stdout, `${label(pentest)} has ${describeHalt(now)}.`);
-    },
-  });
+  let latest: Pentest[] = [];
+  const look = async (read = listLiveStates): Promise<Pentest[]> => {
+    const live = await read(service);
+    for (const pentest of live) seen.set(pentest.opId, pentest);
+    latest = await selection.pick(live);
+    return latest.filter(({ opId }) => !left.has(opId));
+  };
+  const haltEach = async (pentests: Pentest[]): Promise<void> => {
+    const due = pentests.filter(({ state }) => !isHalted(action, state)).length;
+    if (due > 0) printLines(io.stderr, `${doing} ${count(due, "pentest")} at ${service.baseUrl}…`);
+    const failures = await halt(service, {
+      ...command,
+      pentests,
+      look,
+      onRetry: retryNotice(io),
+      onHalted(pentest, now) {
+        halted.add(pentest.opId);
+        printLines(io.stdout, `${label(pentest)} has ${describeHalt(now)}.`);
+      },
+    });
+    for (const failure of failures) left.set(failure.pentest.opId, failure);
+  };
+  // One read is enough to start on. Each later look finds what it missed, and what has begun since.
+  await haltEach(await look(readLiveOnce));
+
+  const justFired = await findJustFired(service, selection, startedAt);
+  const awaited = (): string[] =>
+    justFired.filter((name) => launchedBy(name, [...seen.values()]).length === 0);
+  if (awaited().length > 0) {
+    const names = (): string => listSome(awaited().map(quote));
+    printLines(io.stderr, `The run of ${names()} has just fired. Looking for its pentest…`);
+    const isFound = await poll(service.runtime, SEARCH, async () => {
+      await haltEach(await look());
+      return awaited().length === 0 || undefined;
+    });
+    const doubt = `No pentest with the tag of ${names()} was listed within ${SEARCH.timeoutMs / 1000} s.`;
+    if (!isFound) printLines(io.stderr, `warning: ${doubt} Run this again in a minute, to be sure.`);
+  }
+
+  for (const pentest of latest.filter(({ opId, state }) => mayResumeByItself(state) && !left.has(opId)))
+    left.set(pentest.opId, { pentest, error: pausedByService(pentest) });
   const account = await describeAccount(service);
-  if (left.length === 0) {
+  if (left.size === 0) {
+    const rest = `${selection.qualifier} is ${undone}.`;
     const outcome =
-      halted.size === 0
-        ? `No pentest is ${undone}.`
-        : `${done} ${count(halted.size, "pentest")}. None is ${undone}.`;
+      halted.size === 0 ? `No pentest${rest}` : `${done} ${count(halted.size, "pentest")}. None${rest}`;
     printLines(io.stdout, `${account}: ${outcome}`);
     return true;
   }
   printLines(
     io.stderr,
-    `error: ${account}: ${count(left.length, "pentest is", "pentests are")} still live. ${advice}`,
-    ...left.map(({ pentest, error }) => `${row(pentest)}: ${describeError(error)}`),
+    `error: ${account}: ${count(left.size, "pentest is", "pentests are")} still live. ${advice}`,
+    ...Array.from(left.values(), ({ pentest, error }) => `${row(pentest)}: ${describeError(error)}`),
   );
   return false;
+}
+
+function pausedByService({ opId }: Pentest): PentestError {
+  return new PentestError(
+    `The service itself has paused the pentest ${printable(opId)}, so it may resume by itself. Stop it instead.`,
+  );
 }
 
 function retryNotice(io: Io): (pentest: Pentest, error: unknown) => void {

@@ -12,22 +12,26 @@ import { inEachRegion, printFailures, regionsOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 import { type Period, parsePeriod } from "../period";
 import { type AccountList, toDocument, toListed, toText } from "./listing";
+import { mayReach, parseReaching } from "./reaching";
 
 interface ListOptions extends ServiceOptions {
   live?: true;
   since?: string;
   until?: string;
   schedule?: string[];
+  reaching?: string[];
   format: "text" | "json" | "csv";
 }
 
 export async function run(io: Io, options: ListOptions): Promise<ExitCode> {
   const period = parsePeriod(options);
+  const addresses = options.reaching && parseReaching(options.reaching);
   const { format } = options;
   const scheduleNames = new Set<string>();
   let gap = "";
   const { results, failures } = await inEachRegion(regionsOf(io, options), async (service) => {
     const account = await readAccount(service, options, period, scheduleNames);
+    if (addresses) account.pentests = account.pentests.filter((pentest) => mayReach(pentest, addresses));
     // A person sees each region as it answers, however long another takes.
     if (format === "text") printLines(io.stdout, gap + toText(account));
     gap = "\n";
@@ -99,7 +103,7 @@ async function readLinks(
   scheduleNames: Set<string>,
 ): Promise<ScheduleLinks> {
   const list = needsParams ? listSchedules : listScheduleStatuses;
-  const schedules = service.dialect.has("Query", "schedules") ? await list(service) : [];
+  const schedules = service.dialect.can("listSchedules") ? await list(service) : [];
   for (const { name } of schedules) scheduleNames.add(name);
   // The tag outlives its schedule.
   const links = linkToSchedules([...schedules, ...wanted.map((name) => ({ name }))]);

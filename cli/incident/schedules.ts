@@ -1,26 +1,37 @@
-/** What `--all` does about schedules, which would otherwise launch or resume again. */
-import { listScheduleStatuses } from "../../provider/api/operations/schedules";
+/** What `stop` and `pause` do about schedules, which would otherwise launch or resume again. */
+import {
+  listScheduleOutlines,
+  listScheduleStatuses,
+  switchSchedule,
+} from "../../provider/api/operations/schedules";
 import type { Service } from "../../provider/api/service";
-import { describeError } from "../../provider/common/error";
+import { describeError, PentestError } from "../../provider/common/error";
 import { count, quote } from "../../provider/common/text";
-import { disable } from "../../provider/pentests/scheduled";
+import { hasJustFired } from "../../provider/pentests/scheduled";
 import { type Io, printLines } from "../io";
+import type { Selection } from "./reaching";
 
-async function enabledNames(service: Service): Promise<string[]> {
-  const schedules = service.dialect.has("Query", "schedules") ? await listScheduleStatuses(service) : [];
-  return schedules.filter(({ enabled }) => enabled).map(({ name }) => name);
+async function enabledNames(service: Service, selection: Selection): Promise<string[]> {
+  const schedules = service.dialect.can("listSchedules") ? await listScheduleStatuses(service) : [];
+  return schedules
+    .filter(({ name, enabled }) => enabled && selection.hasSchedule(name))
+    .map(({ name }) => name);
 }
 
 /** Lines that name the enabled schedules. It never fails, as the pentests matter more. */
-export async function describeEnabled(service: Service, willDisable = false): Promise<string[]> {
+export async function describeEnabled(
+  service: Service,
+  selection: Selection,
+  willDisable = false,
+): Promise<string[]> {
   try {
-    const names = await enabledNames(service);
+    const names = await enabledNames(service, selection);
     if (names.length === 0) return [];
-    const outlook = willDisable
+    const effect = willDisable
       ? "--schedules disables them first."
       : "They will launch or resume again. --schedules disables them.";
     return [
-      `warning: ${service.baseUrl} has ${count(names.length, "enabled schedule")}. ${outlook}`,
+      `warning: ${service.baseUrl} has ${count(names.length, "enabled schedule")}${selection.qualifier}. ${effect}`,
       ...names.map((name) => `  ${quote(name)}`),
     ];
   } catch (error) {
@@ -30,8 +41,8 @@ export async function describeEnabled(service: Service, willDisable = false): Pr
   }
 }
 
-/** Whether every schedule of the account is disabled. A failure is printed, and keeps no pentest from being halted. */
-export async function disableAll(io: Io, service: Service): Promise<boolean> {
+/** Whether every schedule of the selection is disabled. A failure is printed, and keeps no pentest from being halted. */
+export async function disableSchedules(io: Io, service: Service, selection: Selection): Promise<boolean> {
   const attempt = (subject: string, work: () => Promise<boolean>): Promise<boolean> =>
     work().catch((error: unknown) => {
       printLines(
@@ -47,6 +58,34 @@ export async function disableAll(io: Io, service: Service): Promise<boolean> {
       return true;
     });
   return attempt("Schedules", async () =>
-    (await Promise.all((await enabledNames(service)).map(disableOne))).every(Boolean),
+    (await Promise.all((await enabledNames(service, selection)).map(disableOne))).every(Boolean),
   );
+}
+
+/** Disables a schedule, and insists that the service says so. That switches off its pause too. */
+export async function disable(service: Service, name: string): Promise<void> {
+  if ((await switchSchedule(service, "disable", name))?.enabled === false) return;
+  throw new PentestError(
+    `The service was asked to disable the schedule ${quote(name)}, and says that it is not disabled. Disable it in the portal.`,
+  );
+}
+
+/** The schedules whose run fired in the minute before the command began, or since. It never fails. */
+export async function findJustFired(
+  service: Service,
+  selection: Selection,
+  startedAt: number,
+): Promise<string[]> {
+  if (!service.dialect.can("listSchedules")) return [];
+  const schedules = await listScheduleOutlines(service).catch((error: unknown) => {
+    const cause = "A pentest that a schedule has only just launched may have been missed";
+    service.runtime.warn(`${cause}: run this again in a minute. ${describeError(error)}`);
+    return [];
+  });
+  const moments = [startedAt, service.runtime.now()];
+  return schedules
+    .filter(
+      (schedule) => selection.hasSchedule(schedule.name) && moments.some((at) => hasJustFired(schedule, at)),
+    )
+    .map(({ name }) => name);
 }

@@ -66,7 +66,10 @@ export function view(form: StoredForm, quirks: Quirks): Record<string, unknown> 
   const listed = FLAGS.filter(({ name }) => !quirks.listsOnlySetFlags || name in flags);
   return {
     ...Object.fromEntries(fields),
-    feature_flags: () => listed.map((spec) => flagView(spec, flags[spec.name] ?? spec.standard)),
+    feature_flags: () =>
+      listed.map((spec) =>
+        flagView(spec, flags[spec.name] ?? quirks.defaultFlags?.[spec.name] ?? spec.standard),
+      ),
   };
 }
 

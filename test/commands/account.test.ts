@@ -89,7 +89,7 @@ describe("export", () => {
       feature_flags: flags,
     });
     const wide = world.portal.addTemplate("Wide", { feature_flags: { ...flags, bluekeep: true } });
-    const [, ...blocks] = (await world.command(["export"])).stdout.trimEnd().split("\n\n");
+    const [, ...blocks] = (await world.command(["export", "--all-flags"])).stdout.trimEnd().split("\n\n");
     assert.equal(
       blocks.join("\n"),
       `// The most usual value of each flag. A template's own lines win.
@@ -118,13 +118,28 @@ new pentest.OpTemplate("zurich-office", {
     );
   });
 
+  it("declares only the flags that are risky or were chosen, and leaves the service's own template", async () => {
+    const world = new World({ quirks: { defaultFlags: { ntlm_relay: true } } });
+    world.portal.addTemplate("Office", {
+      feature_flags: { zerologon: true, udp_scan: false, bluekeep: false },
+    });
+    const { stdout } = await world.command(["export"]);
+    assert.deepEqual(stdout.match(/(?<=^new pentest\.OpTemplate\()".*?"|(?<=^ {4}).*/gm), [
+      '"office"',
+      "ntlm_relay: true,",
+      "udp_scan: false,",
+      "zerologon: true,",
+    ]);
+    assert.match(stdout, /^\/\/ Left to the portal: the service's own template "Default"/m);
+  });
+
   it("gives every template a name of its own, whatever their order, with no control character", async () => {
     const world = new World();
     addHandMadeTemplates(world.portal);
-    const { stdout } = await world.command(["export"]);
+    const { stdout } = await world.command(["export", "--include-default"]);
     assert.equal(new Set(stdout.match(/^new pentest.*/gm)).size, 60);
     assert.doesNotMatch(stdout, CONTROL);
     world.portal.templates.reverse();
-    assert.equal((await world.command(["export"])).stdout, stdout);
+    assert.equal((await world.command(["export", "--include-default"])).stdout, stdout);
   });
 });

@@ -22,6 +22,7 @@ describe("stop", () => {
     assert.deepEqual(served.slice(served.indexOf("cancel_op")), [
       ...Array(100).fill("cancel_op"),
       "pentests_page",
+      "schedules",
       "session_user_account",
       "schedules",
     ]);
@@ -64,6 +65,18 @@ describe("stop", () => {
       const { code } = await world.command(["stop", ...target(pentest.id)]);
       assert.deepEqual([code, pentest.state, world.sleeps], [0, "canceled", []]);
       assert.match((await world.command(["wait", pentest.id])).stderr, /was stopped early/);
+    });
+
+    it(`${form} says what to do about a paused pentest that the service will not cancel, and never resumes it`, async () => {
+      const world = new World({ quirks: { refusesPausedCancel: true } });
+      const pentest = running(world.sandbox);
+      pentest.pause();
+      const { code, stderr } = await world.command(["stop", ...target(pentest.id)]);
+      assert.deepEqual([code, pentest.state, world.count("resume_op")], [1, "user_paused", 0]);
+      assert.match(
+        stderr,
+        /It is not attacking: do not resume it in order to cancel it. Cancel it in the portal/,
+      );
     });
 
     it(`${form} outlasts an outage of cancel_op`, async () => {
@@ -112,6 +125,16 @@ describe("pause", () => {
       world.sandbox.mutations.map(({ operation, variables }) => [operation, variables.op_id]),
       [["pause_op", others[0].id]],
     );
+  });
+
+  it("exits with 1 by name for one that the service has paused, as that may resume by itself", async () => {
+    const world = new World();
+    const { id } = Object.assign(running(world.sandbox), { state: "paused" });
+    for (const target of [ALL, [id]]) {
+      const { code, stderr } = await world.command(["pause", ...target]);
+      assert.equal(code, 1);
+      assert.match(stderr, new RegExp(`${id}, so it may resume by itself. Stop it instead`));
+    }
   });
 
   it("pauses one that starts while it works", async () => {

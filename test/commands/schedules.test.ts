@@ -3,7 +3,20 @@ import assert from "node:assert/strict";
 import { secret, template, uuid } from "../support/declarations";
 import { CONTROL } from "../support/markdown";
 import { NO_KEY, review } from "../support/review";
-import { DAYS, held, NIGHTS, pass, pinned, programme, SITE, schedule } from "../support/schedules";
+import {
+  calls,
+  DAYS,
+  held,
+  NAME,
+  NIGHTS,
+  pass,
+  pinned,
+  programme,
+  SITE,
+  STOP_ALL,
+  schedule,
+  withRunner,
+} from "../support/schedules";
 import { Simulator } from "../support/simulator";
 
 const BERLIN = {
@@ -14,7 +27,7 @@ const FREEZES = { freezes: [{ from: "2026-01-20", to: "2026-01-31", timeZone: "U
 
 let sim: Simulator;
 const fresh = () => {
-  sim = new Simulator();
+  sim = withRunner();
 };
 const levelOf = (report) => report.resources.find(({ type }) => type === "Schedule").level;
 
@@ -57,7 +70,8 @@ describe("review of a schedule", () => {
     ["an exclusion", programme({ opParamBlacklist: ["10.0.0.5"] }), "info", /Reaches 1 fewer address/],
     ["fewer hours", programme({}, { window: { ...NIGHTS.window, to: "03:00" } }), "info", /fewer hours/],
     ["a label", programme({ opName: "Weekly" }), "info", /Changes nothing that it launches/],
-    ["a disabling", programme({}, { enabled: false }), "info", /Disables the schedule test-dev-s/],
+    ["a suspension", programme({}, { enabled: false }), "caution", /Suspends the schedule test-dev-s/],
+    ["a single pause", programme({}, { pauseHourly: false }), "caution", /pauses only as its window closes/],
   ] as const) {
     it(`calls ${name} ${level}`, async () => {
       await sim.up(programme());
@@ -67,7 +81,7 @@ describe("review of a schedule", () => {
     });
   }
 
-  it("calls an enabling a caution, and danger if the pin has grown meanwhile", async () => {
+  it("calls the end of a suspension a caution, and danger if the pin has grown meanwhile", async () => {
     await sim.up(programme());
     await sim.up(programme({}, { enabled: false }));
     assert.equal(levelOf(await review(sim, programme())), "caution");
@@ -95,7 +109,7 @@ describe("review of a schedule", () => {
     held(sim).enabled = false;
     assert.match(
       (await review(sim, programme({}, DAYS))).text,
-      /^caution: Leaves the schedule test-dev-s disabled/,
+      /caution: Leaves the schedule test-dev-s stopped/,
     );
   });
 
@@ -107,15 +121,7 @@ describe("review of a schedule", () => {
     );
   });
 
-  it("names the runs that fall in a freeze", async () => {
-    sim.config.guardrails = FREEZES;
-    assert.match(
-      (await review(sim, programme())).text,
-      /caution: 2 runs fall in the freeze .*\(audit\): Thu 2026-01-22 22:00, Thu 2026-01-29/,
-    );
-  });
-
-  it("calls a secret pin danger that has changed while the schedule was disabled", async () => {
+  it("calls a secret pin danger that has changed while the schedule was suspended", async () => {
     const opParamBlacklist = secret(["10.0.0.77"]);
     const wider = { opParamMaxScope: ["10.0.0.0/16"] };
     await sim.up(programme({ opParamBlacklist }));
@@ -163,7 +169,7 @@ describe("drift of a schedule", () => {
       () => held(sim).setAction("run-pentest", "0 22 * * 4", { op_template_name: "test-dev-t" }),
       ["danger pin-lost"],
     ],
-    ["a stop", () => (held(sim).enabled = false), ["caution schedule-disabled"]],
+    ["a stop", () => (held(sim).enabled = false), ["caution schedule-stopped"]],
     ["a deletion", () => sim.portal.deleteSchedule("test-dev-s"), ["caution schedule-gone"]],
   ] as const) {
     it(`grades ${name}`, async () => {
@@ -173,20 +179,66 @@ describe("drift of a schedule", () => {
     });
   }
 
-  it("calls it danger that the portal has enabled what a hold disabled", async () => {
+  it("calls it danger that the portal has given a run to what a hold suspended", async () => {
     await sim.up(programme());
     sim.config.guardrails = { hold: "INC-1" };
     await sim.up(programme());
-    held(sim).enabled = true;
-    assert.deepEqual((await drift()).found, ["danger schedule-enabled"]);
+    held(sim).setAction("resume-pentest", "0 22 * * *");
+    assert.deepEqual((await drift()).found, [
+      "danger schedule-enabled",
+      "danger hours-widened",
+      "info hours-narrowed",
+    ]);
   });
 
-  it("calls a freeze danger from a week ahead", async () => {
+  it("calls a freeze a caution from a week ahead, danger once it is due, and a caution when it is over", async () => {
     sim.config.guardrails = FREEZES;
     await sim.up(programme());
+    const foundOn = (day: number) => {
+      sim.now = Date.UTC(2026, 0, day);
+      return drift().then(({ found }) => found);
+    };
+    assert.deepEqual(await foundOn(12), []);
+    assert.deepEqual(await foundOn(13), ["caution freeze-clash"]);
+    assert.deepEqual(await foundOn(18), ["danger freeze-clash"]);
+    await sim.up(programme());
+    assert.deepEqual(await foundOn(31), []);
+    assert.deepEqual(await foundOn(32), ["caution schedule-suspended"]);
+  });
+
+  it("says to add an exclusion to the code, if that declares the blacklist", async () => {
+    await sim.up(programme({ opParamBlacklist: ["10.0.0.5"] }));
+    editTemplate({ op_param_blacklist: "10.0.0.5,10.0.0.9" });
+    const [{ message }] = (await drift()).resources.find(({ type }) => type === "Schedule").findings;
+    assert.match(
+      message,
+      /Add the portal's edit of opParamBlacklist to the code: pulumi up --refresh would undo it\.$/,
+    );
+  });
+
+  it("reports a run that failed, and not a pause that had nothing to pause", async () => {
+    sim.sandbox.quirks.idleActionsFail = true;
+    await sim.up(programme());
+    pass(sim, 8);
+    assert.ok(held(sim).actions.get("pause-pentest").lastError);
     assert.deepEqual((await drift()).found, []);
-    sim.now = Date.UTC(2026, 0, 14);
-    assert.deepEqual((await drift()).found, ["danger freeze-clash"]);
+    sim.template("t").name = "renamed";
+    pass(sim, 24);
+    assert.deepEqual((await drift()).found, ["caution schedule-failed"]);
+  });
+
+  it("names a Runner that the account has lost, and a line that the service has come to misread", async () => {
+    await sim.up(programme());
+    sim.portal.runners.pop();
+    sim.sandbox.quirks.misreadsCron = "weekdays";
+    assert.deepEqual((await drift()).found, ["danger hours-unseen", "caution runner-unknown"]);
+  });
+
+  it("finds nothing in a monthly one that launches paused, until the portal takes that away", async () => {
+    await sim.up(programme({}, { ...BERLIN, startOn: 10 }));
+    assert.deepEqual((await drift()).found, []);
+    pinned(sim).start_paused = null;
+    assert.deepEqual((await drift()).found, ["danger hours-widened"]);
   });
 
   it("lists those that the stack does not manage", async () => {
@@ -240,8 +292,142 @@ describe("the commands of an incident", () => {
     assert.match(stderr, /The schedule "test-dev-s" at .* may still be enabled/);
   });
 
+  for (const command of ["stop", "pause"]) {
+    it(`${command} --all looks for the pentest of a run that fired while the list lags`, async () => {
+      sim.portal.ops[0].finish();
+      sim.sandbox.quirks.listLagMs = 20_000;
+      sim.now = Date.UTC(2026, 0, 8, 22, 0, 2);
+      const { code } = await sim.command([command, "--all", "--yes", "--schedules"]);
+      assert.deepEqual([code, sim.portal.ops.length, pass(sim, 24)], [0, 2, []]);
+    });
+  }
+
+  it("stop --all looks for 30 s at most, and says what it did not find", async () => {
+    sim.portal.ops[0].finish();
+    sim.template("t").name = "renamed";
+    sim.now = Date.UTC(2026, 0, 8, 22, 0, 2);
+    const { code, stderr } = await sim.command(STOP_ALL);
+    assert.deepEqual([code, sim.now], [0, Date.UTC(2026, 0, 8, 22, 0, 32)]);
+    assert.match(stderr, /No pentest with the tag of "test-dev-s" was listed within 30 s/);
+  });
+
+  it("enable deletes the resume and the run, and only then enables", async () => {
+    await sim.command(["pause", "--all", "--yes", "--schedules"]);
+    const before = sim.sandbox.mutations.length;
+    assert.match((await sim.command(["enable", "--all"])).stderr, /Add --yes.*1 stopped\n {2}"test-dev-s"/s);
+    const { code, stdout } = await sim.command(["enable", "--all", "--yes"]);
+    const sent = sim.sandbox.mutations.slice(before);
+    assert.deepEqual([code, calls({ sent })], [0, ["delete resume", "delete run", "enable_schedule"]]);
+    assert.match(stdout, /Nothing launches until the next `pulumi up --refresh`/);
+    assert.deepEqual(pass(sim, 8 * 24), []);
+  });
+
+  it("enable leaves alone the portal's schedule, and one that is not stopped", async () => {
+    const clicked = Object.assign(sim.portal.addSchedule("Clicked"), { enabled: false });
+    clicked.setAction("run-pentest", "0 1 * * *");
+    const before = sim.sandbox.mutations.length;
+    const results = [];
+    for (const args of [["--all", "--yes"], ["Clicked"], [NAME], ["test-dev-x"], []])
+      results.push(await sim.command(["enable", ...args]));
+    assert.deepEqual(
+      [results.map(({ code }) => code), sim.sandbox.mutations.length],
+      [[0, 1, 0, 1, 1], before],
+    );
+    assert.match(results[0].stderr, /"Clicked" is the portal's/);
+    assert.match(results[3].stderr, /Did you mean test-dev-s\?/);
+  });
+
+  it("enable leaves it stopped if the run cannot be deleted, although a write has enabled it", async () => {
+    sim.sandbox.quirks.writesEnable = true;
+    await sim.command(STOP_ALL);
+    sim.sandbox.addFault({ operation: "delete_scheduled_action", reply: "forbidden", skip: 1 });
+    const { code, stderr } = await sim.command(["enable", NAME]);
+    assert.deepEqual([code, held(sim).enabled], [1, false]);
+    assert.match(stderr, /is still stopped/);
+  });
+
+  it("list links a pentest to its schedule by its tag, or else by the name in the run's params", async () => {
+    for (const [name, op_name] of [["Clicked", "Weekly"], ["Nameless"]])
+      sim.portal
+        .addSchedule(name)
+        .setAction("run-pentest", "0 0 2 1 *", { schedule_op_form: { op_name, runner_name: "r" } });
+    pass(sim, 2);
+    const list = (...args: string[]) => sim.command(["list", "--format", "json", ...args]);
+    const linked = async (...args: string[]) =>
+      JSON.parse((await list(...args)).stdout).pentests.map(({ schedule }) => schedule);
+    assert.deepEqual(await linked(), [undefined, "Clicked", NAME]);
+    assert.deepEqual(await linked("--until", "2026-01-01"), [NAME]);
+    assert.deepEqual(await linked("--schedule", "Clicked"), ["Clicked"]);
+    assert.match((await list("--schedule", "Nameless")).stderr, /cannot be told from others/);
+    assert.match((await list("--schedule", "clicked")).stderr, /Did you mean Clicked\?/);
+    sim.portal.deleteSchedule(NAME);
+    assert.deepEqual(await linked("--schedule", NAME), [NAME]);
+  });
+
   it("doctor counts the schedules", async () => {
     assert.match((await sim.command(["doctor"])).stdout, /^ok +Manage schedules: 1 schedule, 1 enabled$/m);
+  });
+});
+
+describe("--reaching", () => {
+  const sites = ["10.1.0.0/24", "10.2.0.0/24"].flatMap((scope, at) => {
+    const t = template({ ...SITE, opParamMaxScope: [scope] }, `t${at + 1}`);
+    return [t, schedule({ template: t, ...NIGHTS, scheduleName: `site ${at + 1}` }, `s${at + 1}`)];
+  });
+  const STOP = ["stop", "--reaching", "10.1.0.0/16", "--yes"];
+  const liveScopes = () => sim.portal.liveOps.map(({ form }) => form.op_param_max_scope);
+  const enabled = () => sim.portal.schedules.filter((each) => each.enabled).map(({ name }) => name);
+  beforeEach(async () => {
+    fresh();
+    await sim.run(sites);
+    pass(sim, 23);
+  });
+
+  it("stops one site's pentests and schedules, and only with --yes", async () => {
+    assert.match((await sim.command(STOP.slice(0, -1))).stderr, /Add --yes.*1 live that may reach/s);
+    const { code, stderr } = await sim.command(STOP);
+    assert.deepEqual([code, liveScopes(), enabled().length], [0, ["10.2.0.0/24"], 2]);
+    assert.match(stderr, /1 enabled schedule that may reach those addresses.*\n {2}"site 1"\n$/);
+    assert.equal((await sim.command([...STOP, "--schedules"])).code, 0);
+    assert.deepEqual([liveScopes(), enabled()], [["10.2.0.0/24"], ["site 2"]]);
+  });
+
+  it("picks what has no limit or cannot be read, and not what excludes the site", async () => {
+    const forms = {
+      unlimited: {},
+      spreading: { op_param_min_scope: "10.9.0.0/24" },
+      opaque: { op_param_max_scope: "db01" },
+      external: { op_type: "ExternalAttack" },
+      excluding: { op_param_max_scope: "10.0.0.0/8", op_param_blacklist: "10.1.0.0/16" },
+    };
+    for (const [op_name, form] of Object.entries(forms)) sim.portal.addOp({ op_name, ...form });
+    const { stdout } = await sim.command(["list", "--reaching", "10.1.0.7", "--format", "json"]);
+    assert.deepEqual(
+      JSON.parse(stdout).pentests.map(({ name, schedule }) => schedule ?? name),
+      ["external", "opaque", "spreading", "unlimited", "site 1"],
+    );
+  });
+
+  it("disables the schedule that would resume a picked pentest, and halts the pentest of a picked schedule", async () => {
+    pinned(sim, "site 1").op_param_max_scope = "10.7.0.0/24";
+    pinned(sim, "site 2").op_param_max_scope = "10.1.5.0/24";
+    assert.equal((await sim.command([...STOP, "--schedules"])).code, 0);
+    assert.deepEqual([liveScopes(), enabled()], [[], []]);
+  });
+
+  it("reads each scope by itself where a list of them is too large", async () => {
+    sim.sandbox.addFault({ operation: "pentests_page", reply: "garbled" });
+    sim.sandbox.addFault({ operation: "schedules", reply: "garbled" });
+    assert.equal((await sim.command([...STOP, "--schedules"])).code, 0);
+    assert.deepEqual([liveScopes(), enabled()], [["10.2.0.0/24"], ["site 2"]]);
+  });
+
+  it("refuses a scope that is empty or wrong, and --all beside it", async () => {
+    for (const args of [[""], ["10.1.0.5/16"], ["berlin"], ["10.1.0.0/16", "--all"]]) {
+      const { code, stderr } = await sim.command(["stop", "--yes", "--reaching", ...args]);
+      assert.deepEqual([code, liveScopes().length], [1, 2]);
+      assert.match(stderr, /--reaching/);
+    }
   });
 });
 
@@ -261,10 +447,10 @@ describe("export of a schedule", () => {
     add("Weekly", { schedule_op_form: { op_name: "Weekly" } }).setAction("pause-pentest", "0 5 * * *");
     add("Off").enabled = false;
     const { stdout, stderr } = await sim.command(["export"]);
-    assert.match(stderr, /Exported 2 templates and 2 schedules/);
+    assert.match(stderr, /Exported 1 template and 2 schedules/);
     assert.match(stdout, /^const template_head_office = new pentest\.OpTemplate\("head-office"/m);
     assert.equal(
-      stdout.slice(stdout.indexOf("new pentest.Schedule")),
+      stdout.slice(stdout.indexOf("new pentest.Schedule"), stdout.indexOf("\n// Left to")),
       `new pentest.Schedule("off", {
   scheduleName: "Off",
   adopt: true,
@@ -287,15 +473,17 @@ new pentest.Schedule("weekly", {
     sim.portal.addTemplate("No Runner", { ...FORM, runner_uuid: null });
     add("a", { schedule_op_form: { op_param_max_scope: "10.0.0.0/28" } });
     add("b", { op_template_name: undefined });
-    add("c").actions.get("run-pentest").cron = "0 22 * * 1,3";
+    add("c").actions.get("run-pentest").cron = "0 22 1 * 1";
     add("d", { op_template_name: "No Runner" });
+    add("dd", { agent_name: "other-runner" });
     sim.portal.addSchedule("e\u2028\nrun()\u001b[2J").setAction("pause-pentest", "0 5 * * *");
     const { stdout } = await sim.command(["export"]);
     assert.deepEqual(stdout.match(/(?<=^\/\/ Left to the portal: the schedule ".*" ).*/gm), [
       "differs from its template in opParamMaxScope.",
       "does not name one of these templates.",
-      "has cron lines with more than numbers, ranges and *.",
+      "has cron lines that code cannot declare.",
       "has a template without a Runner.",
+      "has agent_name in its params, which a pin would drop.",
       "launches nothing.",
     ]);
     assert.doesNotMatch(stdout, /pentest\.Schedule|^run/m);

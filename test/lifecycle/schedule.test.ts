@@ -12,18 +12,19 @@ import {
   programme,
   SITE,
   schedule,
+  withRunner,
 } from "../support/schedules";
 import { Simulator } from "../support/simulator";
 
 const CREATE = ["write pause", "write resume", "write run"];
 const MOVE = ["delete run", "delete resume", "pause_op", ...CREATE];
 const DELETE = ["delete run", "delete resume", "cancel_op", "delete pause"];
-const CRON = { run: "0 22 * * 4", pause: "0 5 * * *", resume: "0 22 * * *" };
+const CRON = { run: "0 22 * * 4", pause: "0 5-21 * * *", resume: "0 22 * * *" };
 
 describe("Schedule", () => {
   let sim: Simulator;
   beforeEach(() => {
-    sim = new Simulator();
+    sim = withRunner();
   });
 
   it("writes its stops first, and its run last, with the whole form and no password", async () => {
@@ -59,7 +60,6 @@ describe("Schedule", () => {
     pass(sim, 23);
     await sim.refresh();
     assert.match(sim.outputs("s").lastError, /run-pentest: .*No template is called test-dev-t/);
-    assert.equal(sim.outputs("s").stalePin, true);
   });
 
   it("sends only the action that changed", async () => {
@@ -75,10 +75,12 @@ describe("Schedule", () => {
     assert.deepEqual(calls(await sim.up(spraying)), []);
   });
 
-  it("makes no request while nothing changes", async () => {
+  it("sends nothing and says nothing while nothing changes, with a key or without", async () => {
     await sim.up(programme());
-    assert.deepEqual((await sim.preview(programme())).requests, []);
-    assert.deepEqual((await sim.run(programme())).requests, []);
+    const { changes, sent, warnings } = await sim.run(programme());
+    assert.deepEqual([changes, sent, warnings], [[], [], []]);
+    sim.env.PENTEST_API_KEY = undefined;
+    assert.deepEqual((await sim.preview(programme())).changes, []);
   });
 
   it("pauses its pentest to move its window, and cancels it when deleted", async () => {
@@ -95,7 +97,7 @@ describe("Schedule", () => {
     pass(sim, 22);
     sim.portal.ops[0].state = "preparing";
     const result = await sim.up(programme({}, { enabled: false }));
-    assert.deepEqual(calls(result), ["cancel_op", "disable_schedule"]);
+    assert.deepEqual(calls(result), ["delete run", "delete resume", "cancel_op", "write pause"]);
     assert.match(result.warnings.join(), /Cancelled its pentest .*, as it could not be paused/);
   });
 
@@ -120,26 +122,22 @@ describe("Schedule", () => {
     assert.deepEqual(calls(result), [
       "delete run",
       "delete resume",
-      "delete cancel",
       "write resume",
       "write run",
+      "delete cancel",
     ]);
   });
 
-  it("is created disabled without anything that could launch, and enabled later", async () => {
-    assert.deepEqual(calls(await sim.up(programme({}, { enabled: false }))), [
-      "write pause",
-      "disable_schedule",
-    ]);
-    assert.deepEqual(calls(await sim.up(programme())), ["enable_schedule", "write resume", "write run"]);
+  it("is created suspended, with nothing that could launch, and written later", async () => {
+    assert.deepEqual(calls(await sim.up(programme({}, { enabled: false }))), ["write pause"]);
+    assert.deepEqual(calls(await sim.up(programme())), CREATE);
     assert.deepEqual(pass(sim, 24), [0, 22, 23]);
   });
 
-  it("restores what the portal did to its actions, after a refresh", async () => {
+  it("restores what the portal did to its actions, even without a refresh", async () => {
     await sim.up(programme());
     held(sim).actions.delete("pause-pentest");
     pinned(sim).op_param_max_scope = "10.0.0.0/8";
-    await sim.refresh();
     await sim.up(programme());
     assert.equal(held(sim).actions.get("pause-pentest").cron, CRON.pause);
     assert.equal(pinned(sim).op_param_max_scope, "10.0.0.0/24");
@@ -168,7 +166,11 @@ describe("Schedule", () => {
       inPortal();
       const result = await sim.fails(programme(), /"test-dev-s" is already taken .* Set adopt: true/);
       assert.deepEqual(calls(result), []);
-      assert.deepEqual(calls(await sim.up(programme({}, { adopt: true }))), ["delete run", ...CREATE]);
+      assert.deepEqual(calls(await sim.up(programme({}, { adopt: true }))), [
+        "write pause",
+        "delete run",
+        ...CREATE,
+      ]);
     });
 
     it("refuses a name that differs only in case", async () => {
@@ -265,6 +267,7 @@ describe("Schedule", () => {
     ],
     ["a quoted false", programme({}, { enabled: "false" }), /enabled: "false" is not valid/],
     ["a secret window", programme({}, { window: secret(NIGHTS.window) }), /window: is a secret/],
+    ["a secret pauseHourly", programme({}, { pauseHourly: secret(false) }), /pauseHourly: is a secret/],
     ["a window without a start", programme({}, { startOn: undefined }), /startOn: is missing/],
     ["all changes ignored", programme({}, {}, { ignoreChanges: ["*"] }), /would freeze this schedule's pin/],
     ["its template ignored", programme({}, {}, { ignoreChanges: ["template"] }), /would freeze the pin/],
@@ -299,10 +302,11 @@ describe("Schedule", () => {
 
   it("leaves no run if the service holds other lines than were sent", async () => {
     sim.sandbox.quirks.cronSpelling = "foreign";
-    assert.deepEqual(calls(await sim.fails(programme(), /for the pause, and holds "cron\(/)), [
-      "write pause",
-    ]);
-    await sim.fails(programme({}, { cron: { run: CRON.run } }), /left without that run/);
+    await sim.fails(programme(), /for the pause, and holds "cron\(/);
+    await sim.fails(
+      programme({}, { cron: { run: CRON.run } }),
+      /for the run, and holds .* left without a run/,
+    );
     assert.deepEqual(pass(sim, 48), []);
   });
 
@@ -312,7 +316,7 @@ describe("Schedule", () => {
     assert.deepEqual(pass(sim, 48), []);
   });
 
-  it("adds one request to a refresh of many templates and schedules", async () => {
+  it("adds a few requests to a refresh of many templates and schedules", async () => {
     const templates = Array.from({ length: 200 }, (_, at) => template(SITE, `t${at}`));
     const [t, s] = programme();
     await sim.up([t, s]);
@@ -331,6 +335,6 @@ describe("Schedule", () => {
       sim.state.set(`s-${name}`, { ...ofSchedule, outputs });
     }
     const { requests, error } = await sim.refresh();
-    assert.deepEqual([error, without, requests.length, sim.state.size], [undefined, 3, 6, 401]);
+    assert.deepEqual([error, without, requests.length, sim.state.size], [undefined, 3, 12, 401]);
   });
 });

@@ -11,18 +11,22 @@ import {
   pinned,
   programme,
   SITE,
+  STOP_ALL,
   UNKNOWNS,
+  withRunner,
 } from "../support/schedules";
 import { Simulator } from "../support/simulator";
 
 const NIGHT_HOURS = [0, 1, 2, 3, 4, 22, 23];
 const DAY_HOURS = [9, 10, 11, 12, 13, 14, 15, 16];
+const SUSPEND = ["delete run", "delete resume", "pause_op", "write pause"];
+const WRITE = ["write pause", "write resume", "write run"];
 const NARROW = { opParamMaxScope: ["10.0.0.0/25"] };
 
 /** A schedule whose pentest is running. */
 async function attacking(quirks = {}, form = {}) {
   let onRequest = (_request) => {};
-  const sim = new Simulator({ quirks, onRequest: (request) => onRequest(request) });
+  const sim = withRunner({ quirks, onRequest: (request) => onRequest(request) });
   assert.equal((await sim.run(programme(form))).error, undefined);
   pass(sim, 23);
   return Object.assign(sim, { listen: (listener) => (onRequest = listener) });
@@ -44,15 +48,15 @@ for (const quirks of UNKNOWNS) {
         hours: [...NIGHT_HOURS, ...DAY_HOURS],
         finally: DAY_HOURS,
       },
-      "a disabling": { to: programme({}, { enabled: false }), hours: NIGHT_HOURS, finally: [] },
-      "an enabling with waiting changes": {
+      "a suspension": { to: programme({}, { enabled: false }), hours: NIGHT_HOURS, finally: [] },
+      "the end of a suspension, with waiting changes": {
         first: programme({}, { enabled: false }),
         to: programme(NARROW, DAYS),
         hours: [...NIGHT_HOURS, ...DAY_HOURS],
         finally: DAY_HOURS,
       },
       "a delete": { to: [template(SITE)], hours: NIGHT_HOURS, finally: [] },
-      "a delete while disabled": {
+      "a delete while suspended": {
         first: programme({}, { enabled: false }),
         to: [template(SITE)],
         hours: [],
@@ -75,6 +79,7 @@ for (const quirks of UNKNOWNS) {
           isDone = (await sim.run(change.to)).error === undefined;
           sim.listen(() => {});
           sim.sandbox.clearFaults();
+          if (!name.includes("delete") && name !== "a create") assert.ok(held(sim).actions.size > 0);
           const outside = pass(sim, 8 * 24).filter((hour) => !change.hours.includes(hour));
           assert.deepEqual(outside, [], `after fault ${last}`);
           const scope =
@@ -84,14 +89,8 @@ for (const quirks of UNKNOWNS) {
 
           const again = await sim.run(change.to);
           assert.equal(again.error, undefined);
-          // An enabling whose outcome could not be read is not repeated, as that could undo a stop.
-          const waits = name.includes("enabling") && /stays disabled/.test(again.warnings.join());
           if (change.finally.length > 0) for (const op of sim.portal.liveOps) op.finish();
-          assert.deepEqual(
-            pass(sim, 8 * 24),
-            waits ? [] : change.finally,
-            `after fault ${last} and another up`,
-          );
+          assert.deepEqual(pass(sim, 8 * 24), change.finally, `after fault ${last} and another up`);
         }
       });
     }
@@ -115,23 +114,25 @@ for (const quirks of UNKNOWNS) {
       assert.deepEqual(nextForm(sim), reviewed);
     });
 
-    it("stays disabled after an emergency stop, until the code enables it anew", async () => {
+    it("is written to by no up after an emergency stop, until enable has handed it back", async () => {
       const sim = await attacking(quirks);
-      assert.equal((await sim.command(["stop", "--all", "--yes", "--schedules"])).code, 0);
+      assert.equal((await sim.command(STOP_ALL)).code, 0);
       for (const [refreshes, program] of [
         [false, programme(NARROW, DAYS)],
         [true, programme(NARROW, DAYS)],
+        [false, programme({}, { enabled: false })],
         [true, programme()],
       ] as const) {
         if (refreshes) await sim.refresh();
         const result = await sim.run(program);
         assert.deepEqual([result.error, calls(result)], [undefined, []]);
-        assert.match(result.warnings.join(), /disabled outside the code, so it stays disabled/);
+        assert.match(result.warnings.join(), /It is stopped.*pulumi-pentest enable/);
       }
-      await sim.fails(programme(), /replacing it would undo that/, { replace: ["s"] });
-      await sim.fails(programme({}, { scheduleName: "next" }), /replacing it would undo that/);
-      assert.deepEqual(pass(sim, 8 * 24), []);
-      await sim.up(programme({}, { ...DAYS, enabled: false }));
+      assert.deepEqual(calls(await sim.up(programme({}, DAYS), { replace: ["s"] })), []);
+      await sim.fails(programme({}, { scheduleName: "next" }), /another scheduleName would undo that/);
+      assert.deepEqual([pass(sim, 8 * 24), sim.outputs("s").enabled], [[], false]);
+      assert.equal((await sim.command(["enable", NAME])).code, 0);
+      assert.deepEqual([pass(sim, 8 * 24), held(sim).enabled], [[], true]);
       await sim.up(programme({}, DAYS));
       assert.deepEqual(pass(sim, 8 * 24), DAY_HOURS);
     });
@@ -164,7 +165,6 @@ describe("a schedule's pin", () => {
   it("takes an emergency exclusion at the next up, cancels the pentest, and does not give it back", async () => {
     const sim = await attacking();
     edit(sim, { op_param_blacklist: "10.0.0.9" });
-    assert.match((await sim.refresh()).warnings.join(), /Its pin is stale/);
     assert.deepEqual(calls(await sim.up(programme())), ["cancel_op", "write run"]);
     edit(sim, { op_param_blacklist: null });
     await sim.refresh();
@@ -200,12 +200,14 @@ describe("a schedule's pin", () => {
     assert.equal(pinned(sim).op_param_max_scope, "10.0.0.0/24");
   });
 
-  it("disables the schedule where nothing is left, as an empty scope would have no limit", async () => {
+  it("suspends the schedule where nothing is left, as an empty scope would have no limit", async () => {
     const sim = await attacking();
     edit(sim, { op_param_max_scope: "10.9.0.0/24" });
     const result = await sim.run(programme({}, { startOn: "Fri" }));
-    assert.deepEqual(calls(result), ["pause_op", "disable_schedule"]);
+    assert.deepEqual(calls(result), SUSPEND);
     assert.match(result.warnings.join(), /has nothing left in the portal of the opParamMaxScope/);
+    await sim.up(programme(), { refresh: true });
+    assert.equal(pinned(sim).op_param_max_scope, "10.0.0.0/24");
   });
 
   for (const [field, changes] of Object.entries({
@@ -259,16 +261,11 @@ describe("a schedule's pin", () => {
     assert.deepEqual(calls(await sim.up(programme(NARROW))), ["write run", "cancel_op"]);
   });
 
-  it("cancels the paused pentest on enabling, if the scope was narrowed meanwhile", async () => {
+  it("cancels the paused pentest when its suspension ends, if the scope was narrowed meanwhile", async () => {
     const sim = await attacking();
     await sim.up(programme({}, { enabled: false }));
     assert.deepEqual(calls(await sim.up(programme(NARROW, { enabled: false }))), []);
-    assert.deepEqual(calls(await sim.up(programme(NARROW))), [
-      "cancel_op",
-      "delete run",
-      "enable_schedule",
-      "write run",
-    ]);
+    assert.deepEqual(calls(await sim.up(programme(NARROW))), ["cancel_op", ...WRITE]);
   });
 });
 
@@ -280,24 +277,12 @@ describe("a schedule that was disabled in the portal", () => {
     assert.deepEqual(calls(await sim.up(programme())), ["pause_op"]);
   });
 
-  it("stays disabled when it is adopted, and is not created again when it is deleted there too", async () => {
+  it("stays disabled when it is adopted", async () => {
     const sim = await attacking();
     held(sim).enabled = false;
     sim.state.delete("s");
     await sim.up(programme());
     assert.equal(held(sim).enabled, false);
-    sim.portal.deleteSchedule(NAME);
-    await sim.refresh();
-    assert.deepEqual(calls(await sim.up(programme())), []);
-  });
-
-  it("is not enabled twice by one change of the code", async () => {
-    const sim = await attacking();
-    await sim.up(programme({}, { enabled: false }));
-    sim.sandbox.addFault({ operation: "create_scheduled_action", reply: "forbidden" });
-    await sim.fails(programme({}, DAYS), /not authorized/);
-    held(sim).enabled = false;
-    assert.deepEqual(calls(await sim.up(programme({}, DAYS))), []);
   });
 
   it("is not enabled by the retry of a write", async () => {
@@ -324,7 +309,6 @@ describe("a schedule under guardrails", () => {
     const sim = new Simulator();
     for (const [guardrails, message] of [
       [{ windows }, /outside the guardrail windows in .* hours of the coming year/],
-      [{ hold: "INC-1" }, /hold: is set \("INC-1"\)/],
       [{ maxRunTime: 60 }, /maximumRunTime: sets no limit/],
       [{ windows, exempt: ["s"] }, /outside the guardrail windows/],
     ] as const) {
@@ -343,54 +327,49 @@ describe("a schedule under guardrails", () => {
     assert.deepEqual(calls(await sim.fails(programme({}, DAYS), /outside the guardrail windows/)), []);
   });
 
-  it("is disabled by a hold, changed or not, is kept so, and is enabled when that is lifted", async () => {
+  it("is suspended by a hold, changed or not, is kept so, and is written when that is lifted", async () => {
     const sim = await attacking();
     sim.config = { guardrails: { hold: "INC-1" } };
     const result = await sim.up(programme());
-    assert.deepEqual(calls(result), ["pause_op", "disable_schedule"]);
-    assert.match(result.warnings.join(), /It is disabled. .*INC-1/);
-    held(sim).enabled = true;
-    assert.deepEqual(calls(await sim.up(programme({}, DAYS))), ["disable_schedule"]);
+    assert.deepEqual(calls(result), SUSPEND);
+    assert.match(result.warnings.join(), /It is suspended. .*INC-1/);
+    held(sim).setAction("resume-pentest", "0 1 * * *");
+    assert.deepEqual(calls(await sim.up(programme({}, DAYS))), ["delete resume"]);
     sim.config = {};
-    assert.deepEqual(calls(await sim.up(programme())), ["enable_schedule"]);
+    assert.deepEqual(calls(await sim.up(programme())), WRITE);
   });
 
-  it("is disabled by a rule that has tightened, is never refused a narrowing, and is enabled once it complies", async () => {
+  it("is created suspended under a hold, since a refusal would keep the hold from the others", async () => {
+    const sim = withRunner();
+    sim.config = { guardrails: { hold: "INC-1" } };
+    assert.deepEqual([calls(await sim.up(programme())), pass(sim, 48)], [["write pause"], []]);
+  });
+
+  it("is suspended by a hold while its unchanged template's exemption has expired", async () => {
+    const sim = await attacking();
+    const exempt = [{ resource: "OpTemplate::t", until: "2025-12-31" }];
+    sim.config = { guardrails: { hold: "INC-1", neverScan: ["10.0.0.9"], exempt } };
+    assert.deepEqual(calls(await sim.up(programme())), SUSPEND);
+  });
+
+  it("is suspended by a rule that has tightened, is never refused a narrowing, and is written once it complies", async () => {
     const sim = await attacking();
     sim.config = { guardrails: { windows: [{ from: "22:00", to: "03:00", timeZone: "UTC" }] } };
     const until = (to) => programme({}, { window: { ...NIGHTS.window, to } });
     const result = await sim.up(until("04:00"));
-    assert.deepEqual(calls(result), ["pause_op", "disable_schedule"]);
-    assert.match(result.warnings.join(), /disabled until the code meets the guardrails/);
+    assert.deepEqual(calls(result), SUSPEND);
+    assert.match(result.warnings.join(), /suspended until it meets the guardrails/);
     await sim.up(until("03:00"));
     assert.deepEqual(pass(sim, 48), [0, 1, 2, 22, 23]);
   });
 
-  it("is disabled, unchanged, by a limit on the risk of a flag that the portal owns", async () => {
+  it("is suspended, unchanged, by a limit on the risk of a flag that the portal owns", async () => {
     const sim = await attacking();
     sim.config = { guardrails: { maxRisk: "none" } };
-    assert.deepEqual(calls(await sim.up(programme())), ["pause_op", "disable_schedule"]);
+    assert.deepEqual(calls(await sim.up(programme())), SUSPEND);
   });
 
-  it("is not enabled again by an edit in the portal, nor by a looser rule after an emergency stop", async () => {
-    const sim = await attacking();
-    sim.config = { guardrails: { maxRunTime: 60 } };
-    await sim.up(programme());
-    sim.portal.editTemplate(sim.template("t").uuid, { maximum_run_time: 30 });
-    await sim.refresh();
-    assert.deepEqual(calls(await sim.up(programme())), []);
-    await sim.up(programme({ maximumRunTime: 30 }));
-    assert.equal(held(sim).enabled, true);
-
-    held(sim).enabled = false;
-    for (const guardrails of [{ maxRunTime: 10, exempt: ["t"] }, undefined]) {
-      sim.config = { guardrails };
-      await sim.up(programme({ maximumRunTime: 30 }));
-      assert.equal(held(sim).enabled, false);
-    }
-  });
-
-  it("can be disabled and deleted under any rule", async () => {
+  it("can be suspended and deleted under any rule", async () => {
     const sim = await attacking();
     sim.config = {
       guardrails: { hold: "INC-1", windows: [{ from: "10:00", to: "11:00", timeZone: "UTC" }] },

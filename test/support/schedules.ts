@@ -1,6 +1,7 @@
 // Programs with a schedule, and what the sandbox's own record says that they do.
+import type { SandboxOptions } from "../../sandbox";
 import { type Declaration, template, uuid } from "./declarations";
-import type { Simulator } from "./simulator";
+import { Simulator } from "./simulator";
 
 export const HOUR = 3_600_000;
 export const NAME = "test-dev-s";
@@ -12,10 +13,22 @@ export const DAYS = { startOn: "Thu", window: { from: "09:00", to: "17:00", time
 /** Each answer to each unknown of the service's schedules. */
 export const UNKNOWNS = [
   {},
-  { ignoresTemplateName: true, cronSpelling: "names" },
-  { writesEnable: true, cronSpelling: "lists" },
-  { dropsEmptySchedules: true, writesEnable: true, respells: true },
+  { ignoresTemplateName: true, cronSpelling: "names", missingSchedule: "403", runnerQueue: "pauseHolds" },
+  { writesEnable: true, cronSpelling: "lists", missingSchedule: "null", runnerQueue: "pauseFrees" },
+  {
+    ...{ dropsEmptySchedules: true, writesEnable: true, respells: true, idleActionsFail: true },
+    ...{ refusesCronLists: true, withoutMembers: ["ScheduledAction.next_triggered_ats", "Query.schedule"] },
+  },
 ] as const;
+
+export const STOP_ALL = ["stop", "--all", "--yes", "--schedules"];
+
+/** A simulator whose account has the Runner of `SITE`. */
+export function withRunner(options: SandboxOptions = {}) {
+  const sim = new Simulator(options);
+  sim.portal.runners.push({ uuid: SITE.runnerUuid, name: "site-runner" });
+  return sim;
+}
 
 export const schedule = (args = {}, name = "s", opts = {}): Declaration => ({
   kind: "Schedule",
@@ -32,6 +45,13 @@ export function programme(form = {}, args: object = {}, opts = {}) {
 
 export function held(sim: Simulator, name = NAME) {
   return sim.portal.schedules.find((other) => other.name === name);
+}
+
+/** Its lines, by the short name of each action. */
+export function lines(sim: Simulator, name = NAME) {
+  return Object.fromEntries(
+    Array.from(held(sim, name).actions, ([action, { cron }]) => [action.split("-")[0], cron]),
+  );
 }
 
 export function pinned(sim: Simulator, name = NAME) {

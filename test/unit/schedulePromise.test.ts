@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { merge } from "../../provider/model/calendar";
 import { attackTimes, callsToDelete, callsToWrite, parseTiming } from "../../provider/model/schedule";
 import { anyWindowIn, DAY, DAYS, isOpen, MINUTE, readClock, ZONES } from "../support/clocks";
+import { randomRuns } from "../support/random";
 
 const HOUR = 60 * MINUTE;
 const NOW = Date.parse("2027-01-01");
@@ -32,22 +33,23 @@ function firesAt(line: string | undefined): boolean[] {
 }
 
 /** Plays a service whose pentests never finish by themselves, and gives the hours in which one runs. */
-function play({ cron, pentest }, from: number, to = HOURS.length) {
+function play({ cron, pentest, startsPaused = false }, from: number, to = HOURS.length) {
   const [run, pause, resume] = [cron.run, cron.pause, cron.resume].map(firesAt);
   const attacks = [];
   for (let hour = from; hour < to; hour++) {
     if (pause[hour] && pentest === "running") pentest = "paused";
-    if ((run[hour] && !pentest) || (resume[hour] && pentest)) pentest = "running";
+    if (run[hour] && !pentest) pentest = startsPaused ? "paused" : "running";
+    if (resume[hour] && pentest) pentest = "running";
     if (pentest === "running") attacks.push(NOW + hour * HOUR);
   }
-  return { attacks, service: { cron, pentest } };
+  return { attacks, service: { cron, pentest, startsPaused } };
 }
 
-function make({ cron, pentest }, { kind, action, line }) {
-  if (kind === "pauseLive") return { cron, pentest: pentest && "paused" };
-  return kind === "cancelLive"
-    ? { cron, pentest: undefined }
-    : { cron: { ...cron, [action]: line }, pentest };
+function make(service, { kind, action, line }, next) {
+  if (kind === "pauseLive") return { ...service, pentest: service.pentest && "paused" };
+  if (kind === "cancelLive") return { ...service, pentest: undefined };
+  const run = action === "run" && { startsPaused: next.startsPaused };
+  return { ...service, ...run, cron: { ...service.cron, [action]: line } };
 }
 
 /** The first and last minute of an hour, and its middle, where Lord Howe's clocks change. */
@@ -66,22 +68,24 @@ const anySchedule = fc
       length: fc.integer({ min: 1, max: 8 }),
       start: fc.nat(27),
       shape: fc.nat(5),
+      allowsLists: fc.boolean(),
     }),
   )
-  .map(([hours, { first, length, start, shape }]) => {
+  .map(([hours, { first, length, start, shape, allowsLists }]) => {
     const days = [...DAYS, ...DAYS].slice(first, first + Math.min(length, 7));
     const window = { ...hours, days: days.join(), ...(shape === 0 && { from: "00:00", to: "24:00" }) };
-    const startOn = length === 8 ? start + 1 : days[start % length];
-    return { window, startOn, cron: parseTiming({ startOn, window }, NOW).value?.cron };
+    const startOn = length === 8 || shape === 1 ? start + 1 : days[start % length];
+    const { cron, startsPaused } = parseTiming({ startOn, window }, NOW, allowsLists).value ?? {};
+    return { window, startOn, cron, startsPaused };
   })
   .filter(({ cron }) => cron !== undefined);
 
-describe("a schedule, played over a year", () => {
-  const RUNS = { seed: 14, numRuns: 40 };
+describe("a schedule, played over a year (random)", () => {
+  const RUNS = randomRuns(5, 80);
 
   it("attacks only inside the old window or the new, whichever call of a change is the last", () => {
     const property = fc.property(anySchedule, anySchedule, fc.nat(45 * 24), (old, next, hour) => {
-      const existing = play({ cron: old.cron }, 0, hour).service;
+      const existing = play(old, 0, hour).service;
       const changes = [
         [{ cron: {} }, callsToWrite({}, next.cron), [next.window], next.cron],
         [existing, callsToWrite(old.cron, next.cron), [old.window, next.window], next.cron],
@@ -89,11 +93,11 @@ describe("a schedule, played over a year", () => {
       ];
       for (let [service, calls, windows, wanted] of changes) {
         for (const call of calls) {
-          service = make(service, call);
+          service = make(service, call, next);
           assertInside(play(service, hour).attacks, windows);
           // The next apply starts from what is left, and must end inside the new window alone.
           const retry = wanted ? callsToWrite(service.cron, wanted) : callsToDelete(service.cron);
-          const finished = retry.reduce(make, service);
+          const finished = retry.reduce((left, step) => make(left, step, next), service);
           assertInside(play(finished, hour, hour + 35 * 24).attacks, wanted ? [next.window] : []);
           assert.deepEqual(JSON.parse(JSON.stringify(finished.cron)), wanted ?? {});
         }
@@ -103,7 +107,7 @@ describe("a schedule, played over a year", () => {
   });
 
   it("launches on its days, and attacks in just the hours that we say it may", () => {
-    const property = fc.property(anySchedule, ({ cron, startOn, window }) => {
+    const property = fc.property(anySchedule, ({ cron, startOn, window, startsPaused }) => {
       const runs = HOURS.filter((_, hour) => firesAt(cron.run)[hour]);
       assert.ok(runs.length >= 12);
       for (const run of runs) {
@@ -112,10 +116,10 @@ describe("a schedule, played over a year", () => {
         const { day, date } = readClock(window.timeZone, opened);
         assert.equal(typeof startOn === "number" ? Number(date.slice(8)) : DAYS[day], startOn);
       }
-      const range = { start: NOW + 35 * DAY, end: NOW + 366 * DAY };
-      const played = play({ cron }, 0).attacks.filter((start) => start >= range.start);
+      const range = { start: NOW + 42 * DAY, end: NOW + 366 * DAY };
+      const played = play({ cron, startsPaused }, 0).attacks.filter((start) => start >= range.start);
       assert.deepEqual(
-        attackTimes({ cron }, range),
+        attackTimes({ cron, startPaused: startsPaused }, range),
         merge(played.map((start) => ({ start, end: start + HOUR }))),
       );
     });

@@ -1,20 +1,24 @@
 import assert from "node:assert/strict";
+import fc from "fast-check";
 import { describeProblem } from "../../provider/common/problem";
 import { UNKNOWN } from "../../provider/common/values";
 import { HOUR, lengthOf } from "../../provider/model/calendar";
 import {
   attackTimes,
   callsToDelete,
+  callsToSuspend,
   callsToWrite,
   changedActions,
   compareHours,
-  freezeClashes,
+  firesAsListed,
   nextRuns,
+  nextSuspension,
   parseTiming,
   weekGrid,
   windowBreaches,
 } from "../../provider/model/schedule";
-import { DAY } from "../support/clocks";
+import { DAY, DAYS } from "../support/clocks";
+import { randomRuns } from "../support/random";
 
 const NOW = Date.parse("2026-11-02T12:00Z");
 const timeZone = "Europe/Berlin";
@@ -23,33 +27,75 @@ const CRON = { run: "0 21 * * 1", pause: "0 3 * * *", resume: "0 21 * * 1-4" };
 
 const text = (problems) => problems.map((problem) => describeProblem(problem)).join("\n");
 const local = (startOn, change = {}) => ({ startOn, window: { ...NIGHTS, ...change } });
-const timing = (inputs) => parseTiming(inputs, NOW).value;
+const timing = (inputs, allowsLists = true) => parseTiming(inputs, NOW, allowsLists).value;
 
 describe("a schedule's window", () => {
   it("becomes the hours that are inside it in every season, and says what that gives up", () => {
     assert.deepEqual(timing(local("monday")), {
       startOn: "Mon",
       window: NIGHTS,
-      cron: CRON,
-      givenUp:
-        "The service's cron is in UTC and by the hour, so of 22:00-05:00 Europe/Berlin this attacks only from 22:00 to 04:00 while the clocks are at UTC+01:00, and from 23:00 to 05:00 while the clocks are at UTC+02:00.",
+      cron: { ...CRON, pause: "0 3-20 * * *" },
+      givenUp: {
+        window: "22:00-05:00 Europe/Berlin",
+        used: "from 22:00 to 04:00 while the clocks are at UTC+01:00, and from 23:00 to 05:00 while the clocks are at UTC+02:00",
+      },
     });
-    assert.match(timing(local("Mon", { timeZone: "Asia/Kolkata" })).givenUp, /only from 22:30 to 04:30\.$/);
+    assert.match(timing(local("Mon", { timeZone: "Asia/Kolkata" })).givenUp.used, /^from 22:30 to 04:30$/);
     assert.equal(timing(local("Mon", { timeZone: "Asia/Tokyo" })).givenUp, undefined);
   });
 
   it("moves its days with the date in UTC", () => {
-    const chicago = { run: "0 4 * * 2", pause: "0 10 * * *", resume: "0 4 * * 2-5" };
+    const chicago = { run: "0 4 * * 2", pause: "0 10-23,0-3 * * *", resume: "0 4 * * 2-5" };
     assert.deepEqual(timing(local("Mon", { timeZone: "America/Chicago" })).cron, chicago);
     assert.equal(timing(local("Mon", { from: "01:00", timeZone: "Asia/Tokyo" })).cron.resume, "0 16 * * 0-3");
     assert.equal(timing(local("15", { days: null, timeZone: "America/Chicago" })).cron.run, "0 4 16 * *");
+  });
+
+  it("pauses in every closed hour, as far as one line can say that", () => {
+    const office = local("Mon", { from: "09:00", to: "17:00", timeZone: "UTC" });
+    assert.equal(timing(office).cron.pause, "0 17-23,0-8 * * *");
+    assert.equal(timing(office, false).cron.pause, "0 17-23 * * *");
+    assert.equal(timing({ ...office, pauseHourly: false }).cron.pause, "0 17 * * *");
+  });
+
+  it("launches paused on a day of the month, if it keeps to some weekdays", () => {
+    const { cron, startsPaused } = timing(local(15));
+    assert.deepEqual([cron.run, cron.resume, startsPaused], ["0 21 15 * *", CRON.resume, true]);
+    assert.equal(timing(local(15, { days: undefined })).startsPaused, undefined);
+  });
+
+  it("has weekend nights and gaps where the service confirms a list", () => {
+    assert.equal(timing(local("Sat", { days: "Sat-Sun" })).cron.resume, "0 21 * * 0,6");
+    const apart = local("Mon", { days: "Mon,Wed-Thu", from: "00:00", to: "24:00", timeZone: "UTC" });
+    assert.deepEqual(timing(apart).cron, { run: "0 0 * * 1", pause: "0 0 * * 2,5", resume: "0 0 * * 1,3" });
+    assert.deepEqual(timing({ cron: { run: "0 3 * * 1,3" } }).cron, { run: "0 3 * * 1,3" });
+  });
+
+  it("shows a zone whose name has the opposite sign with its offset", () => {
+    const { givenUp } = timing(local("Mon", { from: "22:30", timeZone: "Etc/GMT+2" }));
+    assert.match(givenUp.window, /Etc\/GMT\+2 = UTC-02:00/);
+  });
+
+  it("advises only days that would be accepted (random)", () => {
+    const anyDays = fc.subarray(DAYS, { minLength: 1 });
+    const anyHours = fc.constantFrom({}, { from: "00:00", to: "24:00" }, { timeZone: "America/Chicago" });
+    const property = fc.property(anyDays, anyDays, anyHours, (days, starts, hours) => {
+      const startOn = starts.filter((day) => days.includes(day));
+      const inputs = local(startOn.length > 0 ? startOn.join() : 15, { ...hours, days: days.join() });
+      const [{ field, exactFix = "" } = { field: "" }] = parseTiming(inputs, NOW, false).problems;
+      const [nearest, start = inputs.startOn] = Array.from(exactFix.matchAll(/"(.*?)"/g), ([, text]) => text);
+      if (field === "") return;
+      const advised = field === "startOn" ? { startOn: nearest } : local(start, { ...hours, days: nearest });
+      assert.deepEqual(parseTiming({ ...inputs, ...advised }, NOW, false).problems, []);
+    });
+    fc.assert(property, randomRuns(100, 10_000));
   });
 
   it("keeps whole days as one stretch", () => {
     const whole = { from: "00:00", to: "24:00" };
     const weekend = timing(local("Sat", { ...whole, days: "Sat-Sun" }));
     assert.deepEqual(weekend.cron, { run: "0 23 * * 5", pause: "0 22 * * 0", resume: "0 23 * * 5" });
-    assert.match(weekend.givenUp, /from Sat 00:00 to Sun 23:00 .* from Sat 01:00 to Mon 00:00/);
+    assert.match(weekend.givenUp.used, /from Sat 00:00 to Sun 23:00 .* from Sat 01:00 to Mon 00:00/);
     assert.deepEqual(timing(local("Sat", { ...whole, days: undefined })).cron, {
       run: "0 23 * * 5",
       resume: "0 23 * * *",
@@ -67,9 +113,13 @@ describe("a schedule's window", () => {
     [local("Fri", { days: "Fri-Sun" }), /^window\.days: "Fri-Sun" .* The nearest is "Fri-Sat"/],
     [
       local("Mon", { days: "Sat-Mon,Wed", from: "00:00", to: "24:00" }),
-      /has a gap.* The nearest is "Sat-Mon"/,
+      /needs a list.* The nearest is "Sat-Mon"/,
     ],
-    [local(15), /could launch while the window is closed/],
+    [{ cron: CRON, pauseHourly: false }, /^pauseHourly: is for a window/],
+    [{ ...local("Mon"), pauseHourly: "false" }, /^pauseHourly: "false" is not valid/],
+    [local("Sun", { days: "Fri-Sun" }), /The nearest is "Sun": write that/],
+    [raw("0 3 * * MON-THU"), /Write "0 3 \* \* 1-4"\./],
+    [raw("0 3 * * SAT-MON"), /known to read\. Write only numbers, ranges and \*\./],
     [local(1, { days: undefined, from: "00:00" }), /The nearest is 2\./],
     [local(28, { days: undefined, timeZone: "America/Chicago" }), /The nearest is 27\./],
     [local("Mon", { to: "23:30" }), /no whole hour .* closes at "00:00"/],
@@ -77,19 +127,24 @@ describe("a schedule's window", () => {
     [{ cron: { pause: CRON.pause } }, /^cron\.run: a missing value/],
     [raw("0 3 * *"), /five fields/],
     [raw("0 3 * * 1,3"), /only numbers, ranges and \*/],
-    [raw("30 3 * * *"), /only on the hour/],
+    [raw("30 3 * * *"), /only on the hour\. Write "0 3 \* \* \*"/],
     [raw("0 3 1 * 1"), /either or both/],
-    [raw("0 3 * * 7"), /0-6 for Sunday to Saturday/],
+    [raw("0 3 * * 7"), /out of bounds\. Write "0 3 \* \* 0"/],
     [raw("0 22-3 * * *"), /the lower number first/],
     [raw("0 3 30 2 *"), /never fires/],
   ];
   for (const [inputs, message] of REFUSED) {
-    it(`refuses: ${message.source}`, () => {
-      const { value, problems } = parseTiming(inputs, NOW);
+    it(`refuses, on a service that confirms no line: ${message.source}`, () => {
+      const { value, problems } = parseTiming(inputs, NOW, false);
       assert.match(text(problems), message);
       assert.equal(value, undefined);
     });
   }
+
+  it("gives the line to write for one with names", () => {
+    assert.match(text(parseTiming(raw("0 */6 ? jan *"), NOW).problems), /Write "0 0,6,12,18 \* 1 \*"/);
+    assert.match(text(parseTiming(raw("0 3 * * FRI-MON"), NOW).problems), /Write "0 3 \* \* 0-1,5-6"/);
+  });
 
   it("takes raw lines", () => {
     assert.deepEqual(timing({ cron: { ...CRON, run: " 0  21 * * 1", cancel: null } }), { cron: CRON });
@@ -112,6 +167,23 @@ describe("cron lines", () => {
     for (const other of ["0 4 * * 1-3", "0 3 * * 1-4", "0 3 1-3 * *", "0 3 * * 1-3 *", undefined])
       assert.ok(!isSame("0 3 * * 1-3", other), other);
     assert.ok(!isSame("@daily", "@weekly"));
+  });
+
+  it("are confirmed by the times that the service lists, whatever our clock says", () => {
+    const fires = (...times) =>
+      firesAsListed(
+        "0 21 * * 0,6",
+        times.map((time) => Date.parse(`2026-01-${time}:00Z`)),
+      );
+    assert.deepEqual([fires(), fires("03T21", "04T21", "10T21")], [true, true]);
+    assert.deepEqual([fires("04T21", "11T21"), fires("05T21"), fires("03T20")], [false, false, false]);
+  });
+
+  it("leave the start to the resume, if the run launches paused", () => {
+    const cron = { ...CRON, run: "0 21 7 * *" };
+    const hours = (startPaused) =>
+      lengthOf(attackTimes({ cron, startPaused }, { start: NOW, end: NOW + 7 * DAY })) / HOUR;
+    assert.deepEqual([hours(true), hours(false)], [24, 30]);
   });
 
   it("may attack from each start to the next stop, and whenever there is doubt", () => {
@@ -140,7 +212,7 @@ describe("cron lines", () => {
   it("are shown as the next runs and a week in local time", () => {
     assert.deepEqual(
       nextRuns(CRON, timeZone, Date.parse("2027-03-16")),
-      ["03-22 22:00", "03-29 23:00", "04-05 23:00"].map((time) => `Mon 2027-${time} Europe/Berlin`),
+      ["03-22 22:00", "03-29 23:00", "04-05 23:00"].map((time) => `Mon 2027-${time}`),
     );
     assert.deepEqual(weekGrid({ cron: CRON }, timeZone, NOW), [
       "    0     6     12    18",
@@ -151,7 +223,7 @@ describe("cron lines", () => {
       "Fri ####+...................",
       "Sat ........................",
       "Sun ........................",
-      "# may attack, + in some weeks or part of the hour (Europe/Berlin)",
+      "# may attack, + in some weeks or part of the hour, by the schedule's own clocks",
     ]);
   });
 
@@ -167,19 +239,19 @@ describe("cron lines", () => {
     assert.equal(judge(winter, { ...NIGHTS, scope: ["10.4.0.0/16"] }), "");
   });
 
-  it("name the runs and resumes that fall in a freeze", () => {
+  it("are suspended from 48 hours before a freeze until the last of those that follow closely", () => {
     const freezes = [
+      { from: "2026-12-30", to: "2026-12-31", timeZone },
       { from: "2026-12-15", to: "2026-12-28", timeZone },
-      { from: "2026-11-07", to: "2026-11-08", timeZone },
+      { from: "2027-03-01", to: "2027-03-01", timeZone },
       { from: "2025-12-15", to: "2026-01-05", timeZone },
     ];
-    assert.deepEqual(freezeClashes({ freezes }, { cron: CRON }, NOW), [
-      {
-        freeze: freezes[0],
-        firstAttack: Date.parse("2026-12-15T00:00+01:00"),
-        runs: ["2026-12-21T21:00Z", "2026-12-28T21:00Z"].map(Date.parse),
-      },
-    ]);
+    assert.deepEqual(nextSuspension(freezes, NOW), {
+      freeze: freezes[1],
+      start: Date.parse("2026-12-13T00:00+01:00"),
+      end: Date.parse("2027-01-01T00:00+01:00"),
+    });
+    assert.equal(nextSuspension(freezes, Date.parse("2027-03-02T00:00+01:00")), undefined);
   });
 });
 
@@ -190,14 +262,32 @@ describe("the calls of a change", () => {
     assert.equal(names(callsToWrite({}, CRON)), "pauseLive, write pause, write resume, write run");
     assert.equal(
       names(callsToWrite({ ...CRON, cancel: "0 3 * * 5" }, { ...CRON, pause: "0 2 * * *" })),
-      "delete run, delete resume, pauseLive, write pause, delete cancel, write resume, write run",
+      "delete run, delete resume, pauseLive, write pause, write resume, write run, delete cancel",
     );
     assert.equal(names(callsToDelete(CRON)), "delete run, delete resume, cancelLive, delete pause");
   });
 
+  it("never leave a schedule without an action", () => {
+    const alone = { run: CRON.run };
+    assert.equal(names(callsToSuspend(alone)), "write pause, delete run, suspendLive");
+    assert.equal(names(callsToSuspend(CRON)), "delete run, delete resume, suspendLive, write pause");
+    assert.equal(
+      names(callsToWrite(CRON, alone)),
+      "delete run, delete resume, pauseLive, write run, delete pause",
+    );
+    assert.equal(
+      names(callsToWrite(alone, { ...alone, resume: CRON.resume })),
+      "write pause, delete run, pauseLive, write resume, write run, delete pause",
+    );
+  });
+
   it("send only what changed", () => {
     assert.equal(names(callsToWrite({ ...CRON, resume: "00 21 ? * MON-THU" }, CRON)), "");
-    assert.equal(names(callsToWrite(CRON, CRON, true)), "write run");
+    assert.equal(names(callsToWrite(CRON, CRON, { isPinChanged: true })), "write run");
+    assert.equal(
+      names(callsToWrite(CRON, { ...CRON, pause: "0 3-20 * * *" }, { isSameHours: true })),
+      "write pause",
+    );
     assert.equal(names(callsToWrite(CRON, { ...CRON, run: "0 21 * * 2" })), "write run");
   });
 });

@@ -6,15 +6,19 @@ import type { Patch } from "../../model/form/patch";
 import { wireName } from "../wire/names";
 import type { Members, TypeName } from "./specification";
 
-/** What a service may offer beyond the specification, and the operations that each needs. */
+/** What a service may offer, and the members that each needs. */
 const ABILITIES = {
   readTemplates: { Query: ["op_template", "op_templates"] },
   createTemplates: { Query: ["op_template", "op_templates"], Mutation: ["save_op_template"] },
+  updateTemplates: { Mutation: ["update_op_template"] },
+  launch: { Mutation: ["create_op"] },
+  pentestScopes: { Pentest: ["max_scope"] },
   cancel: { Mutation: ["cancel_op"] },
   pause: { Mutation: ["pause_op"] },
   resume: { Mutation: ["resume_op"] },
   reports: { Query: ["pentest_reports_zip_url"] },
   hosts: { Query: ["hosts_page"] },
+  listSchedules: { Query: ["schedules"] },
   schedules: {
     Query: ["schedules"],
     Mutation: ["create_scheduled_action", "delete_scheduled_action", "enable_schedule", "disable_schedule"],

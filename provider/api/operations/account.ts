@@ -48,6 +48,9 @@ export async function listRunners(service: Service): Promise<Runner[]> {
   );
 }
 
+/** For a warning about a Runner's name, so a list that cannot be read gives `undefined`, and fails nothing. */
+export const knownRunners = cached((service) => listRunners(service).catch(() => undefined));
+
 export async function listAssetGroups(service: Service): Promise<AssetGroup[]> {
   requireAbility(service, "assetGroups", "list asset groups", "Copy the group's uuid from the portal.");
   const what = "asset_groups_page";

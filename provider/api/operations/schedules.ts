@@ -309,5 +309,3 @@ export async function switchSchedule(
   });
   return data[what]?.schedule;
 }
-
-export const cachedSchedules = cachedFor(MAX_AGE_MS, listSchedules);

@@ -1,6 +1,6 @@
 import { EVERY_DAY, parseDays } from "./days";
 import { DAY, HOUR, type Interval, MINUTE, merge, overlap, shift, type TimeSet, WEEK } from "./intervals";
-import { whenClocksShow } from "./zone";
+import { describeZone, whenClocksShow } from "./zone";
 
 /** Hours of the week by a zone's clocks. */
 export interface Window {
@@ -58,7 +58,7 @@ export function wholeDays({ from, to, timeZone }: DateRange): Interval {
 
 /** "Mon-Fri 22:00-05:00 Europe/Berlin". */
 export function formatWindow({ days = "daily", from, to, timeZone }: Window): string {
-  return `${days} ${from}-${to} ${timeZone}`;
+  return `${days} ${from}-${to} ${describeZone(timeZone)}`;
 }
 
 /** "05:00", for a time counted from any midnight. */

@@ -64,8 +64,22 @@ export function whenClocksShow(
   );
 }
 
+/** "UTC+01:00". */
+export function formatOffset(offset: number): string {
+  return `UTC${offset < 0 ? "-" : "+"}${new Date(Math.abs(offset)).toISOString().slice(11, 16)}`;
+}
+
+/** A zone's name for people. The sign in a name such as Etc/GMT+2 is the opposite of its offset, so that is added. */
+export function describeZone(zone: string): string {
+  return /^Etc\/GMT[+-][1-9]/i.test(zone) ? `${zone} = ${formatOffset(offsetAt(zone, 0))}` : zone;
+}
+
+/** "Mon 2026-12-28 22:00", by a zone's clocks. */
+export function formatLocalTime(instant: number, zone: string): string {
+  return luxon().DateTime.fromMillis(instant, { zone, locale: "en-US" }).toFormat("ccc yyyy-MM-dd HH:mm");
+}
+
 /** "Mon 2026-12-28 22:00 Europe/Berlin". */
 export function formatInstant(instant: number, zone: string): string {
-  const local = luxon().DateTime.fromMillis(instant, { zone, locale: "en-US" });
-  return `${local.toFormat("ccc yyyy-MM-dd HH:mm")} ${zone}`;
+  return `${formatLocalTime(instant, zone)} ${describeZone(zone)}`;
 }

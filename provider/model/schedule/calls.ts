@@ -1,52 +1,83 @@
-import { type Action, type Cron, changedActions } from "./cron";
+/**
+ * The order of the calls that change a schedule. Whichever call is the last to get through, what is left attacks
+ * only within the old hours or the new, and has an action, so that it stays in the portal and a stop can mark it.
+ */
+import { type Action, type Cron, changedActions, sameLine } from "./cron";
 
 /**
- * One step of a change. The steps are made in order, and none after one that fails. `pauseLive` and
- * `cancelLive` act on the schedule's live pentest, if it has one. One that cannot be paused is cancelled.
- * `cancelOutdated` spares one that was launched with the wanted pin.
+ * One step of a change. The steps are made in order, and none after one that fails. The last four act on the
+ * schedule's live pentest, if it has one:
+ * - `pauseLive` pauses it, or cancels it if it cannot be paused.
+ * - `suspendLive` does the same, and also cancels one that the service paused, and so may resume.
+ * - `cancelLive` cancels it.
+ * - `cancelOutdated` cancels it unless it was launched with the wanted pin.
  */
 export type Call =
   | { kind: "write"; action: Action; line: string }
   | { kind: "delete"; action: Action }
-  | { kind: "pauseLive" | "cancelLive" | "cancelOutdated" | "enable" | "disable" };
+  | { kind: "pauseLive" | "suspendLive" | "cancelLive" | "cancelOutdated" };
 
-/** Disabling switches off the pause too. The second look is for a pentest that began or resumed meanwhile. */
-export const CALLS_TO_DISABLE: readonly Call[] = [
-  { kind: "pauseLive" },
-  { kind: "disable" },
-  { kind: "pauseLive" },
-];
+/** The one action of a suspended schedule. Each firing may send mail, so it fires once a year. */
+export const IDLE_PAUSE = "0 0 1 1 *";
+
+const WRITE_IDLE_PAUSE: Call = { kind: "write", action: "pause", line: IDLE_PAUSE };
+const STARTS: readonly Action[] = ["run", "resume"];
+const STOPS: readonly Action[] = ["pause", "cancel"];
+
+/** Whether any of these lines can start an attack. */
+export function hasStarts(cron: Cron): boolean {
+  return STARTS.some((action) => cron[action] !== undefined);
+}
 
 /**
- * The calls that create or move a schedule. What is left after any of them attacks only within the old hours
- * or the new, and planning again from there finishes the change.
+ * The calls that create or move a schedule. Planning again from what any of them leaves finishes the change.
  * @param existing the lines that the service holds, which are none for a new schedule
- * @param isPinChanged the run action's `params` differ, so it is written even if its line is the same
+ * @param change `isPinChanged`: the run is written even if its line is the same. `isSameHours`: both sets of
+ * lines attack at the same times.
  */
-export function callsToWrite(existing: Cron, wanted: Cron, isPinChanged = false): Call[] {
+export function callsToWrite(
+  existing: Cron,
+  wanted: Cron,
+  { isPinChanged = false, isSameHours = false } = {},
+): Call[] {
   const changed = changedActions(existing, wanted);
-  const put = (action: Action): Call[] => {
-    const line = wanted[action];
-    return line === undefined ? deletes(existing, [action]) : [{ kind: "write", action, line }];
-  };
   // Between the same stops, the run can move in one call.
   if (changed.every((action) => action === "run"))
-    return changed.length > 0 || isPinChanged ? put("run") : [];
+    return changed.length > 0 || isPinChanged ? writes(wanted, ["run"]) : [];
+  // A pause that fires more often, or less, in hours that are closed anyway.
+  if (isSameHours && wanted.pause !== undefined && changed.every((action) => action === "pause"))
+    return writes(wanted, isPinChanged ? ["pause", "run"] : ["pause"]);
   // An old start with a new stop could attack for most of a day, so nothing may start until the stops are right.
+  const removal = callsToRemoveStarts(existing);
+  const held = removal.includes(WRITE_IDLE_PAUSE) ? { ...existing, pause: IDLE_PAUSE } : existing;
+  const stops = changedActions(held, wanted).filter((action) => STOPS.includes(action));
   return [
-    ...deletes(existing, ["run", "resume"]),
+    ...removal,
     { kind: "pauseLive" },
-    ...changed.filter((action) => action === "pause" || action === "cancel").flatMap(put),
-    ...(["resume", "run"] as const).filter((action) => wanted[action] !== undefined).flatMap(put),
+    ...writes(wanted, [...stops, "resume", "run"]),
+    ...deletes(
+      held,
+      stops.filter((action) => wanted[action] === undefined),
+    ),
   ];
 }
 
-/** As `callsToWrite`, for a schedule that is disabled. An outdated run goes first, so that it can never fire. */
-export function callsToEnable(existing: Cron, wanted: Cron, isPinChanged: boolean): Call[] {
-  const calls = callsToWrite(existing, wanted, isPinChanged);
-  const firstWrite = calls.findIndex(({ kind }) => kind === "write");
-  const before = firstWrite === 0 ? deletes(existing, ["run"]) : calls.slice(0, firstWrite);
-  return [...before, { kind: "enable" }, ...calls.slice(Math.max(firstWrite, 0))];
+/** Its pause goes on firing as before until its pentest has been seen to. */
+export function callsToSuspend(existing: Cron): Call[] {
+  const removal = callsToRemoveStarts(existing);
+  const isIdle = removal.includes(WRITE_IDLE_PAUSE) || sameLine(existing.pause, IDLE_PAUSE);
+  return [
+    ...removal,
+    { kind: "suspendLive" },
+    ...(isIdle ? [] : [WRITE_IDLE_PAUSE]),
+    ...deletes(existing, ["cancel"]),
+  ];
+}
+
+/** Deletes the run and the resume. If they are all that it has, it gets the idle pause first. */
+export function callsToRemoveStarts(existing: Cron, order = STARTS): Call[] {
+  const needsAction = hasStarts(existing) && STOPS.every((action) => existing[action] === undefined);
+  return [...(needsAction ? [WRITE_IDLE_PAUSE] : []), ...deletes(existing, order)];
 }
 
 /** Cancels the live pentest before a narrower pin is written, and then any that the old pin launched meanwhile. */
@@ -55,17 +86,29 @@ export function withCancellation(calls: readonly Call[]): Call[] {
   return [{ kind: "cancelLive" }, ...rest, { kind: "cancelOutdated" }];
 }
 
-/**
- * The calls that delete a schedule. Its stops go last, when there is nothing left for them to stop. Any of
- * them may enable a disabled schedule, so its pentest is cancelled before a resume could find it.
- */
-export function callsToDelete(existing: Cron, isDisabled = false): Call[] {
-  const cancel: Call = { kind: "cancelLive" };
-  const starts = deletes(existing, ["run", "resume"]);
-  return [...(isDisabled ? [cancel] : []), ...starts, cancel, ...deletes(existing, ["pause", "cancel"])];
+/** Its stops go last, when there is nothing left for them to stop. */
+export function callsToDelete(existing: Cron): Call[] {
+  return [...deletes(existing, STARTS), { kind: "cancelLive" }, ...deletes(existing, STOPS)];
 }
 
-function deletes(existing: Cron, actions: Action[]): Call[] {
+/** The lines that a schedule has after some calls. */
+export function linesAfter(before: Cron, calls: readonly Call[]): Cron {
+  const cron = { ...before };
+  for (const call of calls) {
+    if (call.kind === "write") cron[call.action] = call.line;
+    if (call.kind === "delete") delete cron[call.action];
+  }
+  return cron;
+}
+
+function writes(wanted: Cron, actions: readonly Action[]): Call[] {
+  return actions.flatMap((action) => {
+    const line = wanted[action];
+    return line === undefined ? [] : { kind: "write", action, line };
+  });
+}
+
+function deletes(existing: Cron, actions: readonly Action[]): Call[] {
   return actions
     .filter((action) => existing[action] !== undefined)
     .map((action) => ({ kind: "delete", action }));

@@ -42,22 +42,25 @@ export function sameLine(a: string | undefined, b: string | undefined): boolean 
   return key(a) === key(b);
 }
 
-/** A line in the only spelling that we send, if it has one: numbers, ranges and `*`. */
+/** A line in the only spelling that we send: numbers, ranges, lists and `*`. */
 export function plainLine(text: string): string | undefined {
   const line = readLine(text);
   if (line === undefined) return undefined;
-  const spell = (values: number[], all: number): string | undefined => {
-    const [first = 0, last = 0] = [values[0], values.at(-1)];
-    if (last - first + 1 !== values.length) return undefined;
-    return values.length === all ? "*" : [...new Set([first, last])].join("-");
-  };
-  const fields = [
-    spell(line.hours, 24),
-    spell(line.dates, 31),
-    spell(line.months, 12),
-    spell(line.weekdays, 7),
-  ];
-  return fields.includes(undefined) ? undefined : `0 ${fields.join(" ")}`;
+  const { hours, dates, months, weekdays } = line;
+  return `0 ${spellField(hours, 24)} ${spellField(dates, 31)} ${spellField(months, 12)} ${spellField(weekdays, 7)}`;
+}
+
+/** "1-4", "0,6", or "*" for all the values that the field has. */
+export function spellField(values: readonly number[], all: number): string {
+  if (values.length === all) return "*";
+  return sorted(values)
+    .filter((value) => !values.includes(value - 1))
+    .map((first) => {
+      let last = first;
+      while (values.includes(last + 1)) last++;
+      return last === first ? String(first) : `${first}-${last}`;
+    })
+    .join(",");
 }
 
 /** The actions that one side lacks, or that fire at other times there. */
@@ -107,6 +110,6 @@ function readField(field: string, least: number, most: number, names: string[] =
   return sorted(values);
 }
 
-function sorted(values: number[]): number[] {
+function sorted(values: readonly number[]): number[] {
   return [...new Set(values)].sort((a, b) => a - b);
 }

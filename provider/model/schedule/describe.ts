@@ -3,7 +3,7 @@ import {
   DAY,
   dayName,
   EVERY_DAY,
-  formatInstant,
+  formatLocalTime,
   HOUR,
   overlap,
   type Season,
@@ -14,10 +14,10 @@ import {
 import type { Cron } from "./cron";
 import { attackTimes, runsIn, type Timetable } from "./hours";
 
-/** The next three runs, such as "Mon 2026-12-28 22:00 Europe/Berlin". */
+/** The next three runs, such as "Mon 2026-12-28 22:00". */
 export function nextRuns(cron: Cron, timeZone: string, now: number): string[] {
   const years = { start: now, end: now + 16 * 366 * DAY };
-  return runsIn(cron, years, 3).map((run) => formatInstant(run, timeZone));
+  return runsIn(cron, years, 3).map((run) => formatLocalTime(run, timeZone));
 }
 
 /** Lines for a fixed-width font: the hours of the local week in which a schedule may attack in the coming year. */
@@ -30,7 +30,7 @@ export function weekGrid(timetable: Timetable, timeZone: string, now: number): s
   return [
     "    0     6     12    18",
     ...EVERY_DAY.map((day) => `${dayName(day)} ${marks.slice(day * 24, day * 24 + 24)}`),
-    `# may attack${marks.includes("+") ? ", + in some weeks or part of the hour" : ""} (${timeZone})`,
+    `# may attack${marks.includes("+") ? ", + in some weeks or part of the hour" : ""}, by the schedule's own clocks`,
   ];
 }
 

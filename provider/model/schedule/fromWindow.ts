@@ -1,3 +1,4 @@
+/** Turns `startOn` and a window by local clocks into the service's cron lines, which are in UTC and by the hour. */
 import type { Problem } from "../../common/problem";
 import { quote } from "../../common/text";
 import {
@@ -5,8 +6,10 @@ import {
   DAY,
   dayName,
   daysOf,
+  describeZone,
   EVERY_DAY,
   formatDays,
+  formatOffset,
   formatTime,
   HOUR,
   hoursOf,
@@ -15,22 +18,36 @@ import {
   type Window,
 } from "../calendar";
 import type { Parsed } from "../record";
-import type { Cron } from "./cron";
+import { type Cron, spellField } from "./cron";
 
 /** Days of the week, as `formatDays` writes them, or one day of the month. */
 export type StartOn = string | number;
 
 export interface Translation {
   cron: Cron;
-  /** A sentence on the part of the window that is not used, if there is one. */
-  givenUp?: string;
+  /** The run's day may be one on which the window stays closed, so it launches paused, and a resume starts it. */
+  startsPaused?: true;
+  /** If a part of the window is not used: the window, and the hours that are, both in words. */
+  givenUp?: { window: string; used: string };
+}
+
+export interface CronOptions {
+  /** The service confirms each line, so a line may hold a list, such as `0,6`. */
+  allowsLists: boolean;
+  /** The pause fires in every closed hour of the day, and not only at the close. */
+  pauseHourly: boolean;
 }
 
 /**
  * The cron lines that keep a pentest inside a window at each of the zone's offsets in the coming year.
  * There is no cancel line: a pentest that is unfinished at a close goes on at the next opening.
  */
-export function cronFor(startOn: StartOn, window: Window, now: number): Parsed<Translation> {
+export function cronFor(
+  startOn: StartOn,
+  window: Window,
+  now: number,
+  options: CronOptions,
+): Parsed<Translation> {
   const offsets = [...new Set(seasonsIn(window.timeZone, comingYear(now)).map(({ offset }) => offset))];
   const [least, most] = [Math.min(...offsets), Math.max(...offsets)];
   const local = hoursOf(window);
@@ -41,33 +58,31 @@ export function cronFor(startOn: StartOn, window: Window, now: number): Parsed<T
 
   const days = daysOf(window);
   const isWholeDays = local.end - local.start === DAY;
+  const isMonthly = typeof startOn === "number";
+  const starts = isMonthly ? [] : daysOf({ days: startOn });
   const problems = [
-    ...(isWholeDays ? unlessOneStretch(days) : unlessRange("window.days", days, open)),
-    ...(typeof startOn === "number" ? dateProblems(startOn, days, open) : startProblems(startOn, days, open)),
+    ...(isMonthly ? dateProblems(startOn, open) : closedDayProblems(starts, days)),
+    ...(options.allowsLists ? [] : listProblems(starts, days, open, isWholeDays)),
   ];
   if (problems.length > 0) return { problems };
 
-  const run =
-    typeof startOn === "number"
-      ? `0 ${hourOf(open)} ${startOn + daysAhead(open)} * *`
-      : weekly(daysOf({ days: startOn }), open);
+  const run = isMonthly ? `0 ${hourOf(open)} ${startOn + daysAhead(open)} * *` : weekly(starts, open);
   // It never closes, but a change to the schedule can still leave a pentest paused.
   if (isWholeDays && days.length === 7)
     return { value: { cron: { run, resume: weekly(days, open) } }, problems };
-  // Whole days are one stretch: a pause and a resume in the same hour would fire in an unknown order.
+  // Whole days that follow each other are one stretch: a pause and a resume in one hour fire in an unknown order.
   const [first = [], last = []] = [-1, 1].map((step) =>
-    days.filter((day) => !days.includes((day + step + 7) % 7)),
+    days.filter((day) => !isWholeDays || !days.includes((day + step + 7) % 7)),
   );
-  const cron = isWholeDays
-    ? { run, pause: weekly(last, close), resume: weekly(first, open) }
-    : { run, pause: weekly(EVERY_DAY, close), resume: weekly(days, open) };
-  const isExact = least === most && close - open === local.end - local.start;
-  const used = { start: open, end: close };
-  const stretch = isWholeDays ? { first: first[0] ?? 0, last: last[0] ?? 0 } : undefined;
-  return {
-    value: isExact ? { cron } : { cron, givenUp: describeUse(window, used, offsets, stretch) },
-    problems,
-  };
+  const hasClosedHours = close - open < DAY && first.length === days.length;
+  const pause = hasClosedHours ? `0 ${pauseHours(open, close, options)} * * *` : weekly(last, close);
+  const value: Translation = { cron: { run, pause, resume: weekly(first, open) } };
+  if (isMonthly && days.length < 7) value.startsPaused = true;
+  if (least !== most || close - open !== local.end - local.start) {
+    const stretch = isWholeDays ? stretchFrom(first[0] ?? 0, last) : undefined;
+    value.givenUp = describeUse(window, { start: open, end: close }, offsets, stretch);
+  }
+  return { value, problems };
 }
 
 function daysAhead(time: number): number {
@@ -85,63 +100,86 @@ function cronDay(day: number, time: number): number {
 
 function weekly(days: readonly number[], time: number): string {
   const numbers = days.map((day) => cronDay(day, time));
-  const range = [...new Set([Math.min(...numbers), Math.max(...numbers)])].join("-");
-  return `0 ${hourOf(time)} * * ${days.length === 7 ? "*" : range}`;
+  return `0 ${hourOf(time)} * * ${spellField(numbers, 7)}`;
 }
 
-/** The longest run of days that follow each other, within a week that begins on `weekStart`. */
-function longestRun(days: readonly number[], weekStart: number): number[] {
+/**
+ * The hours from a close to the next opening. The close comes first, so that a service which reads only the start
+ * of a list still pauses there. Without lists, they end at midnight.
+ */
+function pauseHours(open: number, close: number, { allowsLists, pauseHourly }: CronOptions): string {
+  const count = pauseHourly ? (open + DAY - close) / HOUR : 1;
+  const hours = Array.from({ length: count }, (_, later) => hourOf(close) + later);
+  const today = hours.filter((hour) => hour < 24);
+  const tomorrow = allowsLists ? hours.slice(today.length).map((hour) => hour - 24) : [];
+  return [today, tomorrow].flatMap((part) => (part.length > 0 ? spellField(part, 24) : [])).join(",");
+}
+
+function stretchFrom(first: number, ends: readonly number[]): { first: number; last: number } {
+  return { first, last: ends.find((day) => day >= first) ?? ends[0] ?? first };
+}
+
+/** The runs of days that follow each other, within a week that begins on `weekStart`. The longest comes first. */
+function runsOf(days: readonly number[], weekStart: number): number[][] {
   const runs: number[][] = [[]];
   for (const day of EVERY_DAY.map((ahead) => (weekStart + ahead) % 7)) {
     if (days.includes(day)) runs.at(-1)?.push(day);
     else runs.push([]);
   }
-  return runs.reduce((longest, run) => (run.length > longest.length ? run : longest));
+  return runs.filter((run) => run.length > 0).sort((a, b) => b.length - a.length);
 }
 
-function unlessRange(field: string, days: readonly number[], open: number): Problem[] {
-  const nearest = longestRun(days, EVERY_DAY.find((day) => cronDay(day, open) === 0) ?? 0);
-  const cause =
-    "is not one range of days within Sunday to Saturday in UTC, which is all that the service's cron is known to take";
-  return unlessAll(field, days, nearest, cause);
+/** What only a list could say. The days that the advice names would be accepted together. */
+function listProblems(
+  starts: readonly number[],
+  days: readonly number[],
+  open: number,
+  isWholeDays: boolean,
+): Problem[] {
+  const sundayInUtc = EVERY_DAY.find((day) => cronDay(day, open) === 0) ?? 0;
+  const aClosedDay = EVERY_DAY.find((day) => !days.includes(day)) ?? 0;
+  const ranges = runsOf(days, isWholeDays ? aClosedDay : sundayInUtc);
+  const range = ranges.find((run) => starts.some((day) => run.includes(day))) ?? ranges[0] ?? [];
+  const kept = starts.filter((day) => range.includes(day));
+  const [startRange = []] = runsOf(kept, sundayInUtc);
+  const isStartKept = startRange.length === starts.length || kept.length === 0;
+  if (ranges.length === 1 && isStartKept) return [];
+
+  const start = quote(formatDays(startRange));
+  const [field, given, nearest] =
+    ranges.length > 1
+      ? ["window.days", days, `${quote(formatDays(range))}${isStartKept ? "" : `, with startOn ${start}`}`]
+      : ["startOn", starts, start];
+  return [
+    {
+      field,
+      value: quote(formatDays(given)),
+      cause: "needs a list of days in UTC, and this service cannot confirm how it reads a list",
+      fix: "Keep one range of days, and schedule the others apart.",
+      exactFix: `The nearest is ${nearest}: write that, and schedule the other days apart.`,
+    },
+  ];
 }
 
-function unlessOneStretch(days: readonly number[]): Problem[] {
-  const nearest = longestRun(days, EVERY_DAY.find((day) => !days.includes(day)) ?? 0);
-  return unlessAll(
-    "window.days",
-    days,
-    nearest,
-    "has a gap, and a schedule has only one cron line to resume with",
-  );
-}
-
-function unlessAll(field: string, days: readonly number[], nearest: number[], cause: string): Problem[] {
-  if (nearest.length === days.length) return [];
-  const rest = "give the other days a Schedule of their own";
-  const exactFix = `The nearest is ${quote(formatDays(nearest))}: write that, and ${rest}.`;
-  return [{ field, value: quote(formatDays(days)), cause, fix: `Keep one range, and ${rest}.`, exactFix }];
-}
-
-function startProblems(startOn: string, days: readonly number[], open: number): Problem[] {
-  const starts = daysOf({ days: startOn });
+function closedDayProblems(starts: readonly number[], days: readonly number[]): Problem[] {
   const closed = starts.filter((day) => !days.includes(day));
-  if (closed.length === 0) return unlessRange("startOn", starts, open);
+  if (closed.length === 0) return [];
   const cause = "is not among the days on which the window opens";
   return [{ field: "startOn", value: quote(formatDays(closed)), cause, fix: "Start on one of window.days." }];
 }
 
-function dateProblems(date: number, days: readonly number[], open: number): Problem[] {
-  const problem = { field: "startOn", value: String(date) };
-  if (days.length < 7) {
-    const cause = "falls on any day of the week, so it could launch while the window is closed";
-    return [{ ...problem, cause, fix: "Start on a day of the week, or let the window open every day." }];
-  }
+function dateProblems(date: number, open: number): Problem[] {
   const inUtc = date + daysAhead(open);
   if (inUtc >= 1 && inUtc <= 28) return [];
-  const cause = "opens on a day in UTC that does not have the same number in every month";
-  const exactFix = `The nearest is ${date - daysAhead(open)}.`;
-  return [{ ...problem, cause, fix: "Start on a day from 2 to 27.", exactFix }];
+  return [
+    {
+      field: "startOn",
+      value: String(date),
+      cause: "opens on a day in UTC that does not have the same number in every month",
+      fix: "Start on a day from 2 to 27.",
+      exactFix: `The nearest is ${date - daysAhead(open)}.`,
+    },
+  ];
 }
 
 function tooShort(earliestClose: string): Problem {
@@ -158,15 +196,17 @@ function describeUse(
   used: Interval,
   offsets: number[],
   stretch: { first: number; last: number } | undefined,
-): string {
+): Translation["givenUp"] {
   const clock = (time: number, day: number | undefined): string =>
     day === undefined ? formatTime(time) : `${dayName(day + daysAhead(time))} ${formatTime(time)}`;
   const seasons = offsets
     .toSorted((a, b) => a - b)
     .map((offset) => {
       const hours = `from ${clock(used.start + offset, stretch?.first)} to ${clock(used.end + offset, stretch?.last)}`;
-      const name = `UTC${offset < 0 ? "-" : "+"}${formatTime(Math.abs(offset))}`;
-      return offsets.length > 1 ? `${hours} while the clocks are at ${name}` : hours;
+      return offsets.length > 1 ? `${hours} while the clocks are at ${formatOffset(offset)}` : hours;
     });
-  return `The service's cron is in UTC and by the hour, so of ${window.from}-${window.to} ${window.timeZone} this attacks only ${seasons.join(", and ")}.`;
+  return {
+    window: `${window.from}-${window.to} ${describeZone(window.timeZone)}`,
+    used: seasons.join(", and "),
+  };
 }

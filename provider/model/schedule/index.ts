@@ -1,8 +1,11 @@
 export * from "./calls";
-export { ACTIONS, type Action, type Cron, changedActions, plainLine, sameLine } from "./cron";
+export { ACTIONS, type Action, type Cron, changedActions, firesAsListed, plainLine, sameLine } from "./cron";
 export { nextRuns, weekGrid } from "./describe";
-export { type FreezeClash, freezeClashes, windowBreaches } from "./guardrails";
-export { attackTimes, compareHours, type HoursChange, runsIn, type Timetable } from "./hours";
+export * from "./freezes";
+export { windowBreaches } from "./guardrails";
+export * from "./hours";
 export { parseTiming, type Timing } from "./parse";
 export * from "./pin";
+export { WARNING_MARKS } from "./remarkKinds";
 export * from "./remarks";
+export * from "./runners";

@@ -4,10 +4,11 @@ import { FIELDS, isSet, keyOf, omit, pickForm, SENT_FIELDS, same } from "../form
 import type { Catalogue } from "../form/flags";
 import { mergeLaunchForm } from "../form/launchForm";
 import { scansRanges } from "../form/opTypes";
-import { applyPatch, flagOf, removedFlags } from "../form/patch";
+import { flagOf } from "../form/patch";
 import { REACH_FIELDS } from "../form/reach";
 import { compareLaunch } from "../form/shownForm";
 import type { FieldName, FlagValue, Form } from "../form/types";
+import { acceptedWithCode } from "../risk/accepted";
 import { intersect } from "../scope/addresses";
 import { entriesOf, scopeOf } from "../scope/scope";
 
@@ -29,10 +30,10 @@ const TARGETS = SENT_FIELDS.filter((name) => FIELDS[name].target);
 
 /** The most that a pin may be: what the code declares, and for the rest what was pinned last. */
 export function ceilingOf(code: Form, last: LastPin): Form {
-  const dropped = Object.keys(last.code).filter((name) => name !== "featureFlags" && !(name in code));
-  const off = removedFlags(code, last.code).filter((name) => flagOf(last.form, name) === true);
-  const featureFlags = { ...Object.fromEntries(off.map((name) => [name, false])), ...code.featureFlags };
-  return asLaunched(applyPatch(omit(last.form, dropped), { ...code, featureFlags }));
+  return asLaunched({
+    ...acceptedWithCode(last.form, code, last.code),
+    intelligentScope: code.intelligentScope,
+  });
 }
 
 /**

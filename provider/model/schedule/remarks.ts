@@ -1,14 +1,14 @@
-/** What a schedule's hours mean, for `review` and `drift`. */
-import { listed, ours, type Phrase, say } from "../../common/phrase";
-import { count } from "../../common/text";
-import { formatInstant, HOUR, lengthOf, type TimeSet, WEEK } from "../calendar";
-import type { Rules } from "../guardrails";
+/** What a schedule's hours and its Runner mean, for `review` and `drift`. */
+import { ours, type Phrase, say, slot } from "../../common/phrase";
+import { closest, count } from "../../common/text";
+import { describeZone, formatInstant, HOUR, lengthOf, type TimeSet } from "../calendar";
+import type { Form } from "../form/types";
 import { type Remark, remark } from "../risk/remark";
 import { changedActions } from "./cron";
 import { nextRuns, weekGrid } from "./describe";
 import type { Translation } from "./fromWindow";
-import { freezeClashes } from "./guardrails";
 import { compareHours, type Timetable } from "./hours";
+import { type NamedRunner, unknownRunner } from "./runners";
 
 /** A remark with the next runs and the week's hours, and another on what the window gives up. */
 export function withHours(
@@ -17,12 +17,15 @@ export function withHours(
   timeZone: string,
   now: number,
 ): Remark[] {
-  const runs = nextRuns(timetable.cron, timeZone, now).map((run) => run.replace(` ${timeZone}`, ""));
-  const next = runs.length === 0 ? [] : ours(` Next runs: ${runs.join(", ")} (${timeZone}).`);
-  return [
-    { ...lead, message: say`${lead.message}${next}`, figure: weekGrid(timetable, timeZone, now) },
-    ...(timetable.givenUp ? [remark("info", "hours-unused", ours(timetable.givenUp))] : []),
-  ];
+  const runs = nextRuns(timetable.cron, timeZone, now);
+  const when = slot("Next runs", ours(`${runs.join(", ")} (${describeZone(timeZone)})`));
+  const next = runs.length === 0 ? [] : say` Next runs: ${when}.`;
+  const figure = weekGrid(timetable, timeZone, now);
+  const told = { ...lead, message: say`${lead.message}${next}`, figure };
+  if (timetable.givenUp === undefined) return [told];
+  const { window, used } = timetable.givenUp;
+  const unused = say`The service's cron is in UTC and by the hour, so of ${slot("Window", ours(window))} this attacks only ${slot("Hours used", ours(used))}.`;
+  return [told, remark("info", "hours-unused", unused)];
 }
 
 export function hoursRemarks(
@@ -43,7 +46,11 @@ export function hoursRemarks(
   }
   if (lostPause) remarks.push(remark("danger", "pause-lost", say`Nothing pauses its pentests any more.`));
   if (lost[0]) remarks.push(remark("info", "hours-narrowed", say`May attack for ${hours(lost, "fewer")}.`));
-  if (remarks.length === 0 && changedActions(before.cron, after.cron).length > 0)
+  const changed = remarks.length === 0 ? changedActions(before.cron, after.cron) : [];
+  // The hours are the same, so there is no week to draw.
+  if (String(changed) === "pause")
+    return [remark("info", "runs-moved", say`Its pause fires at other times, all outside its hours.`)];
+  if (changed.length > 0)
     remarks.push(
       remark("caution", "runs-moved", say`Launches or stops at other times, within the same hours.`),
     );
@@ -51,18 +58,18 @@ export function hoursRemarks(
   return first ? [...withHours(first, after, timeZone, now), ...rest] : [];
 }
 
-/** @param isDrift only the freezes of the coming week count, and each is danger */
-export function freezeRemarks(rules: Rules, timetable: Timetable, now: number, isDrift = false): Remark[] {
-  return freezeClashes(rules, timetable, now)
-    .filter(({ firstAttack }) => !isDrift || firstAttack < now + WEEK)
-    .map(({ freeze: { from, to, timeZone, reason }, firstAttack, runs }) => {
-      const local = (instant: number): string => formatInstant(instant, timeZone).replace(` ${timeZone}`, "");
-      const freeze = say`the freeze from ${from} to ${to} ${timeZone}${reason ? say` (${reason})` : []}`;
-      const clash =
-        runs.length > 0
-          ? say`${ours(count(runs.length, "run falls", "runs fall"))} in ${freeze}: ${listed(runs, local)}`
-          : say`A pentest may go on in ${freeze}, from ${local(firstAttack)}`;
-      const message = say`${clash}. Cron cannot skip a freeze: set enabled: false for it.`;
-      return remark(isDrift ? "danger" : "caution", "freeze-clash", message);
-    });
+/** @param isSecret the form holds a secret, so no Runner is named */
+export function unknownRunnerRemarks(
+  form: Form,
+  runners: readonly NamedRunner[] | undefined,
+  isSecret = false,
+): Remark[] {
+  const unknown = unknownRunner(form, runners);
+  if (unknown === undefined) return [];
+  const nearest = closest(unknown.value, unknown.candidates);
+  const which = isSecret ? say`such Runner` : say`Runner ${slot("Runner", say`${unknown.value}`)}`;
+  const hint =
+    nearest === undefined || isSecret ? [] : say` Did you mean ${slot("Nearest", say`${nearest}`)}?`;
+  const message = say`The account has no ${which}, so no pentest would start.${hint}`;
+  return [{ ...remark("caution", "runner-unknown", message), fields: [unknown.field] }];
 }

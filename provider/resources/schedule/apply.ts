@@ -1,138 +1,136 @@
-import { listSchedules } from "../../api/operations/schedules";
-import { describeError } from "../../common/error";
-import { own } from "../../common/values";
+/** Makes the calls of a plan, and works out the state that they leave. */
+import {
+  deleteAction,
+  findScheduleOutline,
+  type ScheduleOutline,
+  writeAction,
+} from "../../api/operations/schedules";
+import { type Service, whileRateLimited } from "../../api/service";
+import { poll, SEARCH, withRetries } from "../../api/transport/retry";
+import type { Pentest } from "../../api/types";
+import { writeParams } from "../../api/wire/params";
+import { describeError, PentestError } from "../../common/error";
+import { printable, quote } from "../../common/text";
+import { canonicalJson, own } from "../../common/values";
+import { about } from "../../host/contract";
+import { secretTexts } from "../../host/secrets";
 import type { FlagFacts, RemoteForm } from "../../model/form/flags";
 import type { FlagValue } from "../../model/form/types";
-import type { Call, Cron } from "../../model/schedule";
-import { disable } from "../../pentests/scheduled";
+import {
+  type Action,
+  type Call,
+  type Cron,
+  callsToSuspend,
+  firesAsListed,
+  hasStarts,
+  IDLE_PAUSE,
+  linesAfter,
+  sameLine,
+} from "../../model/schedule";
+import { pause, stop } from "../../pentests/control";
+import { findLiveByTag } from "../../pentests/live";
+import { hasJustFired, scheduleTag } from "../../pentests/scheduled";
+import { mayResumeByItself } from "../../pentests/states";
 import { PartialFailure } from "../definition";
 import { recordedPart } from "../recorded";
 import { requireService, type Source } from "../source";
 import { packRemoteForm } from "../template/packedForm";
-import { templateSeen, zoneOf } from "./diff";
-import type { DeletePlan, OffPlan, SchedulePlan } from "./plan";
-import type { Pin } from "./planPin";
-import type { WritePlan } from "./planWrite";
-import { type Job, send } from "./send";
-import { freezesOf, type Off, type ScheduleState, scheduleIdOf } from "./state";
+import { holdsPin, type Pin } from "./pin";
+import type { ChangePlan, SchedulePlan } from "./plan";
+import { type ScheduleState, scheduleIdOf, secretFieldsOf, waitingDigest } from "./state";
+
+interface Job {
+  service: Service;
+  plan: SchedulePlan;
+  urn: string;
+  name: string;
+  /** Its run fired so lately that the pentest may be missing from the list, and nobody has waited for it yet. */
+  awaitsLaunch: boolean;
+}
+
+/** After this, the schedule must not stay as it is: it could attack more, or at other times, than was reviewed. */
+class UnsafeScheduleError extends PentestError {}
 
 export async function applySchedule(plan: SchedulePlan, source: Source): Promise<ScheduleState | undefined> {
-  if ("deleted" in plan) return applyDelete(plan, source).then(() => undefined);
-  const { inputs, existing, calls } = plan;
-  const job: Job = {
-    service: await requireService(source),
-    urn: inputs.declaredAs,
-    name: inputs.scheduleName,
-    firing: existing?.enabled ? existing.cron : {},
-    mayBeDisabled: calls.some(({ kind }) => kind === "enable"),
-    plan: plan.action === "write" ? plan : undefined,
-  };
-  const record = recordOf(plan, job);
-  const done: Call[] = [];
+  const service = plan.calls.length > 0 ? await requireService(source) : undefined;
+  const job = service && jobOf(plan, service);
   try {
-    for (const call of calls) await send(job, call).then(() => done.push(call));
+    if (job) await sendAll(job, plan.calls);
   } catch (error) {
-    throw new PartialFailure(
-      `${describeError(error)} ${aftermathOf(plan, done)}`,
-      await salvage(plan, job, record, done),
-    );
+    if (job === undefined || "deleted" in plan) throw error;
+    const aftermath = await contain(job, plan, error);
+    const remote = await findScheduleOutline(job.service, job.name).catch(() => plan.existing);
+    const state = { ...stateBefore(plan), ...shownBy(remote) };
+    throw new PartialFailure(`${describeError(error)} ${aftermath}`, state);
   }
-  const cron = linesAfter(record.cron, done);
-  if (plan.action !== "write") return { ...record, cron, enabled: false, disabledBy: plan.off };
+  return "deleted" in plan ? undefined : stateAfter(plan);
+}
+
+/** The state once every call of a plan has been made. */
+export function stateAfter(plan: ChangePlan): ScheduleState {
+  const { action, inputs, existing, wanted, timing, calls } = plan;
+  const cron = linesAfter(existing?.cron ?? {}, calls);
+  const state = { ...stateBefore(plan), ...shownBy({ enabled: action !== "wait", cron }) };
+  if (action !== "write" || wanted === undefined) return { ...state, __waiting: waitingDigest(inputs) };
   return {
-    ...record,
-    cron: plan.timing?.cron ?? cron,
-    enabled: true,
-    disabledBy: undefined,
+    ...state,
+    cron: timing?.cron ?? cron,
+    __waiting: undefined,
     template: inputs.template,
     __templateRevision: inputs.__templateRevision,
     __templateForm: inputs.__templateForm,
-    __pin: packRemoteForm(withRisks(plan.pin)),
-    __writtenCron: plan.timing?.cron,
-    __templateSeen: templateSeen(inputs, source),
+    __pin: packRemoteForm(withRisks(wanted.pin)),
     sealed: inputs.templateSealed === true || undefined,
-    kept: plan.pin.kept.length > 0 ? plan.pin.kept : undefined,
-    stalePin: undefined,
+    __writtenCron: timing?.cron,
+    __startsPaused: timing?.startsPaused,
   };
 }
 
-async function applyDelete(
-  { deleted: { state }, observed, calls }: DeletePlan,
-  source: Source,
-): Promise<void> {
-  if (calls.length === 0) return;
-  const { remote } = observed;
-  const service = await requireService(source);
-  const firing = remote?.enabled ? remote.cron : {};
-  const job = { service, urn: state.declaredAs, name: state.scheduleName, firing, mayBeDisabled: true };
-  try {
-    for (const call of calls) await send(job, call);
-  } catch (error) {
-    // What got through may have enabled it. The first error is the one to report.
-    if (remote?.enabled === false) await disable(service, job.name).catch(() => undefined);
-    throw error;
-  }
+/** The members of state that say what the service holds. */
+export function shownBy(
+  remote: Pick<ScheduleOutline, "enabled" | "cron"> | undefined,
+): Pick<ScheduleState, "cron" | "enabled" | "stopped"> {
+  const { enabled = true, cron = {} } = remote ?? {};
+  return { cron, enabled: enabled && cron.run !== undefined, stopped: enabled ? undefined : true };
 }
 
-/** State before any call is made. */
-function recordOf(
-  { inputs, prior, existing, observed }: WritePlan | OffPlan,
-  { service }: Job,
-): ScheduleState {
-  const { scheduleName } = inputs;
-  const companyName = observed.service?.companyName;
+/** What is recorded whether or not the calls get through. It keeps the last pin that was written. */
+function stateBefore({
+  inputs,
+  prior,
+  observed,
+  existing,
+  timing,
+  suspension,
+  freezes,
+}: ChangePlan): ScheduleState {
+  const { scheduleName, rules } = inputs;
+  const { service } = observed;
+  // Each of them governs this schedule, so their scopes need not be kept.
+  const kept = {
+    freezes: freezes.map((freeze) => ({ ...freeze, scope: undefined })),
+    isSecret: rules?.isSecret,
+  };
   return {
     lastTriggeredAt: null,
     lastError: null,
+    scheduleId: "",
     ...prior,
     ...recordedPart(inputs),
-    companyName,
+    ...(service && {
+      companyName: service.companyName,
+      scheduleId: scheduleIdOf(scheduleName, service),
+      __lacksLists: service.allowsLists ? undefined : true,
+    }),
+    ...shownBy(existing),
     scheduleName,
-    scheduleId: scheduleIdOf(scheduleName, { baseUrl: service.baseUrl, companyName }),
-    cron: existing?.cron ?? {},
-    enabled: existing?.enabled ?? false,
-    timeZone: zoneOf(inputs),
-    __guardrails: freezesOf(inputs),
+    timeZone: timing?.window?.timeZone ?? "UTC",
+    suspendedFor: suspension?.reason,
+    suspendedUntil: suspension?.freeze
+      ? new Date(suspension.freeze.end).toISOString().replace(".000", "")
+      : null,
+    __guardrails: freezes.length > 0 ? canonicalJson(kept) : undefined,
   };
-}
-
-function linesAfter(before: Cron, done: Call[]): Cron {
-  const cron = { ...before };
-  for (const call of done)
-    if ("action" in call) cron[call.action] = call.kind === "write" ? call.line : undefined;
-  return cron;
-}
-
-/** State after a failure. It keeps the last judged pin, and the right to enable only if that is surely unused. */
-async function salvage(
-  plan: WritePlan | OffPlan,
-  job: Job,
-  record: ScheduleState,
-  done: Call[],
-): Promise<ScheduleState> {
-  const all = await listSchedules(job.service).catch(() => undefined);
-  const remote = all?.find(({ name }) => name === job.name);
-  const did = (kind: Call["kind"]): boolean => done.some((call) => call.kind === kind);
-  const tried = plan.calls.slice(0, done.length + 1);
-  const mayBeEnabled = record.enabled || tried.some((call) => "action" in call || call.kind === "enable");
-  const enabled = remote?.enabled ?? (all === undefined && mayBeEnabled && !did("disable"));
-  const isStillToEnable = plan.calls.some(({ kind }) => kind === "enable") && !did("enable");
-  const reason: Off | undefined =
-    plan.action !== "write"
-      ? plan.off
-      : isStillToEnable
-        ? (record.disabledBy ?? "code")
-        : remote && "outside";
-  const cron = all ? (remote?.cron ?? {}) : linesAfter(record.cron, done);
-  return { ...record, cron, enabled, disabledBy: enabled ? undefined : reason, stalePin: true };
-}
-
-function aftermathOf({ action }: WritePlan | OffPlan, done: Call[]): string {
-  if (action === "write")
-    return "What is left attacks only within the old hours or the new. Run again to finish the change.";
-  return action === "leave" || done.some(({ kind }) => kind === "disable")
-    ? "Nothing will pause a pentest of a disabled schedule: look with `pulumi-pentest list --live`, and run again."
-    : "THE SCHEDULE MAY STILL BE ENABLED. Run again, or disable it in the portal.";
 }
 
 /** A packed form holds only the flags that its catalogue has. */
@@ -143,4 +141,142 @@ function withRisks({ form, catalogue }: Pin): RemoteForm {
   });
   const flags = Object.entries(form.featureFlags ?? {}).map(([name, value]) => [name, factsOf(name, value)]);
   return { form, catalogue: Object.fromEntries(flags) };
+}
+
+function jobOf(plan: SchedulePlan, service: Service): Job {
+  const [subject, prior] =
+    "deleted" in plan ? [plan.deleted.state, plan.deleted.state] : [plan.inputs, plan.prior];
+  // One that has gone from the portal may have fired just before.
+  const firing = plan.observed.remote ?? { cron: prior?.cron ?? {} };
+  const awaitsLaunch = hasJustFired(firing, plan.observed.now);
+  return { service, plan, urn: subject.declaredAs, name: subject.scheduleName, awaitsLaunch };
+}
+
+/** Says what a failure has left. Where that is not safe, it suspends the schedule first. */
+async function contain(job: Job, { action }: ChangePlan, error: unknown): Promise<string> {
+  const stillLaunches = "THE SCHEDULE MAY STILL LAUNCH. Run again, or disable it in the portal.";
+  if (action === "wait") return "Nothing else will pause a pentest of a stopped schedule. Run again.";
+  if (action === "suspend") return stillLaunches;
+  if (!(error instanceof UnsafeScheduleError))
+    return "What is left attacks only within the old hours or the new. Run again to finish the change.";
+  const look = async (): Promise<Cron> => (await findScheduleOutline(job.service, job.name))?.cron ?? {};
+  await look()
+    .then((cron) => sendAll(job, callsToSuspend(cron)))
+    .catch(() => undefined);
+  const isSuspended = await look().then(
+    (cron) => !hasStarts(cron),
+    () => false,
+  );
+  return isSuspended ? "The schedule was left without a run." : stillLaunches;
+}
+
+async function sendAll(job: Job, calls: readonly Call[]): Promise<void> {
+  for (const call of calls) {
+    if (call.kind === "write") await write(job, call.action, call.line);
+    else if (call.kind === "delete") await remove(job, call.action);
+    else for (const pentest of await findLive(job)) await halt(job, call.kind, pentest);
+  }
+}
+
+/** Any write may enable a schedule, so each attempt follows a look at whether someone has just stopped it. */
+function afterLooking<T>({ service, name }: Job, attempt: (held: Cron) => Promise<T>): Promise<T> {
+  const guarded = async (): Promise<T> => {
+    const { state = "ENABLED", cron = {} } = (await findScheduleOutline(service, name)) ?? {};
+    if (state === "ENABLED") return attempt(cron);
+    throw new PentestError(
+      `The schedule ${quote(name)} is ${printable(state)} in the service, so the rest of the change was not sent: a write might enable it.`,
+    );
+  };
+  return withRetries(service.runtime, () => whileRateLimited(service, guarded));
+}
+
+function changedMeanwhile({ name }: Job): PentestError {
+  return new PentestError(
+    `Something else is changing the schedule ${quote(name)}, so the rest was not sent.`,
+  );
+}
+
+/** Each action is checked before the next is sent, so that no run is written beside a pause that was misread. */
+async function write(job: Job, action: Action, line: string): Promise<void> {
+  const { service, name } = job;
+  const plan = job.plan.action === "write" ? job.plan : undefined;
+  const run = action === "run" ? plan?.wanted : undefined;
+  const params = run && writeParams(run.params, service.dialect, run.pin.catalogue);
+  const secrets = run && plan ? secretTexts(run.pin.form, secretFieldsOf(plan.inputs, plan.prior)) : [];
+  const { pause, cancel } = plan?.timing?.cron ?? {};
+  const hasList = line.includes(",");
+  const advice =
+    hasList && action === "pause" && plan?.timing?.window ? " With pauseHourly: false, it has no list." : "";
+  const stored = await afterLooking(job, async (held) => {
+    const hasStops =
+      sameLine(held.pause, pause ?? held.pause) && sameLine(held.cancel, cancel ?? held.cancel);
+    if (hasStarts({ [action]: line }) && !hasStops) throw changedMeanwhile(job);
+    return writeAction(service, name, { action, line, params }, secrets);
+  }).catch((error: unknown) => {
+    throw advice ? new PentestError(`${describeError(error)} The pause was ${quote(line)}.${advice}`) : error;
+  });
+  // It starts nothing, whenever it fires.
+  if (action === "pause" && line === IDLE_PAUSE && line !== pause) return;
+
+  const fail = (fault: string): never => {
+    throw new UnsafeScheduleError(`The service ${fault}. Ask its support why.${advice}`);
+  };
+  const sent = `was sent ${quote(line)} for the ${action}`;
+  if (!sameLine(stored.line, line)) fail(`${sent}, and holds ${quote(stored.line)}`);
+  if (!firesAsListed(line, stored.nextFirings))
+    fail(`${sent}, and would fire it at other times than that says`);
+  if (hasList && stored.nextFirings.length === 0) fail(`${sent}, and does not confirm how it reads the list`);
+  if (run && !holdsPin(stored.params, run.params)) fail("holds another form for the run than was sent");
+}
+
+async function remove(job: Job, action: Action): Promise<void> {
+  // An attempt whose reply was lost may have got through, which the next look shows.
+  await afterLooking(job, async (held) => {
+    if (held[action] === undefined) return;
+    const isStop = action === "pause" || action === "cancel";
+    if (isStop && job.plan.action !== "write" && hasStarts(held)) throw changedMeanwhile(job);
+    await deleteAction(job.service, job.name, action);
+  });
+}
+
+/** A pentest that has only just been launched may be missing from the list, so the first look waits for it. */
+async function findLive(job: Job): Promise<Pentest[]> {
+  const { service, name, plan } = job;
+  const look = (): Promise<Pentest[]> =>
+    findLiveByTag(service, scheduleTag(name).declaration, { withScopes: false });
+  const { remote } = plan.observed;
+  const firedMeanwhile =
+    remote && !hasJustFired(remote, plan.observed.now) && hasJustFired(remote, service.runtime.now());
+  if (!job.awaitsLaunch && !firedMeanwhile) return look();
+  job.awaitsLaunch = false;
+  const found = await poll(service.runtime, SEARCH, async () => {
+    const live = await look();
+    return live.length > 0 ? live : undefined;
+  });
+  return found ?? [];
+}
+
+async function halt(
+  job: Job,
+  kind: Exclude<Call["kind"], "write" | "delete">,
+  pentest: Pentest,
+): Promise<void> {
+  const { service, plan } = job;
+  const cancel = async (why = ""): Promise<void> => {
+    await stop(service, pentest);
+    service.runtime.warn(about(job.urn, `Cancelled its pentest ${printable(pentest.opId)}${why}.`));
+  };
+  if (kind === "pauseLive" || kind === "suspendLive") {
+    const paused = await pause(service, pentest).catch(() => undefined);
+    if (paused === undefined) await cancel(", as it could not be paused");
+    else if (kind === "suspendLive" && mayResumeByItself(paused.state))
+      await cancel(", as the service had paused it, and might resume it");
+    return;
+  }
+  if (plan.action !== "write") return cancel();
+  if (kind === "cancelOutdated" && pentest.name === plan.wanted?.params.form.opName) return;
+  await cancel().catch((error: unknown) => {
+    // The schedule would resume it, with the wider form that it was launched with.
+    throw plan.cancels === "wider" ? new UnsafeScheduleError(describeError(error)) : error;
+  });
 }

@@ -1,14 +1,28 @@
-import { quote } from "../../common/text";
+/** Checks what the program wrote for a schedule, beside the other schedules of the program. */
+import { knownRunners } from "../../api/operations/account";
+import { confirmsLines } from "../../api/operations/schedules";
+import { listSome, quote } from "../../common/text";
 import { canonicalJson, type JsonObject, UNKNOWN } from "../../common/values";
 import { parseUrn } from "../../host/contract";
 import * as valueTypes from "../../model/form/valueTypes";
-import { parseTiming } from "../../model/schedule";
+import {
+  parseTiming,
+  RunnerHours,
+  runnerKey,
+  type Timing,
+  timetableOf,
+  WARNING_MARKS,
+} from "../../model/schedule";
 import type { Check } from "../check";
-import { checkLink, declaredJson } from "../template/link";
+import type { Run } from "../run";
+import { checkLink, declaredForm, declaredJson } from "../template/link";
 import { PUBLIC_INPUTS, TIMING_INPUTS } from "./inputNames";
+import { formToLaunch } from "./pin";
 
 const IN_CLEAR =
   "Its template has a secret field. A schedule holds the whole form, apart from passwords, where any reader of the account sees it.";
+
+const runnerHours = new WeakMap<Run, RunnerHours>();
 
 export async function checkSchedule(check: Check): Promise<JsonObject> {
   const { olds } = check.request;
@@ -23,11 +37,15 @@ export async function checkSchedule(check: Check): Promise<JsonObject> {
   const scheduleName =
     check.input("scheduleName", valueTypes.text) ?? oldName ?? `${project}-${stack}-${name}`;
   claim(check, scheduleName);
+  const link = checkTemplate(check);
+  const timing = await checkTiming(check);
+  const enabled = check.input("enabled", valueTypes.toggle) ?? true;
+  if (timing && enabled !== false && check.rules.hold === undefined) await checkRunnerHours(check, timing);
   return {
-    ...checkTemplate(check),
-    ...checkTiming(check),
+    ...link,
+    ...timingInputs(check, timing),
     scheduleName,
-    enabled: check.input("enabled", valueTypes.toggle) ?? true,
+    enabled,
     adopt: check.input("adopt", valueTypes.toggle) || undefined,
     onHold: check.rules.hold === undefined ? undefined : true,
     retainOnDelete: check.context.retainOnDelete || undefined,
@@ -60,19 +78,59 @@ function checkTemplate(check: Check): JsonObject {
   return { ...link, __templateForm: form, __templateRevision: form === UNKNOWN ? UNKNOWN : revision };
 }
 
-function checkTiming(check: Check): JsonObject {
+async function checkTiming(check: Check): Promise<Timing | undefined> {
   const { news } = check.request;
-  const { value, problems } = parseTiming(news, check.now);
+  let { value, problems } = parseTiming(news, check.now);
+  // The plan holds good inputs to what this service takes. So must the advice for bad ones.
+  if (problems.length > 0) {
+    await check.withService(async (service) => {
+      ({ problems } = parseTiming(news, check.now, await confirmsLines(service)));
+    });
+  }
   check.add(problems);
-  if (value === undefined)
-    return Object.fromEntries(TIMING_INPUTS.map((name) => [name, news[name] ? UNKNOWN : undefined]));
-  return value.window ? { startOn: value.startOn, window: value.window } : { cron: value.cron };
+  return value;
+}
+
+function timingInputs({ request: { news } }: Check, timing: Timing | undefined): JsonObject {
+  if (timing === undefined)
+    return Object.fromEntries(
+      TIMING_INPUTS.map((name) => [name, (news[name] ?? null) === null ? undefined : UNKNOWN]),
+    );
+  const { startOn, window, pauseHourly, cron } = timing;
+  return window ? { startOn, window, pauseHourly } : { cron };
+}
+
+/** Of two schedules that need one Runner at the same time, the one that is checked second warns of both. */
+async function checkRunnerHours(check: Check, timing: Timing): Promise<void> {
+  const { urn, template } = check.context;
+  const form = template && declaredForm(declaredJson(template));
+  if (form === undefined) return;
+  let runner = runnerKey(form);
+  // One template may give a Runner's name, and another its uuid.
+  if (runner !== undefined && !form.runnerUuid) {
+    await check.withService(async (service) => {
+      runner = runnerKey(form, await knownRunners(service));
+    });
+  }
+  const hours = runnerHours.get(check.run) ?? new RunnerHours(check.now);
+  runnerHours.set(check.run, hours);
+  hours.add(
+    urn,
+    runner && check.connectionKey + runner,
+    timetableOf(timing.cron, formToLaunch(form, timing)),
+  );
+  const others = hours.sharersOf(urn);
+  if (others.length === 0) return;
+  const names = listSome(others.map((other) => quote(parseUrn(other).name)));
+  check.warn(
+    `${WARNING_MARKS["runner-shared"]} ${names} on one Runner, which starts one pentest at a time. Give each its own hours, or its own Runner.`,
+  );
 }
 
 /** Two resources on one schedule would undo each other's writes. */
 function claim(check: Check, name: string): void {
   if (name === UNKNOWN || check.connection === undefined) return;
-  const key = canonicalJson(["Schedule", check.connectionKey, name]);
+  const key = canonicalJson(["Schedule", check.connectionKey, name.trim()]);
   const holder = check.run.holderOf(key, check.context.urn);
   if (holder === undefined) check.run.claim(check.context.urn, key);
   else {

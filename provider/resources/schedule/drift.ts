@@ -1,158 +1,214 @@
+/** What the portal has done to a stack's schedules, and whether they are suspended when they should be. */
+import { knownRunners } from "../../api/operations/account";
 import { listSchedules, type Schedule } from "../../api/operations/schedules";
+import { findCachedTemplate } from "../../api/operations/templateCache";
 import type { Template } from "../../api/operations/templates";
-import { requireAbility, type Service } from "../../api/service";
+import type { Service } from "../../api/service";
 import type { Pentest } from "../../api/types";
-import { listed, say, verbatim } from "../../common/phrase";
-import { tryJson } from "../../common/values";
-import { isHidden, visible } from "../../host/hidden";
+import { groupBy } from "../../common/group";
+import { listed, type Phrase, say, verbatim } from "../../common/phrase";
+import { isHidden } from "../../host/hidden";
+import { describeZone, formatLocalTime, WEEK } from "../../model/calendar";
 import { omit } from "../../model/form/fields";
-import { differences } from "../../model/form/patch";
+import { opTypeOf } from "../../model/form/opTypes";
+import { drifted } from "../../model/form/ownership";
+import { fullyKnown } from "../../model/form/partial";
+import { differences, flagOf } from "../../model/form/patch";
+import type { Form, Unknown } from "../../model/form/types";
 import { explainChange } from "../../model/risk";
 import { type Remark, remark } from "../../model/risk/remark";
-import { asLaunched, excess, freezeRemarks, hoursRemarks } from "../../model/schedule";
+import {
+  excess,
+  FREEZE_LEAD,
+  hasStarts,
+  hoursRemarks,
+  narrow,
+  nextSuspension,
+  timetableOf,
+  unknownRunnerRemarks,
+} from "../../model/schedule";
 import { listLiveStates } from "../../pentests/live";
-import { launchedBy } from "../../pentests/scheduled";
-import { isPaused } from "../../pentests/states";
+import { scheduleTag } from "../../pentests/scheduled";
+import { staysPaused } from "../../pentests/states";
+import { readTag } from "../../pentests/tag";
 import type { Drift, DriftSubject, Unmanaged } from "../explanation";
-import { findOwnTemplate } from "./observe";
-import { launchedFormOf } from "./planWrite";
-import { lastPinOf, type ScheduleState } from "./state";
+import { readRules } from "../recorded";
+import { requireOwnAccount } from "./diff";
+import { launchedFormOf } from "./pin";
+import { lastPinOf, type ScheduleState, writtenTimetable } from "./state";
+
+type Subject = DriftSubject<ScheduleState>;
 
 export async function scheduleDrift(
   service: Service,
-  subjects: DriftSubject<ScheduleState>[],
+  subjects: Subject[],
 ): Promise<{ drifts: Drift[] } & Unmanaged> {
   if (subjects.length === 0 && !service.dialect.can("schedules")) return { drifts: [], unmanaged: [] };
-  requireAbility(service, "schedules", "read schedules", "Check the URL.");
+  for (const { revealed } of subjects) await requireOwnAccount(revealed, service);
   const all = new Map((await listSchedules(service)).map((schedule) => [schedule.name, schedule]));
-  const isUnwatched = subjects.some(({ state }) => !all.get(state.scheduleName)?.enabled);
-  const live = isUnwatched ? await listLiveStates(service) : [];
+  const isLaunching = (remote: Schedule | undefined): remote is Schedule =>
+    remote?.enabled === true && hasStarts(remote.cron);
+  const isUnwatched = subjects.some(({ state }) => !isLaunching(all.get(state.scheduleName)));
+  const live = groupBy(
+    isUnwatched ? await listLiveStates(service) : [],
+    ({ name }) => readTag(name)?.declaration,
+  );
+  const now = service.runtime.now();
+
   const drifts = subjects.map(async (subject): Promise<Drift> => {
-    const { urn, revealed } = subject;
-    const template = await findOwnTemplate(revealed, service);
-    const remote = all.get(revealed.scheduleName);
-    const remarks = statusRemarks(subject.state, remote, live);
-    if (!remote?.enabled) return { urn, remarks };
-    const { __guardrails: freezes, __pin: pin } = revealed;
-    return {
-      urn,
-      remarks: [
-        ...remarks,
-        ...pinRemarks(subject, remote, template),
-        ...timeRemarks(subject, remote, service.runtime.now()),
-      ],
-      unseen: [
-        ...(isHidden(pin) ? [{ why: "secret", what: "the form that was pinned" } as const] : []),
-        ...(isHidden(freezes) ? [{ why: "secret", what: "the guardrails' freezes" } as const] : []),
-      ],
-    };
+    const { urn, state, revealed } = subject;
+    const remote = all.get(state.scheduleName);
+    const unseen: Unknown[] = isHidden(revealed.__guardrails)
+      ? [{ why: "secret", what: "the guardrails' freezes" }]
+      : [];
+    const remarks = [...standingRemarks(state, remote), ...freezeRemarks(subject, remote, now)];
+    if (!isLaunching(remote))
+      return {
+        urn,
+        remarks: [...remarks, ...unwatchedRemarks(live.get(scheduleTag(state.scheduleName).declaration))],
+        unseen,
+      };
+    if (isHidden(revealed.__pin)) unseen.push({ why: "secret", what: "the form that was pinned" });
+    const { cron, params, runError, misread } = remote;
+    const last = lastPinOf(revealed);
+    const found =
+      revealed.template &&
+      (await findCachedTemplate(service, revealed.template, last && opTypeOf(last.form)));
+    const held = timetableOf(cron, params?.form);
+    const written = { ...(writtenTimetable(revealed) ?? { cron: {} }), maximumRunTime: held.maximumRunTime };
+    const failure = say`The service reports a failure: ${state.sealed ? say`see the portal` : verbatim(runError ?? "")}`;
+    const misreading = say`The service will fire its ${listed(misread)} at other times than the line says.`;
+    remarks.push(
+      ...pinRemarks(subject, remote, found ? found.template : undefined),
+      ...hoursRemarks(
+        last ? written : { ...written, startPaused: held.startPaused },
+        held,
+        state.timeZone,
+        now,
+      ),
+      ...(misread.length > 0 ? [remark("danger", "hours-unseen", misreading)] : []),
+      // A pause or a resume that has nothing to act on may report an error too.
+      ...(runError ? [remark("caution", "schedule-failed", failure)] : []),
+      ...unknownRunnerRemarks(params?.form ?? {}, await knownRunners(service), state.sealed),
+    );
+    return { urn, remarks, unseen };
   });
   const managed = new Set(subjects.map(({ state }) => state.scheduleName));
   const others = [...all.values()].filter(({ name, isEmpty }) => !managed.has(name) && !isEmpty);
   return { drifts: await Promise.all(drifts), unmanaged: others.map(({ name }) => ({ uuid: name, name })) };
 }
 
-function statusRemarks(state: ScheduleState, remote: Schedule | undefined, live: Pentest[]): Remark[] {
-  const remarks: Remark[] = [];
-  if (remote === undefined && state.enabled)
-    remarks.push(
-      remark("caution", "schedule-gone", say`The schedule ${state.scheduleName} was deleted in the portal.`),
-    );
-  else if (remote?.enabled && (state.disabledBy ?? "outside") !== "outside")
-    remarks.push(
-      remark(
-        "danger",
-        "schedule-enabled",
-        say`It is enabled, although the code or the guardrails disabled it.`,
-      ),
-    );
-  else if (remote?.enabled && !state.enabled)
-    remarks.push(remark("caution", "schedule-enabled", say`It was enabled again in the portal.`));
-  else if (remote?.enabled === false && (state.disabledBy ?? "outside") === "outside")
-    remarks.push(
-      remark(
-        "caution",
-        "schedule-disabled",
-        say`It was disabled outside the code, and stays so until the code enables it anew.`,
-      ),
-    );
-  const running = remote?.enabled
-    ? []
-    : launchedBy(state.scheduleName, live).filter((op) => !isPaused(op.state));
-  for (const { opId } of running)
-    remarks.push(
-      remark("danger", "pause-lost", say`Its pentest ${opId} is live, and nothing will pause it.`),
-    );
-  if (remote?.enabled && remote.lastError) {
-    const error = state.sealed ? say`see the portal` : verbatim(remote.lastError);
-    remarks.push(remark("caution", "schedule-failed", say`The service reports a failure: ${error}`));
-  }
-  return remarks;
+function standingRemarks(
+  { scheduleName, stopped, suspendedFor }: ScheduleState,
+  remote: Schedule | undefined,
+): Remark[] {
+  if (remote?.enabled === false)
+    return [
+      remark("caution", "schedule-stopped", say`It is stopped, and stays so until pulumi-pentest enable.`),
+    ];
+  if (remote === undefined || remote.isEmpty)
+    return [remark("caution", "schedule-gone", say`The schedule ${scheduleName} was deleted in the portal.`)];
+  if (remote.cron.run === undefined && suspendedFor === undefined)
+    return [
+      remark("caution", "schedule-suspended", say`It has no run, until pulumi up --refresh writes one.`),
+    ];
+  if (!hasStarts(remote.cron)) return [];
+  if (suspendedFor !== undefined && suspendedFor !== "freeze")
+    return [
+      remark("danger", "schedule-enabled", say`It launches, although the code or the guardrails suspend it.`),
+    ];
+  return stopped ? [remark("caution", "schedule-enabled", say`It was enabled again in the portal.`)] : [];
 }
 
-function pinRemarks(
-  { state, revealed }: DriftSubject<ScheduleState>,
-  { params }: Schedule,
-  template?: Template,
-): Remark[] {
+/** The pentests of a schedule that is gone, stopped or suspended. */
+function unwatchedRemarks(live: Pentest[] = []): Remark[] {
+  return live
+    .filter(({ state }) => !staysPaused(state))
+    .map(({ opId }) =>
+      remark("danger", "pause-lost", say`Its pentest ${opId} is live, and nothing will pause it.`),
+    );
+}
+
+function freezeRemarks({ state, revealed }: Subject, remote: Schedule | undefined, now: number): Remark[] {
+  const rules = readRules({ __guardrails: revealed.__guardrails });
+  if (rules === undefined || !remote?.enabled) return [];
+  const next = nextSuspension(rules.freezes ?? [], now);
+  const isDue = next !== undefined && next.start <= now;
+  if (!hasStarts(remote.cron)) {
+    const message = say`Its freeze is over, and it is still suspended. Run pulumi up.`;
+    return state.suspendedFor === "freeze" && !isDue
+      ? [remark("caution", "schedule-suspended", message)]
+      : [];
+  }
+  if (next === undefined || next.start + FREEZE_LEAD > now + WEEK) return [];
+  const { from, to, timeZone, reason } = next.freeze;
+  const isSecret = isHidden(state.__guardrails);
+  const freeze: Phrase = isSecret
+    ? say`a freeze`
+    : say`the freeze from ${from} to ${to} ${describeZone(timeZone)}${reason ? say` (${reason})` : []}`;
+  if (isDue)
+    return [
+      remark("danger", "freeze-clash", say`It should be suspended for ${freeze}, and is not. Run pulumi up.`),
+    ];
+  const when = isSecret
+    ? say`in the 48 hours before it`
+    : say`after ${formatLocalTime(next.start, timeZone)}`;
+  return [
+    remark("caution", "freeze-clash", say`It needs a pulumi up ${when}, to be suspended for ${freeze}.`),
+  ];
+}
+
+function pinRemarks({ state, revealed }: Subject, { params }: Schedule, template?: Template): Remark[] {
   if (params === undefined) return [];
   const [last, launched] = [lastPinOf(revealed), launchedFormOf(params, template)];
   const remarks: Remark[] = [];
-  if (!params.isWhole || launched === undefined)
+  if (!params.isWhole || launched === undefined) {
+    const message = say`Its run no longer pins the whole form, so a template can widen it.`;
+    remarks.push(remark("danger", "pin-lost", message));
+  }
+  const compared = (form: Form): Form =>
+    omit(form, state.__startsPaused ? ["opName", "startPaused"] : ["opName"]);
+  if (last && launched && differences(compared(last.form), compared(launched)).length > 0) {
+    const [before, after] = [fullyKnown(compared(last.form)), fullyKnown(compared(launched))];
+    const secret = say`The form that it launches, which holds a secret, was changed in the portal.`;
     remarks.push(
-      remark("danger", "pin-lost", say`Its run no longer pins the whole form, so a template can widen it.`),
+      ...(state.sealed
+        ? [remark("danger", "scope-unseen", secret)]
+        : explainChange({ before, after, unseen: [], catalogue: last.catalogue, isExistingTemplate: true })),
     );
-  if (last && launched && differences(omit(last.form, ["opName"]), omit(launched, ["opName"])).length > 0) {
-    const side = (form: typeof launched): { form: typeof launched; unknown: [] } => ({
-      form: omit(form, ["opName"]),
-      unknown: [],
-    });
-    const change = { before: side(last.form), after: side(launched), unseen: [], catalogue: last.catalogue };
-    const secret = remark(
-      "danger",
-      "scope-unseen",
-      say`The form that it launches, which holds a secret, was changed in the portal.`,
-    );
-    remarks.push(...(state.sealed ? [secret] : explainChange({ ...change, isExistingTemplate: true })));
   }
   if (template === undefined)
     return [...remarks, remark("caution", "template-gone", say`Its template is gone, so its runs may fail.`)];
-  const beyond = launched ? excess(launched, asLaunched(template.form)) : [];
-  if (beyond.length > 0) {
-    const message = say`It reaches more than its template now does, in ${listed(beyond)}. Run pulumi up --refresh.`;
-    remarks.push({ ...remark("danger", "pin-stale", message), fields: beyond });
-  }
-  const loose = Object.entries(template.form.featureFlags ?? {})
-    .filter(([name, value]) => value === true && !Object.hasOwn(params.form.featureFlags ?? {}, name))
-    .map(([name]) => name);
-  if (template.form.allAuthorizedAssets) loose.push("allAuthorizedAssets");
-  if (params.isWhole && loose.length > 0)
-    remarks.push(
-      remark(
-        "danger",
-        "pin-stale",
-        say`Its template has ${listed(loose)} on, which the pin does not hold. Run pulumi up --refresh.`,
-      ),
-    );
-  return remarks;
+  return launched ? [...remarks, ...staleRemarks(launched, params.isWhole, template, last?.code)] : remarks;
 }
 
-function timeRemarks(
-  { state, revealed }: DriftSubject<ScheduleState>,
-  { cron, params }: Schedule,
-  now: number,
+/** A pin is stale where `narrow`, by which `up` makes the next one, would take something from it. */
+function staleRemarks(
+  launched: Form,
+  isWhole: boolean,
+  template: Template,
+  code: Form | undefined,
 ): Remark[] {
-  const timetable = { cron, maximumRunTime: params?.form.maximumRunTime };
-  const written = { ...timetable, cron: state.__writtenCron ?? {} };
-  const clashes = freezeRemarks(
-    Object(tryJson(visible(revealed.__guardrails) ?? "{}")),
-    timetable,
-    now,
-    true,
+  const { form: next, emptied } = narrow(launched, template.form);
+  const beyond = emptied ? [emptied] : excess(launched, next);
+  // `up --refresh` gives the template its declared values back, which would delete an emergency exclusion.
+  const undone = code ? drifted(code, template.form).filter((path) => beyond.includes(path)) : beyond;
+  const advice =
+    undone.length > 0
+      ? say`Add the portal's edit of ${listed(undone)} to the code: pulumi up --refresh would undo it.`
+      : say`Run pulumi up --refresh.`;
+  const stale = remark(
+    "danger",
+    "pin-stale",
+    say`It reaches more than its template now does, in ${listed(beyond)}. ${advice}`,
   );
-  const secret = say`It may attack in a freeze of the coming week. Cron cannot skip it: set enabled: false.`;
+  const loose = Object.entries(template.form.featureFlags ?? {})
+    .filter(([name, value]) => value === true && flagOf(launched, name) === undefined)
+    .map(([name]) => name);
+  if (template.form.allAuthorizedAssets) loose.push("allAuthorizedAssets");
+  const unpinned = say`Its template has ${listed(loose)} on, which the pin does not hold. Run pulumi up --refresh.`;
   return [
-    ...hoursRemarks(written, timetable, state.timeZone, now),
-    ...clashes.map((item) => (isHidden(state.__guardrails) ? { ...item, message: secret } : item)),
+    ...(beyond.length > 0 ? [{ ...stale, fields: beyond }] : []),
+    ...(isWhole && loose.length > 0 ? [remark("danger", "pin-stale", unpinned)] : []),
   ];
 }

@@ -1,189 +1,252 @@
-import { ours, type Phrase, say } from "../../common/phrase";
+/** What a schedule's plan means, for a reviewer. A site's own values are other people's text, so a fleet folds. */
+import { listed, ours, type Phrase, say, slot, verbatim } from "../../common/phrase";
 import { parseUrn } from "../../host/contract";
 import { isHidden, visible } from "../../host/hidden";
+import { formatInstant } from "../../model/calendar";
 import { omit } from "../../model/form/fields";
-import { isWhole, pathsOf, unknownAs } from "../../model/form/partial";
+import { fullyKnown, isWhole, pathsOf, unknownAs } from "../../model/form/partial";
+import { flagOf } from "../../model/form/patch";
 import { hidesReach, REACH_FIELDS } from "../../model/form/reach";
-import type { PartialForm, Unknown } from "../../model/form/types";
+import type { Form, PartialForm, Unknown } from "../../model/form/types";
+import { id } from "../../model/form/valueTypes";
+import { mayAttack } from "../../model/guardrails";
 import { explainChange } from "../../model/risk";
 import { launchRemark } from "../../model/risk/launch";
 import { type Remark, remark } from "../../model/risk/remark";
-import { freezeRemarks, hoursRemarks, withHours } from "../../model/schedule";
-import { isPaused } from "../../pentests/states";
+import {
+  hasStarts,
+  hoursRemarks,
+  RunnerHours,
+  runnerKey,
+  type Timetable,
+  timetableOf,
+  unknownRunnerRemarks,
+  withHours,
+} from "../../model/schedule";
+import { type AddressSet, intersect } from "../../model/scope/addresses";
+import { isPaused, mayResumeByItself } from "../../pentests/states";
+import { isRefusal, type ReviewedStep } from "../definition";
 import { type ExplainContext, type Explanation, unseenFields } from "../explanation";
-import { zoneOf } from "./diff";
 import type { ObservedSchedule } from "./observe";
-import type { DeletePlan, OffPlan, SchedulePlan } from "./plan";
-import type { WritePlan } from "./planWrite";
-import { lastPinOf, type Off } from "./state";
+import { type ChangePlan, type DeletePlan, planSchedule, type SchedulePlan, type WantedRun } from "./plan";
+import {
+  lastPinOf,
+  type ScheduleInputs,
+  type ScheduleState,
+  type SuspensionReason,
+  waitingDigest,
+  writtenTimetable,
+} from "./state";
+
+type Reviewed = ReviewedStep<ScheduleInputs, ScheduleState, ObservedSchedule, SchedulePlan>;
 
 const NOT_ASKED: Unknown = { why: "unread", what: "the account's schedules" };
 
-const WHY_OFF: Record<Off, string> = {
-  code: "the code says so",
-  hold: "the guardrails have a hold",
-  breach: "it is in breach of the guardrails",
-  outside: "of what was done outside the code",
+/** Of a form, these say nothing about what is attacked. The hours have remarks of their own. */
+const UNTOLD = ["opName", "startPaused"];
+
+const WHY_SUSPENDED: Record<SuspensionReason, string> = {
+  code: "as the code says so",
+  hold: "as the guardrails have a hold",
+  freeze: "for a freeze",
+  breach: "as it breaks the guardrails",
+  template: "as the portal has left its template nothing that can be pinned",
 };
 
 export function explainSchedule(plan: SchedulePlan, context: ExplainContext): Explanation {
-  const gaps = plan.observed.remote === undefined && plan.action !== "spare" ? [NOT_ASKED] : [];
-  if ("deleted" in plan) return { remarks: explainDelete(plan), unseen: gaps };
-  const { inputs, prior, existing, observed } = plan;
-  const own = plan.action === "write" ? explainWrite(plan, context) : { remarks: explainOff(plan) };
-  const adopts = !prior && existing?.isEmpty === false && observed.service;
-  const adoption = say`Adopts the schedule ${inputs.scheduleName}, which the account has already.`;
-  const remarks = [...(adopts ? [remark("caution", "schedule-adopted", adoption)] : []), ...own.remarks];
-  if (isHidden(inputs.enabled)) gaps.push({ why: "unknown", what: "enabled" });
-  if (inputs.rules === undefined) gaps.push({ why: "secret", what: "whether the guardrails disable it" });
-  return {
-    ...own,
-    remarks:
-      remarks.length > 0 ? remarks : [remark("info", "no-effect", say`Changes nothing that it launches.`)],
-    unseen: [...gaps, ...("unseen" in own ? (own.unseen ?? []) : [])],
-  };
+  const unseen = plan.observed.remote === undefined && plan.action !== "spare" ? [NOT_ASKED] : [];
+  if ("deleted" in plan) return { remarks: explainDelete(plan), unseen };
+  const { inputs, wanted } = plan;
+  const adoption = say`Adopts ${named(inputs)}, which the account has already.`;
+  const remarks = [
+    ...(plan.adopts ? [remark("caution", "schedule-adopted", adoption)] : []),
+    ...standingRemarks(plan),
+    ...(wanted && isToBeReviewed(plan) ? runRemarks(plan, wanted, context) : []),
+    ...liveRemarks(plan),
+  ];
+  if (remarks.length === 0) remarks.push(remark("info", "no-effect", say`Changes nothing that it launches.`));
+  if (isHidden(inputs.enabled)) unseen.push({ why: "unknown", what: "enabled" });
+  if (inputs.rules === undefined) unseen.push({ why: "secret", what: "whether the guardrails suspend it" });
+  if (wanted === undefined || !isToBeReviewed(plan)) return { remarks, unseen };
+
+  const { pin, template } = wanted;
+  const why = inputs.templateSealed === true || plan.prior?.sealed ? "secret" : "unknown";
+  unseen.push(...unseenFields(isWhole(template) ? pin.unknown : []));
+  if (!pin.isExact) unseen.push({ why, what: "the form that it pins" });
+  if (plan.timing === undefined) unseen.push({ why: "unknown", what: "its hours" });
+  return { remarks, unseen, subject: { form: pin.form, unknown: pin.unknown, rest: pin.rest } };
 }
 
-function explainWrite(plan: WritePlan, context: ExplainContext): Explanation {
-  const { inputs, existing, observed, timing, pin, template, calls } = plan;
-  const catalogue = pin.catalogue ?? context.catalogue;
-  const [zone, before] = [zoneOf(inputs), baselineOf(plan)];
-  const after = { form: omit(pin.form, ["opName"]), unknown: pin.unknown };
-  const timetable = timing && { ...timing, maximumRunTime: pin.form.maximumRunTime };
-  const remarks: Remark[] = [];
+/** The preview may have had no key, or be older than the review. Either way, `up` will act on what it finds. */
+export function explainUnchangedSchedule(
+  inputs: ScheduleInputs,
+  prior: ScheduleState,
+  observed: ObservedSchedule,
+  context: ExplainContext,
+): Explanation {
+  const plan = planSchedule({ action: "update", inputs, prior }, observed);
+  if (isRefusal(plan) || "deleted" in plan) return { remarks: [] };
+  // Guardrails that a review cannot see may be what keeps it suspended.
+  const isUnexplained = inputs.rules === undefined && prior.suspendedFor !== undefined;
+  if (observed.remote !== undefined && plan.calls.length > 0 && !isUnexplained)
+    return explainSchedule(plan, context);
+  return { remarks: plan.action === "wait" ? standingRemarks(plan) : [] };
+}
 
-  const starts = !existing?.enabled || existing.cron.run === undefined;
-  const launch = launchRemark(pin, catalogue);
+/** A freeze or a stop ends without a commit, so a change that waits for that is reviewed when it is made. */
+function isToBeReviewed({ action, inputs, prior }: ChangePlan): boolean {
+  return action === "write" || prior?.__waiting !== waitingDigest(inputs);
+}
+
+function named({ scheduleName }: { scheduleName: string }): Phrase {
+  return visible(scheduleName) === undefined
+    ? say`a schedule`
+    : say`the schedule ${slot("Name", say`${scheduleName}`)}`;
+}
+
+/** That it is stopped or suspended. */
+function standingRemarks({ action, inputs, prior, existing, suspension }: ChangePlan): Remark[] {
+  if (action === "wait") {
+    const message = say`Leaves ${named(inputs)} stopped: it launches nothing, and its changes wait for pulumi-pentest enable.`;
+    return [remark("caution", "schedule-stopped", message)];
+  }
+  if (suspension === undefined) return [];
+  const isLaunching = hasStarts(existing?.cron ?? {});
+  const lead = isLaunching
+    ? say`Suspends ${named(inputs)}`
+    : say`${ours(prior || existing ? "Leaves" : "Creates")} ${named(inputs)} suspended`;
+  const { reason, freeze } = suspension;
+  const zone = freeze?.freeze.timeZone ?? "";
+  const until = freeze ? say`, until ${slot("Until", ours(formatInstant(freeze.end, zone)))}` : [];
+  const level = isLaunching || reason !== "code" ? "caution" : "info";
+  return [remark(level, "schedule-suspended", say`${lead}, ${ours(WHY_SUSPENDED[reason])}${until}.`)];
+}
+
+/** What it will launch, and when, against what it did. */
+function runRemarks(plan: ChangePlan, wanted: WantedRun, context: ExplainContext): Remark[] {
+  const { action, inputs, prior, existing, observed, timing } = plan;
+  const { pin, params } = wanted;
+  const catalogue = pin.catalogue ?? context.catalogue;
+  const [zone, before] = [timing?.window?.timeZone ?? "UTC", baselineOf(plan, wanted)];
+  const timetable = timing && { ...timing, ...timetableOf(timing.cron, params.form) };
+  const launch = launchRemark({ ...pin, form: params.form }, catalogue);
   const eachRun: Remark = {
     ...launch,
     kind: "recurring-launch",
     message: say`At each run: ${launch.message}`,
   };
+  const remarks: Remark[] = [];
+
+  const wasHeld = prior?.suspendedFor === "code" || prior?.suspendedFor === "hold";
+  const starts = existing?.cron.run === undefined && (action === "write" || !prior?.__pin || wasHeld);
   if (starts) {
-    const lead =
-      existing?.enabled === false && !existing.isEmpty ? "Enables" : plan.prior ? "Restores" : "Creates";
-    const name = visible(inputs.scheduleName);
-    const start = say`${ours(lead)} ${name ? say`the schedule ${name}` : say`a schedule`}.`;
-    const started = remark("caution", "schedule-enabled", start);
-    remarks.push(eachRun, ...(timetable ? withHours(started, timetable, zone, observed.now) : [started]));
+    const lead = startRemark(plan);
+    remarks.push(eachRun, ...(timetable ? withHours(lead, timetable, zone, observed.now) : [lead]));
   }
-  if (plan.isPinChanged) {
-    const changes = explainChange({
-      before: before.pin,
-      after,
-      unseen: pathsOf(pin.unknown),
-      catalogue,
-      isExistingTemplate: true,
-    });
+  // A suspended schedule holds no pin, so only the last one says whether this is another.
+  const isSameCode =
+    inputs.__templateRevision === prior?.__templateRevision && inputs.template === prior?.template;
+  if (wanted.isPinChanged && !(isSameCode && observed.remote === undefined)) {
+    const changes = pinChanges(before.pin, pin, catalogue);
     // A first pin is told by the launch above, and its flags by its template's own remarks.
     remarks.push(
       ...changes.filter(({ kind, level }) => before.pin || (level === "danger" && kind.startsWith("scope"))),
     );
-    const isBlind = observed.remote === undefined || (before.pin && pin.ceiling === undefined);
-    if (isBlind) remarks.push(remark("danger", "pin-unseen", blindness(plan)));
-    else if (!starts && before.pin === undefined && !hidesReach(pin)) remarks.push(eachRun);
+    if (observed.remote === undefined) {
+      const message = say`It pins its template as the service holds it, and without a key that cannot be seen.`;
+      remarks.push(remark("danger", "pin-unseen", message));
+    } else if (before.pin && !pin.isExact) {
+      const message = say`The form that it pins may change, and is secret or unknown until apply.`;
+      remarks.push(remark("danger", "pin-unseen", message));
+    } else if (!starts && before.pin === undefined && !hidesReach(pin)) remarks.push(eachRun);
   }
-  if (timetable === undefined)
-    remarks.push(
-      remark(
-        "danger",
-        "hours-unseen",
-        say`Its hours are not known until apply, so it may attack at any time.`,
-      ),
-    );
-  else {
-    const was = before.cron && { cron: before.cron, maximumRunTime: (before.pin ?? pin).form.maximumRunTime };
-    if (was) remarks.push(...hoursRemarks(was, timetable, zone, observed.now));
-    remarks.push(...freezeRemarks(inputs.rules ?? {}, timetable, observed.now));
-  }
-  const mayCancel = existing && plan.isPinChanged && pin.ceiling === undefined;
-  if (plan.cancels)
-    remarks.push(...onLive(observed, "cancel", ", as that may reach more than the schedule now does"));
-  else if (mayCancel) remarks.push(...onLive(observed, "cancel", ", if this narrows the form"));
-  else if (existing && calls.some(({ kind }) => kind === "pauseLive"))
-    remarks.push(...onLive(observed, "pause"));
+  if (timetable === undefined) {
+    const message = say`Its hours are not known until apply, so it may attack at any time.`;
+    remarks.push(remark("danger", "hours-unseen", message));
+  } else if (before.timetable) remarks.push(...hoursRemarks(before.timetable, timetable, zone, observed.now));
 
-  const why = inputs.templateSealed === true || plan.prior?.sealed ? "secret" : "unknown";
-  const unseen: Unknown[] = [
-    ...unseenFields(isWhole(template) ? pin.unknown : []),
-    ...(pin.ceiling === undefined ? [{ why, what: "the form that it pins" } as const] : []),
-    ...(timing === undefined ? [{ why: "unknown", what: "its hours" } as const] : []),
-  ];
-  return {
-    remarks,
-    unseen,
-    subject: { form: pin.form, unknown: pin.unknown, rest: pin.isPartial ? "unread" : undefined },
-  };
+  if (timing?.pauseHourly === false && timing.cron.pause !== existing?.cron.pause) {
+    const message = say`It pauses only as its window closes, so a pentest that its Runner starts late attacks until the next close.`;
+    remarks.push(remark("caution", "single-pause", message));
+  }
+  if (starts || wanted.isPinChanged) remarks.push(...unknownRunnerRemarks(pin.form, observed.runners));
+  for (const reason of wanted.refusal?.reasons ?? [])
+    remarks.push(
+      remark("danger", "guardrail-breach", say`It cannot launch again as it is: ${verbatim(reason)}`),
+    );
+  return [...remarks, ...defaultsRemarks(plan, wanted)];
+}
+
+function startRemark({ action, inputs, prior, existing }: ChangePlan): Remark {
+  if (action !== "write") return remark("caution", "schedule-enabled", say`After that, it launches.`);
+  if (prior && existing?.isEmpty === false)
+    return remark("caution", "schedule-resumed", say`Ends the suspension of ${named(inputs)}.`);
+  return remark(
+    "caution",
+    "schedule-enabled",
+    say`${ours(prior ? "Restores" : "Creates")} ${named(inputs)}.`,
+  );
+}
+
+function pinChanges(
+  before: PartialForm | undefined,
+  pin: PartialForm,
+  catalogue: ExplainContext["catalogue"],
+): Remark[] {
+  return explainChange({
+    before: before && { ...before, form: omit(before.form, UNTOLD) },
+    after: { form: omit(pin.form, UNTOLD), unknown: pin.unknown },
+    unseen: pathsOf(pin.unknown),
+    catalogue,
+    isExistingTemplate: true,
+  });
 }
 
 /** What it launched, and when, before this step. A replacement is compared with the schedule that it replaces. */
-function baselineOf({ inputs, prior, replaces, existing, launched, pin }: WritePlan): {
-  pin?: PartialForm;
-  cron?: NonNullable<WritePlan["existing"]>["cron"];
-} {
+function baselineOf(
+  { inputs, prior, replaces, existing }: ChangePlan,
+  { launched, pin }: WantedRun,
+): { pin?: PartialForm; timetable?: Timetable } {
   const state = prior ?? replaces?.state;
-  const cron = existing?.cron.run === undefined ? state?.__writtenCron : existing.cron;
   const form = launched ?? lastPinOf(state)?.form;
-  if (form === undefined && !state?.sealed) return { cron };
   // The service shows a secret's value to any key, and a review must not.
-  if (state?.sealed || inputs.templateSealed === true || form === undefined) {
-    const unknown = REACH_FIELDS.filter((name) => name !== "opType");
-    return {
-      cron,
-      pin: { form: omit(pin.form, ["opName", ...unknown]), unknown: unknownAs("secret", unknown) },
-    };
-  }
-  return { cron, pin: { form: omit(form, ["opName", ...pathsOf(pin.unknown)]), unknown: pin.unknown } };
+  const isSecret = state?.sealed || inputs.templateSealed === true || form === undefined;
+  const held = existing?.cron.run === undefined ? writtenTimetable(state) : timetableOf(existing.cron, form);
+  const timetable = held && (isSecret ? { ...held, maximumRunTime: pin.form.maximumRunTime } : held);
+  if (form === undefined && !state?.sealed) return { timetable };
+  if (!isSecret) return { timetable, pin: { form: omit(form, pathsOf(pin.unknown)), unknown: pin.unknown } };
+  const unknown = REACH_FIELDS.filter((name) => name !== "opType");
+  return { timetable, pin: { form: omit(pin.form, unknown), unknown: unknownAs("secret", unknown) } };
 }
 
-function blindness({ observed }: WritePlan): Phrase {
-  return observed.remote === undefined
-    ? say`It pins its template as the service holds it, and without a key that cannot be seen.`
-    : say`The form that it pins may change, and is secret or unknown until apply.`;
+/** A new template's own remark covers the defaults of high risk. Only stricter guardrails add to that. */
+function defaultsRemarks({ inputs: { rules = {} } }: ChangePlan, { pin, template }: WantedRun): Remark[] {
+  const dependsOnDefaults =
+    rules.maxRisk === "none" ||
+    rules.maxRisk === "low" ||
+    Object.keys(rules.maxFlagValues ?? {}).some((name) => flagOf(template.form, name) === undefined);
+  const message = say`up may refuse this: it does if its new template's default flags break the guardrails.`;
+  return pin.rest === "default" && dependsOnDefaults ? [remark("caution", "may-refuse", message)] : [];
 }
 
-function explainOff({ action, off, inputs, prior, existing, observed, calls }: OffPlan): Remark[] {
-  const name = visible(inputs.scheduleName) ?? parseUrn(inputs.declaredAs).name;
-  const lead =
-    action === "disable"
-      ? say`Disables the schedule ${name}`
-      : prior || existing
-        ? say`Leaves the schedule ${name} disabled`
-        : say`Creates the schedule ${name} disabled`;
-  const message = say`${lead}, because ${ours(WHY_OFF[off])}. Its form and hours are written when it is enabled.`;
-  return [
-    remark(off === "code" ? "info" : "caution", "schedule-disabled", message),
-    ...(calls.some(({ kind }) => kind === "pauseLive") ? onLive(observed, "pause") : []),
-  ];
-}
-
-function explainDelete({ action, deleted, observed }: DeletePlan): Remark[] {
-  const { scheduleName: name, enabled } = deleted.state;
-  if (action === "spare") {
-    const heir = parseUrn(observed.holder ?? "").name;
-    return [remark("info", "no-effect", say`The schedule ${name} is managed by ${heir} from now on.`)];
-  }
-  if (action === "delete")
-    return [
-      remark("caution", "schedule-deleted", say`Deletes the schedule ${name}.`),
-      ...onLive(observed, "cancel"),
-    ];
-  const option = ours(deleted.skipsDelete ?? "");
-  return (observed.remote?.enabled ?? enabled)
-    ? [
-        remark(
-          "danger",
-          "schedule-retained",
-          say`Forgets the schedule ${name} (${option}). It goes on launching, beyond any guardrail.`,
-        ),
-      ]
-    : [
-        remark(
-          "caution",
-          "schedule-retained",
-          say`Forgets the schedule ${name} (${option}), which is disabled.`,
-        ),
-      ];
+function liveRemarks({ action, prior, existing, observed, calls, cancels, wanted }: ChangePlan): Remark[] {
+  if (cancels === "wider")
+    return onLive(observed, "cancel", ", as that may reach more than the schedule now does");
+  if (cancels === "orphaned")
+    return prior || observed.live?.length
+      ? onLive(observed, "cancel", ", as its schedule has gone from the portal")
+      : [];
+  if (action === "write" && existing && wanted?.isPinChanged && !wanted.pin.isExact)
+    return onLive(observed, "cancel", ", if this narrows the form");
+  const call = calls.find(({ kind }) => kind === "pauseLive" || kind === "suspendLive");
+  // What has no run launches nothing before the apply.
+  const isIdle = !hasStarts(existing?.cron ?? {}) && observed.live?.length === 0;
+  if (call === undefined || isIdle) return [];
+  const isDoomed =
+    call.kind === "suspendLive" && observed.live?.some(({ op }) => mayResumeByItself(op.state));
+  return isDoomed
+    ? onLive(observed, "cancel", ", as the service paused it, and may resume it")
+    : onLive(observed, "pause");
 }
 
 /** A run may fall between the review and the apply, so this is said even if no pentest is live yet. */
@@ -193,8 +256,158 @@ function onLive({ live }: ObservedSchedule, kind: "pause" | "cancel", why = ""):
   const due = (live ?? []).filter(({ op }) => kind === "cancel" || !isPaused(op.state));
   if (due.length > 0)
     return due.map(({ op }) =>
-      remark("caution", kind, say`${ours(verb)} its live pentest ${op.opId}${ours(rest)}.`),
+      remark(
+        "caution",
+        kind,
+        say`${ours(verb)} its live pentest ${slot("Pentest", say`${op.opId}`)}${ours(rest)}.`,
+      ),
     );
   const message = ours(`${verb} its pentest, should one be live by then${rest}.`);
   return [live ? remark("info", `may-${kind}`, message) : remark("caution", kind, message)];
+}
+
+function explainDelete({ action, deleted, observed }: DeletePlan): Remark[] {
+  const { scheduleName: name, cron, stopped } = deleted.state;
+  if (action === "spare") {
+    const heir = parseUrn(observed.holder ?? "").name;
+    return [remark("info", "no-effect", say`The schedule ${name} is managed by ${heir} from now on.`)];
+  }
+  if (action !== "abandon") {
+    const message =
+      action === "leave"
+        ? say`Leaves ${named(deleted.state)} in the portal, disabled, as it is stopped.`
+        : observed.remote === null
+          ? say`Forgets ${named(deleted.state)}, which has gone from the portal.`
+          : say`Deletes ${named(deleted.state)}.`;
+    return [remark("caution", "schedule-deleted", message), ...onLive(observed, "cancel")];
+  }
+  const held = observed.remote === undefined ? { enabled: !stopped, cron } : observed.remote;
+  const forgets = say`Forgets the schedule ${name} (${ours(deleted.skipsDelete ?? "")})`;
+  if (held?.enabled && hasStarts(held.cron))
+    return [
+      remark("danger", "schedule-retained", say`${forgets}. It goes on launching, beyond any guardrail.`),
+    ];
+  const running = observed.live?.find(({ op }) => !isPaused(op.state));
+  return running
+    ? [
+        remark(
+          "danger",
+          "schedule-retained",
+          say`${forgets}. Nothing will pause its live pentest ${running.op.opId}.`,
+        ),
+      ]
+    : [remark("caution", "schedule-retained", say`${forgets}, which launches nothing.`)];
+}
+
+/** A step that has a run to review. */
+interface RunStep {
+  urn: string;
+  plan: ChangePlan;
+  wanted: WantedRun;
+  timetable?: Timetable;
+}
+
+/** A schedule as state has it. */
+interface PastSchedule {
+  state: ScheduleState;
+  pin?: Form;
+  reach: AddressSet;
+  isDeleted: boolean;
+  isStopped: boolean;
+}
+
+export function explainSchedulesTogether(steps: Reviewed[], context: ExplainContext): Map<string, Remark[]> {
+  const runs = steps.flatMap(({ urn, plan }): RunStep[] => {
+    if (plan === undefined || "deleted" in plan || !plan.wanted || plan.action === "wait") return [];
+    const timetable = plan.timing && timetableOf(plan.timing.cron, plan.wanted.params.form);
+    return [{ urn, plan, wanted: plan.wanted, timetable }];
+  });
+  const isFirstPin = ({ plan }: RunStep): boolean => plan.prior?.__pin === undefined && isToBeReviewed(plan);
+  const past = runs.some(isFirstPin) ? steps.flatMap(pastSchedule) : [];
+  const sharers = runnerSharers(steps, runs, context.now);
+  return new Map(
+    runs.map((run) => {
+      const others = sharers(run);
+      const shared = say`Its hours overlap those of ${slot("Shares with", listed(others))} on one Runner, so a pentest may start late, or not at all.`;
+      return [
+        run.urn,
+        [
+          ...(isFirstPin(run) ? successorRemarks(run, past, context) : []),
+          ...(others.length > 0 ? [remark("caution", "runner-shared", shared)] : []),
+        ],
+      ];
+    }),
+  );
+}
+
+function pastSchedule({ action, state, observed, deletePlan }: Reviewed): PastSchedule[] {
+  if (state === undefined) return [];
+  const { remote } = deletePlan?.observed ?? observed ?? {};
+  const isStopped = remote === undefined ? state.stopped === true : remote?.enabled === false;
+  const isDeleted = action === "delete" && deletePlan?.action !== "spare";
+  if (!isStopped && !isDeleted) return [];
+  const pin = lastPinOf(state)?.form;
+  return [{ state, pin, reach: pin ? mayAttack(pin) : [], isDeleted, isStopped }];
+}
+
+/** A rename without an alias is a delete and a create, and must hide neither more hours nor a stop. */
+function successorRemarks(
+  { plan, wanted, timetable }: RunStep,
+  past: PastSchedule[],
+  { catalogue, now }: ExplainContext,
+): Remark[] {
+  const { inputs, observed, timing } = plan;
+  const { pin, template } = wanted;
+  const reach = hidesReach(pin) ? [] : mayAttack(pin.form);
+  const others = past.filter(({ state }) => state.scheduleName !== inputs.scheduleName);
+  const hasTemplate = ({ state }: PastSchedule): boolean =>
+    id.key(state.template ?? "?") === id.key(inputs.template ?? "");
+  const forerunners = others.filter(
+    (other) => other.isDeleted && (hasTemplate(other) || intersect(other.reach, reach).length > 0),
+  );
+  const remarks = forerunners.flatMap(({ state, pin: before }) => {
+    const written = writtenTimetable(state);
+    const was = written && (before ? written : { ...written, maximumRunTime: timetable?.maximumRunTime });
+    const changes = [
+      ...(before && pin.isExact ? pinChanges(fullyKnown(before), pin, pin.catalogue ?? catalogue) : []),
+      ...(was && timetable ? hoursRemarks(was, timetable, timing?.window?.timeZone ?? "UTC", now) : []),
+    ];
+    const lead = say`Against the schedule ${state.scheduleName}, which this change deletes: `;
+    return changes
+      .filter(({ level }) => level === "danger")
+      .map((item) => ({ ...item, message: [...lead, ...item.message], figure: undefined }));
+  });
+
+  const stopped = new Set([
+    ...others
+      .filter((other) => other.isStopped && (hasTemplate(other) || forerunners.includes(other)))
+      .map(({ state }) => state.scheduleName),
+    ...(observed.stoppedSchedules ?? [])
+      .filter(({ params }) => template.name !== undefined && params?.templateName === template.name)
+      .map(({ name }) => name),
+  ]);
+  const bypass = say`It attacks what the stopped schedule ${listed([...stopped])} did, so it would undo that stop.`;
+  return stopped.size > 0 ? [...remarks, remark("danger", "stop-bypassed", bypass)] : remarks;
+}
+
+/** Gives, for a step that changes when or where a schedule attacks, the others that need its Runner then. */
+function runnerSharers(steps: Reviewed[], runs: RunStep[], now: number): (run: RunStep) => string[] {
+  const hours = new RunnerHours(now);
+  const keyOf = (form: Form | undefined, observed: ObservedSchedule | undefined): string | undefined => {
+    const runner = form && runnerKey(form, observed?.runners);
+    return runner && JSON.stringify([observed?.service?.baseUrl, observed?.service?.companyName, runner]);
+  };
+  for (const { urn, action, state, observed } of runs.length > 0 ? steps : []) {
+    const isActive = action === "same" && (state?.enabled || state?.suspendedFor === "freeze");
+    if (isActive && observed?.remote?.enabled !== false)
+      hours.add(urn, keyOf(lastPinOf(state)?.form, observed), writtenTimetable(state));
+  }
+  for (const { urn, plan, wanted, timetable } of runs) {
+    if (plan.action === "write" || plan.suspension?.reason === "freeze")
+      hours.add(urn, keyOf(wanted.pin.form, plan.observed), timetable);
+  }
+  return ({ urn, plan }) =>
+    plan.calls.length > 0 && isToBeReviewed(plan) && !(plan.action === "suspend" && plan.prior)
+      ? hours.sharersOf(urn).map((other) => parseUrn(other).name)
+      : [];
 }

@@ -5,7 +5,7 @@ import { applySchedule } from "./apply";
 import { checkSchedule } from "./check";
 import { diffSchedule, refreshSchedule } from "./diff";
 import { scheduleDrift } from "./drift";
-import { explainSchedule } from "./explain";
+import { explainSchedule, explainSchedulesTogether, explainUnchangedSchedule } from "./explain";
 import { SCHEDULE_INPUTS } from "./inputNames";
 import { type ObservedSchedule, observeSchedule } from "./observe";
 import { planSchedule, type SchedulePlan } from "./plan";
@@ -36,6 +36,8 @@ export const schedule: Definition<ScheduleInputs, ScheduleState, ObservedSchedul
   plan: planSchedule,
   apply: applySchedule,
   explain: explainSchedule,
+  explainUnchanged: explainUnchangedSchedule,
+  explainTogether: explainSchedulesTogether,
   recall: (state) => ({ catalogue: lastPinOf(state)?.catalogue }),
   refresh: refreshSchedule,
   drift: scheduleDrift,

@@ -1,58 +1,77 @@
+/** All that a schedule's step reads. No read is of another schedule's pin, unless a review asks for it. */
 import { cachedFor } from "../../api/caching";
 import type { Dialect } from "../../api/discovery/dialect";
-import { sessionUser } from "../../api/operations/account";
+import { knownRunners, sessionUser } from "../../api/operations/account";
 import { getCatalogue } from "../../api/operations/catalogue";
 import { readShownForm } from "../../api/operations/ops";
-import { cachedSchedules, listSchedules, type Schedule } from "../../api/operations/schedules";
-import { findCachedTemplate } from "../../api/operations/templateCache";
-import type { Template } from "../../api/operations/templates";
+import { readPentest } from "../../api/operations/pentests";
+import {
+  cachedScheduleStatuses,
+  confirmsLines,
+  findCachedSchedule,
+  findSchedule,
+  findScheduleOutline,
+  type Schedule,
+  type ScheduleOutline,
+} from "../../api/operations/schedules";
 import type { Service } from "../../api/service";
-import type { Pentest } from "../../api/types";
+import { failedWith } from "../../api/transport/serviceError";
+import type { Pentest, Runner } from "../../api/types";
+import { PentestError } from "../../common/error";
+import { groupBy } from "../../common/group";
 import type { Problem } from "../../common/problem";
 import { visible } from "../../host/hidden";
 import { MINUTE } from "../../model/calendar";
 import type { Catalogue } from "../../model/form/flags";
-import { opTypeOf } from "../../model/form/opTypes";
-import { runsIn } from "../../model/schedule";
 import type { LiveLaunch } from "../../pentests/launch";
-import { listLiveOps, listLiveStates } from "../../pentests/live";
-import { hasTagOf, launchedBy } from "../../pentests/scheduled";
+import { findLiveByTag, listLiveStates } from "../../pentests/live";
+import { hasTagOf, mayHaveLaunched, scheduleTag } from "../../pentests/scheduled";
 import { readTag } from "../../pentests/tag";
-import { type Step, toError } from "../definition";
+import type { Step } from "../definition";
 import type { Source } from "../source";
-import { isDryRun } from "../source";
 import { type LinkedTemplate, observeLink } from "../template/link";
 import { readTemplate } from "../template/observe";
-import { unlessSameAccount } from "./planClaim";
-import { lastPinOf, type ScheduleInputs, type ScheduleState } from "./state";
+import type { ScheduleInputs, ScheduleState } from "./state";
 
 export type ScheduleStep = Step<ScheduleInputs, ScheduleState>;
 
 export interface ObservedSchedule {
   now: number;
   /** Absent if the service was not asked. */
-  service?: { baseUrl: string; dialect: Dialect; companyName?: string };
+  service?: { baseUrl: string; dialect: Dialect; companyName?: string; allowsLists?: boolean };
   /** The schedule of this name: null if there is none, and absent if it could not be read. */
   remote?: Schedule | null;
   /** The name of another, which differs only in case or spaces. */
   lookalike?: string;
-  /** The schedule that a replace deletes. */
-  replaced?: Schedule;
+  /** The schedule of another name that this one replaces, as `remote`. */
+  replaced?: ScheduleOutline | null;
   /** Its live pentests. */
   live?: LiveLaunch[];
-  /** Live pentests without a tag that it may have launched, while its run action was not ours. */
-  strangers?: Pentest[];
-  /** Absent if the code wants the schedule disabled, for which no template is needed. */
-  template?: LinkedTemplate | Problem;
+  /** Live pentests without a tag that it may have launched, while its run was not ours. */
+  untaggedPentests?: Pentest[];
+  /** Absent under `enabled: false` or a hold, which need no template. An error must not keep it from a freeze. */
+  template?: LinkedTemplate | Problem | PentestError;
   catalogue?: Catalogue;
+  /** Absent if they cannot be listed. */
+  runners?: Runner[];
+  /** In a review of a first pin: the account's stopped schedules. */
+  stoppedSchedules?: Schedule[];
   /** The URN of another resource of this run that has adopted it. */
   holder?: string;
 }
 
-/** How long after its hour a run may be carried out. */
-const LATE_MS = 15 * MINUTE;
+/** By the declaration in their tag. */
+const cachedLive = cachedFor(MINUTE, async (service) =>
+  groupBy(await listLiveStates(service), ({ name }) => readTag(name)?.declaration),
+);
 
-const cachedLiveOps = cachedFor(MINUTE, listLiveOps);
+const cachedStopped = cachedFor(MINUTE, async (service) => {
+  const stopped = (await cachedScheduleStatuses(service)).filter(({ enabled }) => !enabled);
+  const schedules = await Promise.all(
+    stopped.map(({ name }) => readSchedule(service, name, findCachedSchedule)),
+  );
+  return schedules.filter((schedule) => schedule !== undefined);
+});
 
 export function offersSchedules(dialect: Dialect): boolean {
   return dialect.can("schedules") && dialect.can("readTemplates");
@@ -71,52 +90,81 @@ export async function observeSchedule(source: Source, step: ScheduleStep): Promi
   if (service && !offersSchedules(service.dialect)) return { now, service: facts };
   const inputs = step.action === "delete" ? undefined : step.inputs;
   const needsPin = inputs !== undefined && inputs.enabled !== false && !inputs.onHold;
-  const [schedule, template] = await Promise.all([
+  const reviewsFirstPin =
+    needsPin && source.phase === "review" && (step.action !== "update" || !step.prior.__pin);
+  const [schedule, template, allowsLists, stoppedSchedules] = await Promise.all([
     service && observeRemote(source, service, step, needsPin),
     needsPin ? observeTemplate(source, service, inputs) : undefined,
+    service && confirmsLines(service),
+    service && reviewsFirstPin ? cachedStopped(service) : undefined,
   ]);
-  return { now, service: facts, ...schedule, ...template };
+  return { now, service: facts && { ...facts, allowsLists }, ...schedule, ...template, stoppedSchedules };
 }
 
+/** A service that cannot give one schedule by its name may have pins too large to list. Its lines must do then. */
+export async function readSchedule(
+  service: Service,
+  name: string,
+  find: typeof findSchedule,
+): Promise<Schedule | undefined> {
+  return find(service, name).catch(async (error: unknown) => {
+    if (!failedWith(error, "malformed")) throw error;
+    const outline = await findScheduleOutline(service, name);
+    return outline && { ...outline, misread: [] };
+  });
+}
+
+/** Only the step that writes needs reads of that very moment. The others share lists. */
 async function observeRemote(
   { phase }: Source,
   service: Service,
   step: ScheduleStep,
-  needsScopes: boolean,
+  needsPin: boolean,
 ): Promise<Partial<ObservedSchedule>> {
   const name = visible((step.action === "delete" ? step.prior.state : step.inputs).scheduleName);
   if (name === undefined) return {};
-  const isPreview = isDryRun(phase);
-  const listLive = isPreview ? cachedLiveOps : needsScopes ? listLiveOps : listLiveStates;
-  const [all, pentests] = await Promise.all([
-    isPreview ? cachedSchedules(service) : listSchedules(service),
-    listLive(service),
+  const liveWith = async (declaration: string | undefined): Promise<Pentest[]> =>
+    phase === "apply"
+      ? findLiveByTag(service, declaration, { withScopes: false })
+      : ((await cachedLive(service)).get(declaration) ?? []);
+  const sharesList = phase !== "apply" && step.action === "update" && needsPin;
+  const [remote, own, names] = await Promise.all([
+    step.action === "create"
+      ? findSchedule(service, name)
+      : readSchedule(service, name, sharesList ? findCachedSchedule : findSchedule),
+    liveWith(scheduleTag(name).declaration),
+    step.action === "create" ? observeNames(service, name, step.replaces?.state.scheduleName) : undefined,
   ]);
-  const remote = all.find((other) => other.name === name) ?? null;
-  const fold = (text: string): string => text.trim().toLowerCase();
-  const oldName = step.action === "create" ? step.replaces?.state.scheduleName : undefined;
-  const live = launchedBy(name, pentests).map(async (op) => ({
-    op,
-    shown: needsScopes ? await readShownForm(service, op) : {},
-  }));
+  const runName = remote?.params?.form.opName;
+  const live = own.map(async (op): Promise<LiveLaunch> => {
+    // One that has the run's own name was launched with the pin that the run still holds.
+    if (!needsPin || op.name === runName) return { op, shown: {} };
+    // The list left its scopes out.
+    return { op, shown: await readShownForm(service, (await readPentest(service, op.opId)) ?? op) };
+  });
+  const untagged = remote?.params && !hasTagOf(name, runName) ? await liveWith(undefined) : [];
   return {
-    remote,
-    lookalike: all.find(
-      (other) => fold(other.name) === fold(name) && ![name, oldName].includes(other.name) && !other.isEmpty,
-    )?.name,
-    replaced: all.find((other) => other.name === oldName),
+    ...names,
+    remote: remote ?? null,
     live: await Promise.all(live),
-    strangers: remote ? strangersOf(remote, pentests) : [],
+    untaggedPentests: untagged.filter((pentest) => remote && mayHaveLaunched(remote, pentest)),
   };
 }
 
-/** Only the time at which a pentest was scheduled can tell that such a run launched it. */
-function strangersOf({ name, cron, params }: Schedule, live: Pentest[]): Pentest[] {
-  if (params === undefined || hasTagOf(name, params.form.opName)) return [];
-  return live.filter((pentest) => {
-    const at = Date.parse(pentest.scheduledAt ?? "");
-    return !readTag(pentest.name) && runsIn(cron, { start: at - LATE_MS, end: at + 1 }).length > 0;
-  });
+async function observeNames(
+  service: Service,
+  name: string,
+  oldName = name,
+): Promise<Pick<ObservedSchedule, "lookalike" | "replaced">> {
+  const fold = (text: string): string => text.trim().toLowerCase();
+  const alike = (await cachedScheduleStatuses(service)).filter(
+    (other) => fold(other.name) === fold(name) && other.name !== name && other.name !== oldName,
+  );
+  const outlines = await Promise.all(alike.map((other) => findScheduleOutline(service, other.name)));
+  return {
+    lookalike: outlines.find((other) => other?.isEmpty === false)?.name,
+    replaced: oldName === name ? undefined : ((await findScheduleOutline(service, oldName)) ?? null),
+  };
 }
 
 async function observeTemplate(
@@ -124,23 +172,17 @@ async function observeTemplate(
   service: Service | undefined,
   inputs: ScheduleInputs,
 ): Promise<Partial<ObservedSchedule>> {
-  const template = await observeLink(source, inputs);
-  if (service === undefined || "cause" in template) return { template };
-  // A template that this run changes keeps its name.
-  const { uuid } = template;
-  const name = template.name ?? (uuid && (await readTemplate(source, service, uuid))?.name);
-  return { template: { ...template, name }, catalogue: await getCatalogue(service) };
-}
-
-/** The pinned template, from the list that a refresh shares. It throws if the key is of another account. */
-export async function findOwnTemplate(state: ScheduleState, service: Service): Promise<Template | undefined> {
-  const last = lastPinOf(state);
-  const { template, companyName } =
-    state.template === undefined
-      ? { template: undefined, companyName: (await sessionUser(service)).companyName }
-      : await findCachedTemplate(service, state.template, last && opTypeOf(last.form));
-  const { baseUrl, dialect } = service;
-  const refused = unlessSameAccount(state, { service: { baseUrl, dialect, companyName } });
-  if (refused) throw toError(refused);
-  return template;
+  try {
+    const template = await observeLink(source, inputs);
+    if (service === undefined || "cause" in template) return { template };
+    // A template that this run changes keeps its name.
+    const { uuid } = template;
+    const name = template.name ?? (uuid && (await readTemplate(source, service, uuid))?.name);
+    const [catalogue, runners] = await Promise.all([getCatalogue(service), knownRunners(service)]);
+    return { template: { ...template, name }, catalogue, runners };
+  } catch (error) {
+    // A review reports the failure, and asks again without the service.
+    if (source.phase === "review" || !(error instanceof PentestError)) throw error;
+    return { template: error };
+  }
 }

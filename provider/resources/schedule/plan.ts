@@ -1,196 +1,452 @@
-/** Whether a schedule is written, left disabled or deleted. */
-
+/**
+ * Whether a schedule is written, suspended, left alone or deleted.
+ *
+ * The service's switch belongs to people, and the actions to the code. A schedule that is disabled is *stopped*, and
+ * no plan writes to it. One that must not launch is *suspended*: it stays enabled, without its run and its resume.
+ * @module
+ */
 import type { Schedule } from "../../api/operations/schedules";
-import { describeProblem } from "../../common/problem";
-import { quote } from "../../common/text";
+import type { PinnedParams } from "../../api/wire/params";
+import { PentestError } from "../../common/error";
+import { describeProblem, type Problem } from "../../common/problem";
+import { listSome, printable, quote, suggest } from "../../common/text";
 import { parseUrn } from "../../host/contract";
-import { holdBreaches } from "../../model/guardrails";
+import { isHidden } from "../../host/hidden";
+import { formatInstant } from "../../model/calendar";
+import { fullyKnown } from "../../model/form/partial";
+import { compareLaunch } from "../../model/form/shownForm";
+import type { Form } from "../../model/form/types";
+import { type Breach, describeFreeze, type Freeze, freezesOf, holdBreaches } from "../../model/guardrails";
 import {
-  CALLS_TO_DISABLE,
+  ACTIONS,
   type Call,
+  type Cron,
   callsToDelete,
+  callsToSuspend,
+  callsToWrite,
+  changedActions,
   compareHours,
   excess,
+  type FreezeSuspension,
+  hasStarts,
+  IDLE_PAUSE,
+  nextSuspension,
+  parseTiming,
+  sameLine,
   type Timing,
+  timetableOf,
+  unknownRunner,
+  WARNING_MARKS,
+  withCancellation,
 } from "../../model/schedule";
-import { isPaused } from "../../pentests/states";
-import { type Plan, type Prior, type Refusal, refusal, refusalOf } from "../definition";
+import type { LiveLaunch } from "../../pentests/launch";
+import { hasTagOf, scheduleTag } from "../../pentests/scheduled";
+import { staysPaused } from "../../pentests/states";
+import { readTag, tagName } from "../../pentests/tag";
+import { type CreateStep, type Plan, type Prior, type Refusal, refusal, refusalOf } from "../definition";
+import type { LinkedTemplate } from "../template/link";
 import { type ObservedSchedule, offersSchedules, type ScheduleStep } from "./observe";
-import { NOT_WRITTEN, strangerWarnings, unlessFree, unlessSameAccount } from "./planClaim";
-import { judgePin, type Pin, planPin } from "./planPin";
-import { planWrite, type WritePlan } from "./planWrite";
+import {
+  describePaths,
+  formToLaunch,
+  holdsPin,
+  isPinnedFromSameCode,
+  judgePin,
+  launchedFormOf,
+  type Pin,
+  planPin,
+} from "./pin";
 import {
   lastPinOf,
-  type Off,
   type ScheduleInputs,
   type ScheduleState,
+  type SuspensionReason,
   scheduleIdOf,
   secretFieldsOf,
-  timingOf,
+  writtenTimetable,
 } from "./state";
 
 /** What a create or an update starts from. */
-export interface Situation {
+interface Change {
   inputs: ScheduleInputs;
   prior?: ScheduleState;
   replaces?: Prior<ScheduleState>;
   observed: ObservedSchedule;
   /** As the service shows it, or else as state last saw it. Absent if there is none. */
-  existing?: Pick<Schedule, "enabled" | "cron" | "params" | "isEmpty">;
-  /** Absent while it cannot be seen. */
+  existing?: Pick<Schedule, "enabled" | "cron" | "params" | "isEmpty" | "misread">;
+  /** Absent while it cannot be seen, and if this service cannot take it. */
   timing?: Timing;
+  timingProblems: Problem[];
 }
 
-/** It ends up disabled, and no change is sent to it. */
-export interface OffPlan extends Plan, Situation {
-  action: "disable" | "leave";
-  off: Off;
+/** The run that the code asks for. */
+export interface WantedRun {
+  template: LinkedTemplate;
+  pin: Pin;
+  /** The form to launch, under its tagged name. */
+  params: PinnedParams;
+  /** What it launches now, or launched last, if that is known. It may hold secrets. */
+  launched?: Form;
+  isPinChanged: boolean;
+  breaches: Breach[];
+  /** Why it cannot be written as the code stands. */
+  refusal?: Refusal;
+}
+
+export interface Suspension {
+  reason: SuspensionReason;
+  warnings: string[];
+  freeze?: FreezeSuspension;
+}
+
+export interface ChangePlan extends Plan, Change {
+  /** `wait`: it is stopped, so nothing is written to it. */
+  action: "write" | "suspend" | "wait";
+  /** If there are none, only the record is rewritten. */
   calls: readonly Call[];
+  /** It is written only by `write`. Absent if the template was not needed, or could not be read. */
+  wanted?: WantedRun;
+  /** Why it is suspended, or would be if it were not stopped. */
+  suspension?: Suspension;
+  /** Those that govern it. */
+  freezes: Freeze[];
+  /** Why its live pentest is cancelled: it may reach more than the pin, or its schedule has gone from the portal. */
+  cancels?: "wider" | "orphaned";
 }
 
 export interface DeletePlan extends Plan {
-  /** `spare`: another resource holds it. `abandon`: Pulumi will not call `delete`. */
-  action: "delete" | "spare" | "abandon";
+  /** `leave`: it is stopped. `spare`: another resource holds it. `abandon`: Pulumi will not call `delete`. */
+  action: "delete" | "leave" | "spare" | "abandon";
   deleted: Prior<ScheduleState>;
   observed: ObservedSchedule;
   calls: readonly Call[];
 }
 
-export type SchedulePlan = WritePlan | OffPlan | DeletePlan;
+export type SchedulePlan = ChangePlan | DeletePlan;
 
+const NOT_WRITTEN = "The schedule was not changed.";
 const NOT_OFFERED =
   "This service has no operations for schedules, or none to read templates. Launch an Op from a scheduled pipeline instead.";
-const ENABLE_ANEW = "To enable it, apply enabled: false, and then enabled: true.";
-const STOPPED = `It was disabled outside the code, so it stays disabled, and any changes wait. ${ENABLE_ANEW}`;
+const STOPPED = `${WARNING_MARKS["schedule-stopped"]}: a person, or an earlier release, disabled it. It launches nothing, and any changes wait. To end that, run \`pulumi-pentest enable\` once, with its scheduleName or --all, and then \`pulumi up --refresh\`.`;
+const STOPPED_IN_PORTAL =
+  "It is disabled, so it launches nothing, and any changes wait. Its run is still the portal's: enable it there, and then run `pulumi up --refresh`.";
 
 export function planSchedule(step: ScheduleStep, observed: ObservedSchedule): SchedulePlan | Refusal {
   if (observed.service && !offersSchedules(observed.service.dialect)) return refusal(NOT_OFFERED);
   if (step.action === "delete") return planDelete(step.prior, observed);
-  const plan = planChange(step, observed);
-  if (plan.action === "refuse" || plan.prior || plan.existing?.isEmpty !== false || !observed.service)
-    return plan;
-  return { ...plan, adopts: scheduleIdOf(step.inputs.scheduleName, observed.service) };
+  if (step.action === "update") {
+    const { inputs, prior } = step;
+    const existing = observed.remote === undefined ? recalledSchedule(prior) : (observed.remote ?? undefined);
+    return (
+      refuseOtherAccount(prior, observed, inputs) ?? planChange(changeOf(inputs, observed, existing, prior))
+    );
+  }
+  return planCreate(step, observed);
 }
 
-function planChange(
-  step: Exclude<ScheduleStep, { action: "delete" }>,
+function changeOf(
+  inputs: ScheduleInputs,
   observed: ObservedSchedule,
-): WritePlan | OffPlan | Refusal {
-  const situation = situationOf(step, observed);
-  const { inputs, prior, existing } = situation;
-  const refused = prior ? unlessSameAccount(prior, observed, inputs) : unlessFree(situation);
-  if (refused) return refused;
-
-  if (inputs.enabled === false) return planOff(situation, "code");
-  const exists = prior !== undefined || existing?.isEmpty === false;
-  if (inputs.onHold) {
-    const hold = holdBreaches({ hold: "a secret", ...inputs.rules });
-    const warnings = hold.map((breach) => `It is disabled. ${describeProblem(breach)}`);
-    return (exists ? undefined : refusalOf(NOT_WRITTEN, hold)) ?? planOff(situation, "hold", warnings);
-  }
-  // Only what the code or the guardrails disabled is theirs to enable.
-  const isOursToEnable = prior?.disabledBy !== undefined && prior.disabledBy !== "outside";
-  const isStopped = existing
-    ? exists && !existing.enabled && !isOursToEnable
-    : prior?.disabledBy === "outside";
-  return isStopped ? planOff(situation, "outside", [STOPPED]) : planOn(situation);
+  existing: Change["existing"],
+  prior?: ScheduleState,
+): Change {
+  const allowsLists = observed.service?.allowsLists ?? !prior?.__lacksLists;
+  const { value: timing, problems: timingProblems } = parseTiming(inputs, observed.now, allowsLists);
+  return { inputs, prior, observed, existing, timing, timingProblems };
 }
 
-function situationOf(
-  step: Exclude<ScheduleStep, { action: "delete" }>,
+function recalledSchedule(state: ScheduleState): Change["existing"] {
+  const { cron, stopped, __startsPaused: startsPaused } = state;
+  const last = cron.run === undefined ? undefined : lastPinOf(state);
+  const params = last && { form: formToLaunch(last.form, { startsPaused }), isWhole: true };
+  return { enabled: !stopped, cron, params, isEmpty: Object.keys(cron).length === 0, misread: [] };
+}
+
+function planCreate(
+  step: CreateStep<ScheduleInputs, ScheduleState>,
   observed: ObservedSchedule,
-): Situation {
-  const { inputs } = step;
-  const timing = timingOf(inputs, observed.now);
-  if (step.action === "create") {
-    const { replaces } = step;
-    const isDeletedFirst = replaces?.state.scheduleName === inputs.scheduleName && !replaces.skipsDelete;
-    const rest = isDeletedFirst ? { ...observed, live: [] } : observed;
-    const existing = isDeletedFirst ? undefined : (observed.remote ?? undefined);
-    return { inputs, replaces, observed: rest, existing, timing };
-  }
-  const { prior } = step;
-  const { enabled, cron } = prior;
-  const last = lastPinOf(prior);
-  const recalled = {
-    enabled,
-    cron,
-    isEmpty: false,
-    params: last && { form: last.form, isWhole: !prior.stalePin },
+): ChangePlan | Refusal {
+  const { inputs, replaces, forced } = step;
+  const isDeletedFirst = replaces?.state.scheduleName === inputs.scheduleName && !replaces.outlives;
+  const found = observed.remote ?? undefined;
+  // The delete cancels its pentest, and takes its actions unless it is stopped.
+  const existing = isDeletedFirst && found?.enabled ? undefined : found;
+  const change = {
+    ...changeOf(inputs, isDeletedFirst ? { ...observed, live: [] } : observed, existing),
+    replaces,
   };
+  // Pulumi does not tell the provider of a forced replace, whose check therefore meets the old schedule.
+  const refused =
+    forced === undefined
+      ? (refuseBesideReplaced(step, observed) ?? refuseIfNameTaken(change))
+      : refuseIfNameTaken(forced === "hidden" ? { ...change, existing: found } : change);
+  const plan = refused ?? planChange(change);
+  if (plan.action === "refuse" || existing?.isEmpty !== false || !observed.service) return plan;
+  const notice = "Adopted the schedule that had this name already.";
+  return { ...plan, adopts: scheduleIdOf(inputs.scheduleName, observed.service), notice };
+}
+
+function planChange(change: Change): ChangePlan | Refusal {
+  const { inputs, prior, existing, observed } = change;
+  const { template } = observed;
+  const isRead = template !== undefined && !(template instanceof PentestError) && !("cause" in template);
+  const wanted = isRead ? wantedRun(change, template) : undefined;
+  const refused = isRead ? wanted?.refusal : template && unreadTemplate(template);
+  // While the new pin is not written, the old one is what a freeze must keep from attacking.
+  const last = wanted && !refused ? undefined : lastPinOf(prior);
+  const pins = [wanted?.pin, last && fullyKnown(last.form)].filter((pin) => pin !== undefined);
+  const freezes = [...new Set(pins.flatMap((pin) => freezesOf(inputs.rules ?? {}, pin)))];
+  const suspension = suspensionOf(change, wanted, freezes);
+  const plan = { ...change, wanted, suspension, freezes };
+  const mayAttack = observed.live?.some(({ op }) => !staysPaused(op.state));
+
+  if (existing?.enabled === false) {
+    const isPortals =
+      observed.remote?.params && !hasTagOf(inputs.scheduleName, observed.remote.params.form.opName);
+    const warnings = [isPortals ? STOPPED_IN_PORTAL : STOPPED, ...untaggedWarnings(observed)];
+    // A disabled schedule's pause does not fire, so nothing else would pause its pentest.
+    return { ...plan, action: "wait", calls: mayAttack ? [{ kind: "suspendLive" }] : [], warnings };
+  }
+  const lines = existing?.cron ?? {};
+  // No refusal may keep a schedule from a freeze.
+  if (refused && !(suspension?.freeze && hasStarts(lines))) return refused;
+  // The service forgets which pentest was a schedule's when the schedule goes, so a new one would never pause it.
+  const isOrphaned = existing?.isEmpty !== false;
+  if (wanted && !suspension) return planWrite({ ...plan, wanted }, isOrphaned);
+
+  const steps = callsToSuspend(lines);
+  const isSettled = steps.every(({ kind }) => kind === "suspendLive") && !mayAttack;
   return {
-    inputs,
-    prior,
-    observed,
-    timing,
-    existing: observed.remote === null ? undefined : (observed.remote ?? recalled),
+    ...plan,
+    action: "suspend",
+    calls: isSettled ? [] : isOrphaned ? cancelInPlaceOfPause(steps) : steps,
+    cancels: isOrphaned ? "orphaned" : undefined,
+    warnings: [...(suspension?.warnings ?? []), ...(refused?.reasons ?? []), ...untaggedWarnings(observed)],
   };
 }
 
-function planOn(situation: Situation): WritePlan | OffPlan | Refusal {
-  const { inputs, prior, existing, observed, timing } = situation;
-  const { template = { form: {}, unknown: [] }, now } = observed;
-  const secretFields = secretFieldsOf(inputs, prior);
-  if ("cause" in template) return refusalOf(NOT_WRITTEN, [template]) ?? refusal(NOT_WRITTEN);
-  const pin = planPin(inputs, prior, template, observed);
-  const isAskedFor = prior?.__pin === undefined || prior.disabledBy === "code";
-  if (pin.obstacle && !isAskedFor)
-    return planOff(situation, "outside", [`It is disabled. ${describeProblem(pin.obstacle)} ${ENABLE_ANEW}`]);
-
-  const { rules = {} } = inputs;
-  const found = judgePin(rules, pin, timing?.cron, now);
-  const isRefusable = isAskedFor || (prior?.disabledBy === undefined && widens(situation, pin));
-  const problems = [...(pin.obstacle ? [pin.obstacle] : pin.problems), ...(isRefusable ? found : [])];
-  const refused = refusalOf(NOT_WRITTEN, problems, secretFields);
-  if (refused) return refused;
-  // An emergency stop passes over a disabled schedule, so an edit in the portal must not be what enables it.
-  const lacksCure = found.length === 0 && prior?.disabledBy === "breach" && !existing?.enabled && pin.ceiling;
-  const standing = lacksCure ? judgePin(rules, { ...pin, form: lacksCure }, timing?.cron, now) : found;
-  const warnings = standing.map(
-    (breach) =>
-      `It is disabled until the code meets the guardrails. ${describeProblem(breach, secretFields)}`,
-  );
-  return standing.length > 0 ? planOff(situation, "breach", warnings) : planWrite(situation, pin, template);
+/** Whether a schedule is suspended follows from the code, the guardrails, the template and the clock alone. */
+function suspensionOf(
+  { inputs, prior, observed: { now } }: Change,
+  wanted: WantedRun | undefined,
+  freezes: Freeze[],
+): Suspension | undefined {
+  const { rules = { isSecret: true } } = inputs;
+  const because = (reason: SuspensionReason, lead: string, problems: Problem[]): Suspension => ({
+    reason,
+    warnings: problems.map((problem) => `${lead} ${describeProblem(problem, secretFieldsOf(inputs, prior))}`),
+  });
+  if (inputs.enabled === false) return { reason: "code", warnings: [] };
+  if (inputs.onHold) return because("hold", "It is suspended.", holdBreaches({ hold: "", ...rules }));
+  const freeze = nextSuspension(freezes, now);
+  if (freeze && freeze.start <= now) {
+    const until = `${describeFreeze(freeze.freeze)}, until the first up after ${formatInstant(freeze.end, freeze.freeze.timeZone)}`;
+    return {
+      reason: "freeze",
+      freeze,
+      warnings: [`${WARNING_MARKS["schedule-suspended"]} ${rules.isSecret ? "a freeze" : until}.`],
+    };
+  }
+  if (wanted?.pin.obstacle) return because("template", "It is suspended.", [wanted.pin.obstacle]);
+  if (wanted?.breaches.length)
+    return because("breach", "It is suspended until it meets the guardrails.", wanted.breaches);
+  return undefined;
 }
 
-/** Whether a change goes beyond the last pin, or the last hours. No guardrail refuses one that does not. */
-function widens({ prior, timing, observed }: Situation, pin: Pin): boolean {
-  const last = lastPinOf(prior);
-  if (last === undefined || pin.ceiling === undefined || timing === undefined) return false;
-  const before = { cron: prior?.__writtenCron ?? {}, maximumRunTime: last.form.maximumRunTime };
-  const after = { cron: timing.cron, maximumRunTime: pin.form.maximumRunTime };
+function wantedRun(change: Change, template: LinkedTemplate): WantedRun {
+  const { inputs, prior, existing, observed, timing } = change;
+  const pin = planPin(inputs, prior, template, observed);
+  const form = formToLaunch(pin.form, timing);
+  const opName = tagName(
+    form.opName ?? parseUrn(inputs.declaredAs).name,
+    scheduleTag(inputs.scheduleName, form),
+  );
+  const params = { templateName: template.name, form: { ...form, opName } };
+  // Where the pin cannot be seen, it is known to stay only if the template's code does.
+  const isPinChanged = pin.isExact
+    ? !holdsPin(existing?.params, params, observed.remote !== undefined)
+    : !isPinnedFromSameCode(prior, inputs);
+  const launched = existing?.params ? launchedFormOf(existing.params, template) : lastPinOf(prior)?.form;
+
+  const breaches = pin.obstacle ? [] : judgePin(inputs.rules ?? {}, pin, timing, observed.now);
+  // What was never written is refused. What was is suspended, unless the code has taken it further since.
+  const isNew = prior?.__pin === undefined;
+  const problems = [
+    ...change.timingProblems,
+    ...(pin.obstacle ? (isNew ? [pin.obstacle] : []) : pin.problems),
+    ...(breaches.length > 0 && (isNew || widens(change, pin)) ? breaches : []),
+  ];
+  const refused = refusalOf(NOT_WRITTEN, problems, secretFieldsOf(inputs, prior));
+  return { template, pin, params, launched, isPinChanged, breaches, refusal: refused };
+}
+
+function widens({ prior, timing, observed }: Change, pin: Pin): boolean {
+  const [last, before] = [lastPinOf(prior), writtenTimetable(prior)];
+  if (last === undefined || before === undefined || !pin.isExact || timing === undefined) return false;
+  const after = timetableOf(timing.cron, formToLaunch(pin.form, timing));
   return (
     excess(pin.form, last.form).length > 0 || compareHours(before, after, observed.now).gained.length > 0
   );
 }
 
-function planOff(situation: Situation, off: Off, reasons: string[] = []): OffPlan | Refusal {
-  const { existing, prior, timing, observed } = situation;
-  const plan = { ...situation, off, warnings: [...reasons, ...strangerWarnings(observed)] };
-  if (existing?.enabled) return { ...plan, action: "disable", calls: CALLS_TO_DISABLE };
-  // The first action makes a schedule that is enabled, so one that is to be disabled gets only its stops.
-  const stops = (existing || prior ? [] : (["pause", "cancel"] as const)).flatMap((action): Call[] => {
-    const line = timing?.cron[action];
-    return line === undefined ? [] : [{ kind: "write", action, line }];
-  });
-  // Nothing else will pause it, as a disabled schedule's pause does not fire.
-  const isAttacking = observed.live?.some(({ op }) => !isPaused(op.state));
-  const calls: Call[] = [
-    ...(isAttacking ? [{ kind: "pauseLive" as const }] : []),
-    ...(stops.length > 0 ? [...stops, { kind: "disable" as const }] : []),
-  ];
-  return { ...plan, action: "leave", calls };
+function planWrite(
+  plan: Omit<ChangePlan, "action" | "calls"> & { wanted: WantedRun },
+  isOrphaned: boolean,
+): ChangePlan | Refusal {
+  const { inputs, prior, existing, observed, timing, wanted } = plan;
+  const { pin, params, launched, isPinChanged } = wanted;
+  const isOthers = !prior && existing?.params && pin.isExact && pin.rest === undefined && isPinChanged;
+  if (isOthers && !inputs.adopt) return nameTaken(inputs);
+  const [untagged] = untaggedWarnings(observed);
+  if (untagged) return refusal(`${NOT_WRITTEN} ${untagged}`);
+
+  const isNarrowed = pin.isExact && launched !== undefined && excess(launched, pin.form).length > 0;
+  const reachesMore = ({ op, shown }: LiveLaunch): boolean =>
+    compareLaunch(pin, shown).wider.length > 0 ||
+    (!launched && pin.isExact && readTag(op.name)?.inputs !== readTag(params.form.opName)?.inputs);
+  const isWider = isNarrowed || observed.live?.some(reachesMore);
+
+  // A line that fires at other times than it says is written again, as if it were another.
+  const misread = (existing?.misread ?? []).map((action) => [action, "misread"]);
+  const held: Cron = { ...existing?.cron, ...Object.fromEntries(misread) };
+  const lines = timing?.cron ?? held;
+  const isSameHours = (): boolean => {
+    const { gained, lost } = compareHours({ cron: held }, { cron: lines }, observed.now);
+    return gained.length + lost.length === 0;
+  };
+  const isPauseOnly = String(changedActions(held, lines)) === "pause";
+  const writes = callsToWrite(held, lines, { isPinChanged, isSameHours: isPauseOnly && isSameHours() });
+  return {
+    ...plan,
+    action: "write",
+    calls: isOrphaned ? cancelInPlaceOfPause(writes) : isWider ? withCancellation(writes) : writes,
+    cancels: isOrphaned ? "orphaned" : isWider ? "wider" : undefined,
+    warnings: [...keptWarnings(pin.kept), ...runnerWarnings(plan, pin)],
+  };
+}
+
+function cancelInPlaceOfPause(calls: readonly Call[]): Call[] {
+  return [{ kind: "cancelLive" }, ...calls.filter((call) => "action" in call)];
 }
 
 function planDelete(deleted: Prior<ScheduleState>, observed: ObservedSchedule): DeletePlan | Refusal {
   const { holder, remote } = observed;
   const plan = { deleted, observed, calls: [] };
+  const name = quote(deleted.state.scheduleName);
   if (holder) {
-    const notice = `The schedule ${quote(deleted.state.scheduleName)} was not deleted, as ${quote(parseUrn(holder).name)} holds it now.`;
+    const notice = `The schedule ${name} was not deleted, as ${quote(parseUrn(holder).name)} holds it now.`;
     return { ...plan, action: "spare", notice };
   }
   if (deleted.skipsDelete) return { ...plan, action: "abandon" };
-  const calls = callsToDelete(remote?.cron ?? {}, remote?.enabled === false);
-  const warnings = strangerWarnings(observed);
-  return unlessSameAccount(deleted.state, observed) ?? { ...plan, action: "delete", calls, warnings };
+  const refused = refuseOtherAccount(deleted.state, observed);
+  if (refused) return refused;
+  const warnings = untaggedWarnings(observed);
+  const isStopped = remote === undefined ? deleted.state.stopped : remote?.enabled === false;
+  if (!isStopped) return { ...plan, action: "delete", calls: callsToDelete(remote?.cron ?? {}), warnings };
+  const notice = `The schedule ${name} is stopped, so it stays in the portal, disabled. Enabling it there would start it again; \`pulumi-pentest enable\` takes its run away first.`;
+  return { ...plan, action: "leave", calls: [{ kind: "cancelLive" }], warnings, notice };
+}
+
+/** A new name never doubles an attack, and never takes the place of a schedule that was stopped. */
+function refuseBesideReplaced(
+  { inputs, replaces }: CreateStep<ScheduleInputs, ScheduleState>,
+  { replaced, remote }: ObservedSchedule,
+): Refusal | undefined {
+  if (replaces === undefined || replaces.state.scheduleName === inputs.scheduleName) return undefined;
+  const old = replaced === undefined ? recalledSchedule(replaces.state) : replaced;
+  const name = quote(replaces.state.scheduleName);
+  if (old?.enabled === false && inputs.enabled !== false && remote?.enabled !== false) {
+    return refusal(
+      `The schedule ${name} is stopped, and giving it another scheduleName would undo that. Keep the name until \`pulumi-pentest enable\` has ended the stop.`,
+    );
+  }
+  if (!replaces.outlives || !old?.enabled || !hasStarts(old.cron)) return undefined;
+  return refusal(
+    `retainOnDelete would keep the schedule ${name} launching beside the new one. A parent or a transform can set that option too. Put the old scheduleName back, and apply that without the option or with enabled: false. Then change the name.`,
+  );
+}
+
+/** Creating never overwrites. It takes over only what an interrupted run, or an earlier resource, has left. */
+function refuseIfNameTaken({ inputs, observed, existing, timing }: Change): Refusal | undefined {
+  if (observed.lookalike !== undefined && !existing) {
+    return refusal(
+      `scheduleName: differs only in case or spaces from the schedule ${quote(observed.lookalike)}, which the service might overwrite. Write that name with adopt: true, or choose another.`,
+    );
+  }
+  if (existing === undefined || existing.isEmpty || timing === undefined || inputs.adopt) return undefined;
+  const { cron, params, enabled } = existing;
+  if (params !== undefined && !hasTagOf(inputs.scheduleName, params.form.opName)) return nameTaken(inputs);
+  const singlePause = parseTiming({ ...inputs, pauseHourly: false }, observed.now).value?.cron.pause;
+  const isOurLine = (action: (typeof ACTIONS)[number]): boolean =>
+    [undefined, timing.cron[action], ...(action === "pause" ? [IDLE_PAUSE, singlePause] : [])].some((line) =>
+      sameLine(cron[action], line),
+    );
+  return !enabled || (Object.keys(cron).length > 0 && ACTIONS.every(isOurLine))
+    ? undefined
+    : nameTaken(inputs);
+}
+
+function nameTaken({ scheduleName }: ScheduleInputs): Refusal {
+  return refusal(
+    `scheduleName: ${quote(scheduleName)} is already taken by a schedule with other actions. Nothing was overwritten. Set adopt: true to take it over, or choose another scheduleName.`,
+  );
+}
+
+/** In another account the schedule would look gone, and go on launching unwatched. */
+export function refuseOtherAccount(
+  prior: ScheduleState,
+  { service, remote }: Pick<ObservedSchedule, "service" | "remote">,
+  inputs?: ScheduleInputs,
+): Refusal | undefined {
+  if (service === undefined) return undefined;
+  const name = quote(prior.scheduleName);
+  if (service.companyName !== prior.companyName) {
+    return refusal(
+      `The schedule ${name} belongs to ${quote(prior.companyName ?? "")}, and this key is for ${quote(service.companyName ?? "")}. Use that account's key, or run \`pulumi state delete\` if it is gone.`,
+    );
+  }
+  const hasMoved = inputs && !isHidden(prior.connection) && prior.connection.baseUrl !== service.baseUrl;
+  // A suspended schedule has no run to carry its tag.
+  const isHere = remote?.params
+    ? hasTagOf(prior.scheduleName, remote.params.form.opName)
+    : remote?.isEmpty === false && !hasStarts(prior.cron);
+  if (!hasMoved || isHere) return undefined;
+  return refusal(
+    `connection.baseUrl: ${service.baseUrl} does not have the schedule ${name}, which would go on launching where it is. Move it with \`pulumi up --replace '${printable(inputs.declaredAs)}'\`.`,
+  );
+}
+
+function unreadTemplate(template: NonNullable<ObservedSchedule["template"]>): Refusal {
+  const reasons =
+    template instanceof PentestError
+      ? [template.message]
+      : "cause" in template
+        ? [describeProblem(template)]
+        : [];
+  return { ...refusal(NOT_WRITTEN), reasons };
+}
+
+function untaggedWarnings({ untaggedPentests = [] }: ObservedSchedule): string[] {
+  if (untaggedPentests.length === 0) return [];
+  const ids = untaggedPentests.map(({ opId }) => printable(opId));
+  return [
+    `It may have launched the live pentest ${listSome(ids)}, which has no tag to tell by, so nothing here can pause or cancel it. Let it finish, or run \`pulumi-pentest stop ${ids[0]}\`.`,
+  ];
+}
+
+function keptWarnings(kept: readonly string[]): string[] {
+  if (kept.length === 0) return [];
+  return [
+    `The portal has changed ${describePaths(kept)} of its template, in a way that only code may. The schedule keeps its own values until the OpTemplate declares those.`,
+  ];
+}
+
+function runnerWarnings({ inputs, prior, observed: { runners } }: Change, pin: Pin): string[] {
+  const unknown = unknownRunner(pin.form, runners);
+  if (unknown === undefined) return [];
+  const { field, value, candidates } = unknown;
+  const cause = `${WARNING_MARKS["runner-unknown"]}, so no pentest would start`;
+  const fix = "Check it in the portal.";
+  const problem = { field, value: quote(value), cause, fix, exactFix: suggest(value, candidates, fix) };
+  return [describeProblem(problem, secretFieldsOf(inputs, prior))];
 }

@@ -1,27 +1,30 @@
+/** What a schedule's inputs and state hold. Where the service can be asked, no member says what `up` may do. */
 import { z } from "zod";
 import { digest } from "../../common/digest";
-import { canonicalJson, type JsonObject } from "../../common/values";
+import type { JsonObject } from "../../common/values";
 import { visible } from "../../host/hidden";
 import { INPUT_FIELDS } from "../../model/form/fields";
 import type { RemoteForm } from "../../model/form/flags";
-import { type LastPin, parseTiming, type Timing } from "../../model/schedule";
-import { type CommonState, type RecordedInputs, readInputs, readState } from "../recorded";
+import { type LastPin, type Timetable, timetableOf } from "../../model/schedule";
+import { type CommonState, type RecordedInputs, readInputs, readRules, readState } from "../recorded";
 import { declaredForm, linkSchema } from "../template/link";
 import { unpackRemoteForm } from "../template/packedForm";
 
 /** A string is a value that cannot be seen. */
 const toggle = z.union([z.boolean(), z.string()]).optional();
 const revision = z.union([z.number(), z.string()]).optional();
+const mark = z.literal(true).optional();
 
 const inputSchema = linkSchema.extend({
   scheduleName: z.string(),
   startOn: z.unknown().optional(),
   window: z.unknown().optional(),
   cron: z.unknown().optional(),
+  pauseHourly: toggle,
   enabled: toggle,
   adopt: toggle,
   /** The guardrails have a `hold`. A review must know that much even if they are secret. */
-  onHold: z.literal(true).optional(),
+  onHold: mark,
   /** How often the template's code has changed. If that is secret, this tells a review as much, and no more. */
   __templateRevision: revision,
 });
@@ -29,23 +32,31 @@ const inputSchema = linkSchema.extend({
 const line = z.string().optional();
 const cron = z.object({ run: line, pause: line, resume: line, cancel: line });
 
-/** Why a schedule is disabled. `outside` is by anyone or anything but this program and its guardrails. */
-const OFF = ["code", "hold", "breach", "outside"] as const;
+/** `code` is `enabled: false`. `template` is one that the portal has left with nothing that a pin can hold. */
+const suspensionReason = z.enum(["code", "hold", "freeze", "breach", "template"]);
 
 const stateSchema = z.object({
   scheduleName: z.string(),
   /** Its name and its account. */
   scheduleId: z.string(),
-  /** These four are as the service last showed them. An absent output is unknown in a preview, so null is used. */
+  /** These five are as the service last showed them. An absent output is unknown in a preview, so null is used. */
   cron,
+  /** It would launch: it is not stopped, and has a run. */
   enabled: z.boolean(),
+  stopped: mark,
   lastTriggeredAt: z.string().nullish(),
   lastError: z.string().nullish(),
-  disabledBy: z.enum(OFF).optional(),
+  /** Why the last `up` wanted it suspended, for `drift`. */
+  suspendedFor: suspensionReason.optional(),
+  suspendedUntil: z.string().nullish(),
   /** For showing its hours. */
   timeZone: z.string(),
-  /** The JSON of the guardrails' freezes, for `drift`. Under this key it stays a secret if the input is one. */
+  /** The JSON of the freezes that govern it, for `drift`. Under this key it stays a secret if the input is one. */
   __guardrails: z.string().optional(),
+  /** While it is stopped or suspended: a digest of the inputs that wait, so that a change to them is reviewed. */
+  __waiting: z.string().optional(),
+  /** The service confirms no cron line. A preview without a key needs that to work out the same lines. */
+  __lacksLists: mark,
 
   /** The rest describes the last pin that was judged and written, and changes only with that. */
   template: z.string().optional(),
@@ -53,18 +64,14 @@ const stateSchema = z.object({
   __templateForm: z.string().optional(),
   /** Packed, with its flags' risks. */
   __pin: z.string().optional(),
-  __writtenCron: cron.optional(),
-  /** A digest of the template's whole form, as its own state had it. */
-  __templateSeen: z.string().optional(),
-  /** Those three hold a secret. */
+  /** Those two hold a secret. */
   sealed: z.boolean().optional(),
-  /** Where the portal has taken the template further than the pin. */
-  kept: z.array(z.string()).optional(),
-  /** The service holds another pin, or the template has narrowed since. */
-  stalePin: z.literal(true).optional(),
+  __writtenCron: cron.optional(),
+  /** Its hours, and not its template, make it launch paused. */
+  __startsPaused: mark,
 });
 
-export type Off = (typeof OFF)[number];
+export type SuspensionReason = z.infer<typeof suspensionReason>;
 export type ScheduleInputs = z.infer<typeof inputSchema> & RecordedInputs;
 export type ScheduleState = z.infer<typeof stateSchema> & CommonState;
 
@@ -72,19 +79,21 @@ export function readScheduleInputs(properties: JsonObject): ScheduleInputs {
   return readInputs(inputSchema, properties);
 }
 
+/** An earlier release disabled what is now suspended, and noted why in `disabledBy`. Such a schedule is stopped. */
 export function readScheduleState(properties: JsonObject): ScheduleState {
-  return readState(stateSchema, properties);
+  const state = readState(stateSchema, properties);
+  if (!properties.disabledBy) return state;
+  const suspendedFor = suspensionReason.safeParse(properties.disabledBy).data;
+  return { ...state, suspendedFor, stopped: state.enabled ? undefined : true };
 }
 
 export function scheduleSecretKeys(properties: JsonObject): string[] {
-  // The service's error may quote the form.
-  const copies = properties.sealed === true ? ["__templateForm", "__pin", "__templateSeen", "lastError"] : [];
-  return properties.templateSealed === true ? ["__templateForm"] : copies;
-}
-
-/** Absent while it cannot be seen. */
-export function timingOf({ startOn, window, cron }: ScheduleInputs, now: number): Timing | undefined {
-  return parseTiming({ startOn, window, cron }, now).value;
+  if (properties.templateSealed === true) return ["__templateForm"];
+  return [
+    // The service's error may quote the form.
+    ...(properties.sealed === true ? ["__templateForm", "__pin", "lastError"] : []),
+    ...(readRules(properties)?.isSecret ? ["suspendedUntil"] : []),
+  ];
 }
 
 /** The last pin that was judged, unless there is none or it cannot be seen. */
@@ -94,20 +103,23 @@ export function lastPinOf(state: ScheduleState | undefined): (LastPin & RemoteFo
   return pin && code && { ...pin, code };
 }
 
+/** When it was to attack, as it was last written. */
+export function writtenTimetable(state: ScheduleState | undefined): Timetable | undefined {
+  const timetable = state?.__writtenCron && timetableOf(state.__writtenCron, lastPinOf(state)?.form);
+  return timetable && { ...timetable, startPaused: state.__startsPaused ?? timetable.startPaused };
+}
+
+export function waitingDigest(inputs: ScheduleInputs): string {
+  const { template, __templateRevision, startOn, window, cron, pauseHourly, enabled, onHold } = inputs;
+  return digest([template, __templateRevision, startOn, window, cron, pauseHourly, enabled, onHold], 12);
+}
+
 /** The fields of the pin that no message may quote. Nothing says which of a template's are secret. */
 export function secretFieldsOf({ templateSealed }: ScheduleInputs, prior?: ScheduleState): readonly string[] {
   return templateSealed === true || prior?.sealed ? INPUT_FIELDS : [];
 }
 
-export function freezesOf({ rules }: ScheduleInputs): string | undefined {
-  return rules?.freezes?.length ? canonicalJson({ freezes: rules.freezes }) : undefined;
-}
-
-export function digestOf(value: unknown): string {
-  return digest(value, 12);
-}
-
 /** Two accounts may each have a schedule of one name. */
 export function scheduleIdOf(name: string, account: { baseUrl: string; companyName?: string }): string {
-  return `${name}#${digestOf([account.baseUrl, account.companyName, name])}`;
+  return `${name}#${digest([account.baseUrl, account.companyName, name], 12)}`;
 }
