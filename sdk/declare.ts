@@ -31,26 +31,24 @@ export interface ResourceSpec {
   ): pulumi.CustomResourceOptions;
 }
 
-/** The arguments for the constructor of `pulumi.dynamic.Resource`. */
-export function declare(spec: ResourceSpec): ConstructorParameters<typeof pulumi.dynamic.Resource> {
+/** The arguments for the constructor of `pulumi.CustomResource`. */
+export function declare(spec: ResourceSpec): ConstructorParameters<typeof pulumi.CustomResource> {
   const { type, name, args, opts } = spec;
   // A transformation may add a secret, another template or an option, so the work is done after them all.
   const last = afterAllTransformations((transformed) => complete(spec, transformed.props, transformed.opts));
   const { template }: pulumi.Inputs = args;
   const props = pulumi.CustomResource.isInstance(template) ? { ...args, template: template.id } : { ...args };
   return [
-    stubOf(type),
+    typeToken(type),
     name,
     props,
     { ...opts, transformations: [last, ...(opts.transformations ?? [])] },
-    MODULE,
-    type,
   ];
 }
 
 function complete(
   spec: ResourceSpec,
-  { __provider, ...written }: pulumi.Inputs,
+  written: pulumi.Inputs,
   opts: pulumi.CustomResourceOptions,
 ): pulumi.ResourceTransformationResult {
   const { type, name, inputNames, outputNames, insteadOfImport, finish } = spec;
@@ -92,7 +90,7 @@ function complete(
   const finalOpts = finish?.(inputs, opts, context, written.connection) ?? opts;
   // Pulumi makes an output of each property. Inputs come second, so that those of the same name win.
   const outputs = Object.fromEntries(outputNames.map((output) => [output, undefined]));
-  return { props: { ...outputs, ...inputs, context, __provider }, opts: finalOpts };
+  return { props: { ...outputs, ...inputs, context, __provider: stubOf(type) }, opts: finalOpts };
 }
 
 function readConfig(): Config {

@@ -45,7 +45,7 @@ const OPTIONAL_OUTPUTS = [
  * const op = new pentest.Op("release", { template: internal, triggers: ["v1.4.0"] });
  * export const agent_script_url = op.agentScriptUrl;
  */
-export class Op extends pulumi.dynamic.Resource {
+export class Op extends pulumi.CustomResource {
   /** The pentest's id, for `pulumi-pentest wait` and the look-ups. */
   declare readonly opId: pulumi.Output<string>;
   /** Its name in the portal, with the launch tag. */

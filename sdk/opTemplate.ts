@@ -26,10 +26,10 @@ export interface OpTemplateArgs extends FormArgs {
 }
 
 // Gives the class one typed and documented output for each form field.
-const DynamicResource: abstract new (...args: never) => object = pulumi.dynamic.Resource;
-const Base = DynamicResource as abstract new (
-  ...args: ConstructorParameters<typeof pulumi.dynamic.Resource>
-) => pulumi.dynamic.Resource & FormOutputs;
+const Resource: abstract new (...args: never) => object = pulumi.CustomResource;
+const Base = Resource as abstract new (
+  ...args: ConstructorParameters<typeof pulumi.CustomResource>
+) => pulumi.CustomResource & FormOutputs;
 
 /**
  * A stored pentest configuration. The code owns the fields and flags that it declares, and the portal owns

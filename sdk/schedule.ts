@@ -82,7 +82,7 @@ const OPTIONAL_OUTPUTS = ["suspendedUntil", "lastTriggeredAt", "lastError"];
  *   window: { days: "Mon-Thu", from: "22:00", to: "05:00", timeZone: "Europe/Berlin" },
  * });
  */
-export class Schedule extends pulumi.dynamic.Resource {
+export class Schedule extends pulumi.CustomResource {
   /** Its name in the portal. */
   declare readonly scheduleName: pulumi.Output<string>;
   /** The lines that the service holds, in UTC. Changes wait while it is stopped or suspended. */

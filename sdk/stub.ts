@@ -1,28 +1,19 @@
-import type * as pulumi from "@pulumi/pulumi";
 import type { ResourceType } from "../provider/resources/registry";
 
 const ADVICE =
-  "pulumi-pentest is not in the project's folder: make it a direct, unbundled dependency there, and give an inline program that workDir.";
-
-const stubs = new Map<ResourceType, pulumi.dynamic.ResourceProvider>();
+  "pulumi-pentest is not in the project's folder: make it a direct, unbundled dependency there (an inline program's workDir).";
 
 /**
- * The provider as Pulumi serializes it, twice, into every resource's state. Refresh and destroy run that
- * saved text, so it holds no logic: it loads whichever release is installed.
+ * The input `__provider`: the text of a module whose `handler` gives Pulumi's dynamic host its provider. State holds
+ * it twice for each resource, and refresh and destroy run that saved text. So it is short, and has no logic: it loads
+ * whichever release is installed.
  *
- * - It is made from text, which a bundler or a coverage tool leaves alone.
- * - The host shares the object before `configure` returns, so the methods are copied without any await.
- * - The host takes a missing method for success, which would drop a live pentest from state. So if the
- *   package cannot be loaded, every method throws.
- * - There is one object for each type, as Pulumi caches the serialization by identity.
+ * `pulumi.dynamic.Resource` would make this text from a closure. That takes a second of each run, and more than
+ * triples its size.
  */
-export function stubOf(type: ResourceType): pulumi.dynamic.ResourceProvider {
-  const body =
-    `"use strict";try{Object.assign(this,require("pulumi-pentest/provider").load("${type}"))}catch(e){` +
-    `for(const m of"check diff create read update delete".split(" "))` +
-    `this[m]=()=>Promise.reject(Object.assign(Error(${JSON.stringify(`${ADVICE} `)}+e.message.split("\\n")[0]),{stack:""}))}`;
-  // The other methods come from `configure`.
-  const stub = stubs.get(type) ?? Object({ configure: new Function(body) });
-  stubs.set(type, stub);
-  return stub;
+export function stubOf(type: ResourceType): string {
+  const load = `return require("pulumi-pentest/provider").load("${type}")`;
+  // The host prints an error's stack, which would only hide the advice.
+  const fail = `throw Object.assign(Error(\`${ADVICE} \${e.message.split("\\n")[0]}\`),{stack:""})`;
+  return `exports.handler=()=>{try{${load}}catch(e){${fail}}}`;
 }
