@@ -5,6 +5,7 @@ import { about, parseUrn, STANDING_BREACH, splitWarning, UNACCEPTED } from "../h
 import { mergeCatalogues } from "../model/form/flags";
 import type { Remark } from "../model/risk/remark";
 import { remark } from "../model/risk/remark";
+import { WARNING_MARKS } from "../model/schedule";
 import { RESOURCE_TYPES } from "../resources/registry";
 import { Run } from "../resources/run";
 import { Accounts } from "./accounts";
@@ -79,10 +80,13 @@ function actionOf({ action }: ReadStep, remarks: Remark[]): Entry["action"] {
   return action === "create" && remarks.some(isAdoption) ? "adopt" : action;
 }
 
-/** The warnings that are remarks too. Where the review could not make the remark itself, the warning becomes one. */
+/** Words by which to know a warning that the review may have said already, as a remark of that kind. */
+const MARKS = { ...WARNING_MARKS, "guardrail-breach": STANDING_BREACH, unaccepted: UNACCEPTED };
+
+/** These are about an unchanged template. Where the review could not make the remark itself, the warning becomes one. */
 const GRADED = [
-  { start: STANDING_BREACH, level: "danger", kind: "guardrail-breach" },
-  { start: UNACCEPTED, level: "caution", kind: "unaccepted" },
+  { level: "danger", kind: "guardrail-breach" },
+  { level: "caution", kind: "unaccepted" },
 ] as const;
 
 function gradeWarnings(all: string[], entries: Entry[]): Pick<Assessment, "entries" | "warnings"> {
@@ -90,15 +94,16 @@ function gradeWarnings(all: string[], entries: Entry[]): Pick<Assessment, "entri
   const said = new Set(entries.flatMap(({ urn, remarks }) => remarks.map(({ kind }) => about(urn, kind))));
   for (const warning of all) {
     const { name = "", message } = splitWarning(warning);
-    const grade = GRADED.find(({ start }) => message.startsWith(start));
-    if (grade === undefined) graded.warnings.push(warning);
-    else if (!said.has(warning.replace(message, () => grade.kind))) {
-      const subject = { urn: "", type: "OpTemplate", noun: "template", action: "unchanged" } as const;
+    const [kind] = Object.entries(MARKS).find(([, words]) => message.includes(words)) ?? [];
+    if (kind && said.has(`"${name}": ${kind}`)) continue;
+    const grade = GRADED.find((other) => other.kind === kind);
+    const subject = { urn: "", type: "OpTemplate", noun: "template", action: "unchanged" } as const;
+    if (grade)
       graded.entries.push({
         ...toEntry(subject, [remark(grade.level, grade.kind, verbatim(message))]),
         name,
       });
-    }
+    else graded.warnings.push(warning);
   }
   return graded;
 }

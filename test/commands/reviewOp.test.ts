@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { op, SCOPE, secret, template, uuid } from "../support/declarations";
+import { op, SCOPE, secret, template } from "../support/declarations";
 import { NO_KEY, review } from "../support/review";
 import { Simulator } from "../support/simulator";
 
@@ -53,7 +53,12 @@ describe("review grades an Op", () => {
   });
 
   it("caution: a replace, a cancellation and a resume; info: an op that has stopped", async () => {
-    const paused = { template: t, runnerUuid: uuid(1), startPaused: true, passwordsToSpray: ["p"] };
+    const paused = {
+      template: t,
+      runnerUuid: sim.portal.runners[0].uuid,
+      startPaused: true,
+      passwordsToSpray: ["p"],
+    };
     await sim.up([t, op(paused)]);
     const again = await review(sim, [t, op({ ...paused, triggers: [2] })]);
     assert.match(

@@ -148,6 +148,20 @@ describe("review and up agree", () => {
     assert.deepEqual((await sim.fails(next, /no operation to cancel/)).sent, []);
   });
 
+  it("that a misspelt Runner would start nothing", async () => {
+    const sim = new Simulator();
+    const program = [op({ ...SCOPE, runnerName: "sandbox-runer" })];
+    const { text, warnings } = await review(sim, program);
+    assert.deepEqual(
+      [/no Runner sandbox-runer.*Did you mean sandbox-runner/.test(text), warnings],
+      [true, []],
+    );
+    assert.match(
+      (await sim.run(program)).warnings.join(),
+      /is not a Runner of this account.*Did you mean sandbox-runner/,
+    );
+  });
+
   it("that two keys of one account cannot create one name", async () => {
     const sim = new Simulator();
     const named = { ...SCOPE, templateName: "same" };

@@ -64,10 +64,12 @@ export function toBlocks(entries: Entry[]): Block[] {
       : group.map((item) => [item]),
   );
   const numbers = new Map(entries.map((entry, at) => [entry, at]));
-  const placeOf = (group: Shared): string =>
-    columnsOf(group).length > 0
-      ? `table ${group[0].entry.type} ${group[0].entry.action}`
-      : group.map(({ entry }) => numbers.get(entry)).join();
+  const placeOf = (group: Shared): string => {
+    const [{ entry, remark }] = group;
+    if (columnsOf(group).length === 0) return group.map((item) => numbers.get(item.entry)).join();
+    // Mere detail gets a table of its own, so that the one with each site's reach stays narrow.
+    return `table ${entry.type} ${entry.action} ${remark.level === "info" && rank(remark) > 1}`;
+  };
   const blocks = [...groupBy(shared, placeOf).values()]
     .map(toBlock)
     .sort(

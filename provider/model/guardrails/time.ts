@@ -1,6 +1,7 @@
 import { count, listSome, printable, quote } from "../../common/text";
 import {
   comingYear,
+  describeZone,
   except,
   formatInstant,
   formatWindow,
@@ -66,7 +67,7 @@ export function timeBreaches(rules: Rules, launch: PartialForm, now: number): Br
 
 /** "the freeze from 2026-12-15 to 2027-01-05 Europe/Berlin ("year end")". */
 export function describeFreeze({ from, to, timeZone, reason }: Freeze): string {
-  return `the freeze from ${from} to ${to} ${printable(timeZone)}${reason ? ` (${quote(reason)})` : ""}`;
+  return `the freeze from ${from} to ${to} ${printable(describeZone(timeZone))}${reason ? ` (${quote(reason)})` : ""}`;
 }
 
 function nextLaunch(rules: Rules, launch: PartialForm, run: Interval, zone: string): string {

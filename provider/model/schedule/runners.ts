@@ -1,8 +1,11 @@
 /** The Runner that starts a schedule's pentests. It starts one at a time, and queues the rest. */
+import { describeProblem } from "../../common/problem";
+import { quote, suggest } from "../../common/text";
 import { canonicalJson } from "../../common/values";
 import { comingYear, overlap, type TimeSet } from "../calendar";
 import type { Form } from "../form/types";
 import { attackTimes, type Timetable } from "./hours";
+import { WARNING_MARKS } from "./remarkKinds";
 
 export interface NamedRunner {
   uuid: string;
@@ -85,4 +88,18 @@ export class RunnerHours {
     this.#times.set(shift, times);
     return times;
   }
+}
+
+export function runnerWarnings(
+  form: Form,
+  runners: readonly NamedRunner[] | undefined,
+  secretFields: readonly string[],
+): string[] {
+  const unknown = unknownRunner(form, runners);
+  if (unknown === undefined) return [];
+  const { field, value, candidates } = unknown;
+  const cause = `${WARNING_MARKS["runner-unknown"]}, so no pentest would start`;
+  const fix = "Check it in the portal.";
+  const problem = { field, value: quote(value), cause, fix, exactFix: suggest(value, candidates, fix) };
+  return [describeProblem(problem, secretFields)];
 }

@@ -16,6 +16,7 @@ import { launchRemark } from "../../model/risk/launch";
 import { describeReach, detailsOf } from "../../model/risk/reach";
 import type { Remark } from "../../model/risk/remark";
 import { remark } from "../../model/risk/remark";
+import { unknownRunnerRemarks } from "../../model/schedule";
 import type { AddressSet } from "../../model/scope/addresses";
 import { describeSize, formatSpan } from "../../model/scope/addresses";
 import { isLive } from "../../pentests/states";
@@ -121,7 +122,11 @@ function explainLaunch(plan: LaunchPlan, { catalogue }: ExplainContext): Explana
     const message = say`Its template has a secret field, so the flags that the portal owns cannot be seen without a key.`;
     remarks.push({ ...remark("danger", "value-unseen", message), fields: ["featureFlags"] });
   }
-  remarks.push(...defaultsRemarks(plan, catalogue), ...besideOldRemarks(plan));
+  remarks.push(
+    ...defaultsRemarks(plan, catalogue),
+    ...besideOldRemarks(plan),
+    ...unknownRunnerRemarks(plan.launch.form, plan.observed.runners),
+  );
   return { remarks, unseen, newlyReached: gained, subject: plan.launch };
 }
 

@@ -20,12 +20,14 @@ import {
   withRiskyFlagsOff,
 } from "../../model/guardrails";
 import { WAYS_TO_ACCEPT } from "../../model/risk/accepted";
+import { runnerWarnings } from "../../model/schedule";
 import { isDryRun } from "../source";
 import type { LinkedTemplate } from "../template/link";
 import { unacceptedIn } from "../template/prediction";
 import { RISKS_UNCHECKED } from "../template/problems";
 import type { ObservedOp } from "./observe";
 import type { OpInputs } from "./state";
+import { secretFieldsAtLaunch } from "./state";
 
 export interface Judgement {
   problems: Problem[];
@@ -98,6 +100,7 @@ export function buildLaunchForm(
   if (lacksRisks && isSettled && problems.length === 0) problems.push(NO_RISKS);
   const warnings = [
     ...time.warnings,
+    ...runnerWarnings(launch.form, observed.runners, secretFieldsAtLaunch(inputs)),
     whole && lateStartWarning(rules, launch),
     whole && openEndWarning(rules, launch, observed.now),
     lacksRisks && !isSettled && RISKS_UNCHECKED,

@@ -1,9 +1,9 @@
 import type { Dialect } from "../../api/discovery/dialect";
-import { sessionUser } from "../../api/operations/account";
+import { knownRunners, sessionUser } from "../../api/operations/account";
 import { getCatalogue } from "../../api/operations/catalogue";
 import { findPentest } from "../../api/operations/pentests";
 import type { Service } from "../../api/service";
-import type { Pentest } from "../../api/types";
+import type { Pentest, Runner } from "../../api/types";
 import type { Problem } from "../../common/problem";
 import type { Catalogue } from "../../model/form/flags";
 import { findLaunches, type LiveLaunch } from "../../pentests/launch";
@@ -33,6 +33,8 @@ export interface ObservedOp {
   wasSent?: boolean;
   template?: LinkedTemplate | Problem;
   catalogue?: Catalogue;
+  /** Absent if the launch names none, or they cannot be listed. */
+  runners?: Runner[];
   /**
    * The live pentests that have this declaration's tag or, if it has none, its name. Absent if they were not looked for.
    */
@@ -93,7 +95,11 @@ async function observeLaunch(
   // Before a replace cancels, `check` must know that the launch will not be refused.
   const looks = phase === "apply" || phase === "review" || (phase === "check" && replaces !== undefined);
   const mayRunOn = replaces?.outlives && isLive(replaces.state.opState ?? undefined);
-  const label = labelOf(inputs, template && "form" in template ? template.form : undefined);
+  const inherited = template && "form" in template ? template.form : {};
+  const namesRunner = [inputs.declared.form, inherited].some(
+    ({ runnerUuid, runnerName }) => runnerUuid ?? runnerName,
+  );
+  const label = labelOf(inputs, inherited);
   const matches = declaration ? undefined : (pentest: Pentest): boolean => mayBeOwn(pentest, label, run);
   const wasSent = run.sentCreates.has(inputs.declaredAs);
   return {
@@ -101,6 +107,7 @@ async function observeLaunch(
     holder,
     wasSent,
     service: phase === "apply" ? await factsOf(service) : service,
+    runners: namesRunner ? await knownRunners(service) : undefined,
     catalogue: needsCatalogue ? await getCatalogue(service) : undefined,
     pentest: mayRunOn ? ((await findPentest(service, replaces.state.opId)) ?? null) : undefined,
     launches: looks && !wasSent ? await findLaunches(service, declaration, matches) : undefined,

@@ -9,7 +9,7 @@ import type { Schedule } from "../../api/operations/schedules";
 import type { PinnedParams } from "../../api/wire/params";
 import { PentestError } from "../../common/error";
 import { describeProblem, type Problem } from "../../common/problem";
-import { listSome, printable, quote, suggest } from "../../common/text";
+import { listSome, printable, quote } from "../../common/text";
 import { parseUrn } from "../../host/contract";
 import { isHidden } from "../../host/hidden";
 import { formatInstant } from "../../model/calendar";
@@ -32,10 +32,10 @@ import {
   IDLE_PAUSE,
   nextSuspension,
   parseTiming,
+  runnerWarnings,
   sameLine,
   type Timing,
   timetableOf,
-  unknownRunner,
   WARNING_MARKS,
   withCancellation,
 } from "../../model/schedule";
@@ -321,7 +321,10 @@ function planWrite(
     action: "write",
     calls: isOrphaned ? cancelInPlaceOfPause(writes) : isWider ? withCancellation(writes) : writes,
     cancels: isOrphaned ? "orphaned" : isWider ? "wider" : undefined,
-    warnings: [...keptWarnings(pin.kept), ...runnerWarnings(plan, pin)],
+    warnings: [
+      ...keptWarnings(pin.kept),
+      ...runnerWarnings(pin.form, observed.runners, secretFieldsOf(inputs, prior)),
+    ],
   };
 }
 
@@ -439,14 +442,4 @@ function keptWarnings(kept: readonly string[]): string[] {
   return [
     `The portal has changed ${describePaths(kept)} of its template, in a way that only code may. The schedule keeps its own values until the OpTemplate declares those.`,
   ];
-}
-
-function runnerWarnings({ inputs, prior, observed: { runners } }: Change, pin: Pin): string[] {
-  const unknown = unknownRunner(pin.form, runners);
-  if (unknown === undefined) return [];
-  const { field, value, candidates } = unknown;
-  const cause = `${WARNING_MARKS["runner-unknown"]}, so no pentest would start`;
-  const fix = "Check it in the portal.";
-  const problem = { field, value: quote(value), cause, fix, exactFix: suggest(value, candidates, fix) };
-  return [describeProblem(problem, secretFieldsOf(inputs, prior))];
 }
