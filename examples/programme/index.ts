@@ -1,21 +1,16 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import * as pulumi from "@pulumi/pulumi";
 import * as pentest from "pulumi-pentest";
 import { Site } from "./site";
 
 // The nightly job holds this same file against the pentests that ran.
 const inventory = pentest.scope.fromCsv(readFileSync(join(__dirname, "inventory.csv"), "utf8"), "prefix");
 
-// For a freeze: `pulumi config set enabled false`.
-const enabled = new pulumi.Config().getBoolean("enabled") ?? true;
-
 const berlin = new Site("berlin", {
   networks: pentest.scope.intersect(inventory, "10.1.0.0/16"),
   runnerName: "berlin-runner",
   startOn: "Mon",
   window: { days: "Mon-Thu", from: "22:00", to: "05:00", timeZone: "Europe/Berlin" },
-  enabled,
 });
 
 const chicago = new Site("chicago", {
@@ -23,7 +18,6 @@ const chicago = new Site("chicago", {
   runnerName: "chicago-runner",
   startOn: "Sat",
   window: { days: "Sat", from: "08:00", to: "20:00", timeZone: "America/Chicago" },
-  enabled,
 });
 
 export const cron = { berlin: berlin.schedule.cron, chicago: chicago.schedule.cron };

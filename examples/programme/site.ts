@@ -5,9 +5,9 @@ export interface SiteArgs {
   networks: string[];
   /** The Runner that starts the site's pentests. */
   runnerName: string;
-  startOn: string;
+  /** Days of the week, or one day of the month. */
+  startOn: string | number;
   window: pentest.ScheduleWindow;
-  enabled: boolean;
 }
 
 /** One site: the team's standard template, and a weekly pentest in the site's own hours. */

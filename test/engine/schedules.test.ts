@@ -1,0 +1,57 @@
+// What only the real engine can show of schedules. test/lifecycle/scheduleStops.test.ts has each case in full.
+import assert from "node:assert/strict";
+import { itNeeds } from "../support/cliVersion";
+import { component } from "../support/declarations";
+import { restore } from "../support/restore";
+import { calls, HOUR, NAME, programme, STOP_ALL } from "../support/schedules";
+import { closeStacks, Stack } from "../support/stack";
+
+describe("a schedule, on the real engine", () => {
+  afterEach(closeStacks);
+
+  it("from the last release is never enabled by itself, whoever or whatever disabled it", async () => {
+    const stack = await restore("format-1-disabled", {
+      now: () => Date.UTC(2026, 0, 1),
+      quirks: { writesEnable: true },
+    });
+    const { schedules } = stack.sandbox.portal;
+    const launching = () =>
+      schedules
+        .filter(({ enabled, actions }) => enabled && actions.has("run-pentest"))
+        .map(({ name }) => name);
+    const first = await stack.apply("--refresh");
+    assert.deepEqual([calls(first), launching()], [["write pause"], ["test-dev-enabled"]]);
+    for (const name of ["held", "stopped", "off"])
+      assert.match(first.output, new RegExp(`"${name}": It is stopped.*pulumi-pentest enable`));
+    assert.equal((await stack.command(["enable", "test-dev-held", "test-dev-off"])).code, 0);
+    await stack.apply("--refresh");
+    assert.deepEqual(launching(), ["test-dev-enabled", "test-dev-held"]);
+  });
+
+  it("stays stopped through --replace", async () => {
+    const stack = await Stack.withClock({ quirks: { writesEnable: true } });
+    stack.declare(programme());
+    await stack.apply();
+    stack.now += 23 * HOUR;
+    assert.equal((await stack.commandHere(STOP_ALL)).code, 0);
+    const { code, sent, output } = await stack.tryUp({ replace: ["s"] });
+    assert.deepEqual([code, sent, stack.sandbox.portal.schedules[0].enabled], [0, [], false], output);
+  });
+
+  itNeeds(
+    "inherited retainOnDelete",
+    "gets no other name while its component retains the old one",
+    async () => {
+      const stack = await Stack.withClock();
+      const parent = component("site", { retainOnDelete: true });
+      const named = (scheduleName: string) =>
+        stack.declare([parent, ...programme({}, { scheduleName }, { parent })]);
+      named(NAME);
+      await stack.apply();
+      named("next");
+      const { sent, output } = await stack.upFails();
+      assert.deepEqual(sent, []);
+      assert.match(output, /retainOnDelete would keep the schedule "test-dev-s" launching/);
+    },
+  );
+});
