@@ -1,8 +1,9 @@
-# Set PENTEST_BASE_URL, PENTEST_API_KEY and PULUMI_ACCESS_TOKEN as masked, protected variables, and protect the
-# tags v*: the job of any other tag does not get them.
+# Set PENTEST_BASE_URL and PENTEST_API_KEY as masked, protected variables. For Pulumi Cloud, add PULUMI_ACCESS_TOKEN;
+# for a bucket, PULUMI_BACKEND_URL, PULUMI_CONFIG_PASSPHRASE and its credentials. Protect the tags v*: the job of any
+# other tag does not get them.
 gate:
   # The agent is a container, and attacks from where its script runs. Use a shell runner inside the staging network
-  # that has Docker, Node and Pulumi. The image pulumi/pulumi-nodejs has no Docker.
+  # that has Docker and Node. The image pulumi/pulumi-nodejs has no Docker.
   tags: [staging-network]
   rules:
     - if: $CI_COMMIT_TAG =~ /^v/
@@ -16,6 +17,8 @@ gate:
     RUNNER_AFTER_SCRIPT_TIMEOUT: 10m
   before_script:
     - docker info > /dev/null
+    - curl -fsSL https://get.pulumi.com | sh -s -- --version 3.260.0 --no-edit-path
+    - export PATH="$HOME/.pulumi/bin:$PATH"
     # If you install pulumi-pentest from a git URL, npm 12 needs allow-git=root in .npmrc.
     - npm ci
   script:
@@ -32,6 +35,7 @@ gate:
       ${baseline:+--baseline "$baseline"} --accept accepted-risks.yaml > pentest.xml
     - pulumi up --stack staging --config passed="$id" --yes
   after_script:
+    - export PATH="$HOME/.pulumi/bin:$PATH"
     # Leaves no attack running. It does nothing to a pentest that is done.
     - npx --no -- pulumi-pentest stop "$(pulumi stack output --stack staging opId)"
   # The report names every finding and its host. `access` limits who may download it, but take it that whoever can see

@@ -24,11 +24,16 @@ jobs:
     timeout-minutes: 200
     permissions:
       contents: read
-      security-events: write # Only for the upload of SARIF.
+      # Only for the upload of SARIF, which in a private repository also reads the workflow's run.
+      security-events: write
+      actions: read
     env:
       PENTEST_BASE_URL: ${{ vars.PENTEST_BASE_URL }}
       PENTEST_API_KEY: ${{ secrets.PENTEST_API_KEY }}
+      # For Pulumi Cloud, set the token. For a bucket, set the URL and the passphrase, and give the job its credentials.
+      PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
       PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+      PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
       VERSION: ${{ github.ref_name }}
     steps:
       - uses: actions/checkout@v4
@@ -38,6 +43,8 @@ jobs:
         with:
           node-version: 22
       - uses: pulumi/actions@v6
+        with:
+          pulumi-version: 3.260.0
       # If you install pulumi-pentest from a git URL, npm 12 needs allow-git=root in .npmrc.
       - run: npm ci
       - name: Launch
@@ -76,7 +83,11 @@ jobs:
         if: ${{ !cancelled() && vars.UPLOAD_SARIF == 'true' }}
         run: |
           id=$(pulumi stack output --stack staging opId)
-          npx --no -- pulumi-pentest wait "$id" --timeout 1 --accept accepted-risks.yaml --format sarif > pentest.sarif
+          baseline=$(pulumi stack output --stack staging baseline)
+          if [ "$baseline" = "$id" ]; then baseline=; fi
+          # An inconclusive pentest fails this step, as its upload would close the alerts of the hosts that it missed.
+          npx --no -- pulumi-pentest wait "$id" --timeout 1 --format sarif --sarif-open-only \
+            ${baseline:+--baseline "$baseline"} --accept accepted-risks.yaml > pentest.sarif
       - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && steps.sarif.outcome == 'success' }}
         with:
