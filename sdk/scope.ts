@@ -16,7 +16,7 @@ export type { Columns };
 export interface Row {
   /** Its entries, as `parse` gives them. */
   scope: string[];
-  /** By heading, as the file spells it. Of two columns with one heading, this has the first. */
+  /** By heading, as the file spells it, all in Unicode's NFC. Of two columns with one heading, this has the first. */
   cells: Record<string, string>;
 }
 
@@ -64,11 +64,30 @@ export function fromCsv(text: string, columns: Columns): string[] {
  * @example rowsFromCsv(text, "prefix").filter(({ cells }) => cells.Site === "Berlin").flatMap(({ scope }) => scope)
  */
 export function rowsFromCsv(text: string, columns: Columns): Row[] {
-  return readTable("scope.rowsFromCsv", text, columns).map(({ subnets, header, cells }) => ({
+  const field = "scope.rowsFromCsv";
+  const rows = readTable(field, text, columns);
+  // A program compares cells with its own text, and would pass over a garbled one in silence.
+  const garbled = rows.find(({ header, cells }) =>
+    [...header.headings, ...cells].some((cell) => cell.includes("\ufffd")),
+  );
+  if (garbled) {
+    const cause = "or its header has a character that was not UTF-8, as in a file in Windows-1252";
+    fail([
+      {
+        field,
+        value: `row ${garbled.number}`,
+        cause,
+        fix: 'Save the file as UTF-8, which Excel calls "CSV UTF-8".',
+      },
+    ]);
+  }
+  return rows.map(({ subnets, header, cells }) => ({
     scope: formatEntries(subnets),
     cells: Object.fromEntries(
       header.headings.flatMap((heading, at, all) =>
-        heading !== "" && all.indexOf(heading) === at ? [[heading, cells[at] ?? ""]] : [],
+        heading !== "" && all.indexOf(heading) === at
+          ? [[heading.normalize(), (cells[at] ?? "").normalize()]]
+          : [],
       ),
     ),
   }));

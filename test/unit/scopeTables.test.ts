@@ -116,6 +116,7 @@ describe("a network that is spread over two columns", () => {
     ["networks stand among hosts", "10.1.0.5,24\n10.1.0.6,24\n10.2.0.0,24", /mask: "b"/],
     ["a remark follows the mask", "10.1.0.0,255.255.255.0 (office)", /mask: "b"/],
     ["only some rows are spread", "10.1.0.0/24,\n10.2.0.5,\n10.3.0.0,29", /mask: "b"/],
+    ["a spreadsheet has respelt the lengths", '10.1.0.0,2.9E+01\n10.2.0.0,"29,00"', /mask: "b"/],
     ["they are IPv6", "2001:db8::,64", /mask: "b"/],
     ["ranges are listed twice", "10.1.0.10,10.1.0.50\n10.1.0.10,10.1.0.50", /last: "b"/],
     ["single hosts have no last address", "10.1.0.10,10.1.0.50\n10.2.0.5,", /last: "b"/],
@@ -218,6 +219,15 @@ describe("scope.rowsFromCsv", () => {
         },
         { scope: ["10.2.0.0/24"], cells: { Site: "Depot", Prefix: "10.2.0.0/24", ["__proto__"]: "" } },
       ],
+    );
+  });
+
+  it("gives accents as a program writes them, or says that they were lost", () => {
+    const text = "Prefix,Site\n10.1.0.0/24,Z\u00fcrich";
+    assert.equal(scope.rowsFromCsv(text.normalize("NFD"), "prefix")[0].cells.Site, "Z\u00fcrich");
+    assert.throws(
+      () => scope.rowsFromCsv(Buffer.from(text, "latin1").toString(), "prefix"),
+      /row 2 .* not UTF-8/,
     );
   });
 });

@@ -61,7 +61,7 @@ export interface Companion {
 
 /** Whether a column could be the other half of a column of bare addresses. Headings are in any language, so the cells decide. */
 export function companionOf(pairs: readonly Pair[]): Companion | undefined {
-  if (!pairs.some(([, other]) => /^[\d/]|:/.test(other))) return undefined;
+  if (!pairs.some(([, other]) => /^'?[\d/]|:/.test(other))) return undefined;
   const reversed = pairs.map(([address, other]): Pair => [other, address]);
   const companion = (role: Companion["role"], network: Span | undefined): Companion | undefined =>
     network && { role, example: formatSpan(network) };

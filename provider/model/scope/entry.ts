@@ -65,9 +65,10 @@ export function rangeBetween(from: string, to: string): Span | undefined {
  * There is none for 0.0.0.0, which is every address as a netmask and one host as a wildcard mask.
  */
 export function prefixLengthOf(mask: string): number | undefined {
-  // A column of numbers with gaps may be saved as 24.0.
-  const [, digits] = /^\/?(\d{1,3})(?:\.0+)?$/.exec(mask) ?? [];
-  if (digits !== undefined) return Number(digits) <= IPV6.bits ? Number(digits) : undefined;
+  // A spreadsheet may save 24 as 24.0, 24,00, 2.4E+01 or '24.
+  const [, digits] = /^'?\/?(\d+(?:[.,]\d+)?(?:e\+?\d+)?)$/i.exec(mask) ?? [];
+  const length = Number(digits?.replace(",", "."));
+  if (digits !== undefined) return Number.isInteger(length) && length <= IPV6.bits ? length : undefined;
   const dotted = mask.replace(/^\//, "");
   const value = isIP(dotted) === 4 ? parseAddress(dotted) : 0n;
   if (typeof value !== "bigint" || value === 0n) return undefined;
