@@ -10,8 +10,8 @@ import type { Pentest } from "../../provider/api/types";
 import { PentestError } from "../../provider/common/error";
 import { compare, count, quote } from "../../provider/common/text";
 import { reachOf } from "../../provider/model/form/reach";
+import { addressOf } from "../../provider/model/scope/entry";
 import type { Account } from "../connect";
-import { addressOf } from "../gate/model";
 import { DISCOUNTS, type Evidence, endOf, type History, weigh } from "./model";
 
 export type AccountPentest = Pentest & Account;

@@ -1,8 +1,9 @@
 import { groupBy } from "../../../provider/common/group";
 import { foldName } from "../../../provider/common/text";
 import { defined } from "../../../provider/common/values";
+import { addressOf } from "../../../provider/model/scope/entry";
 import type { Acceptance } from "./acceptance";
-import { addressOf, type Finding, identityOf, worstFirst } from "./finding";
+import { type Finding, identityOf, worstFirst } from "./finding";
 import { type AppliedAcceptance, applyAcceptances } from "./matching";
 import { compareSeverities, type Severity } from "./severity";
 

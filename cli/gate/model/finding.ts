@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { isIP } from "node:net";
 import { compare, foldName } from "../../../provider/common/text";
 import { defined } from "../../../provider/common/values";
-import { isHostName, parseEntry } from "../../../provider/model/scope/entry";
+import { addressOf, isHostName } from "../../../provider/model/scope/entry";
 import { compareSeverities, type Severity } from "./severity";
 
 /** One weakness, in the terms in which two pentests can be compared. The service's uuid lasts for only one. */
@@ -48,13 +48,6 @@ export function vulnerabilityOf({ vulnId, name }: Pick<Finding, "vulnId" | "name
 export function firstHostName(names: readonly string[]): string | undefined {
   const isVersion = (name: string): boolean => /^v?\d+(\.\d|$)/i.test(name) && !isHostName(name);
   return names.map((name) => name.trim()).find((name) => name !== "" && !isIP(name) && !isVersion(name));
-}
-
-/** An address as a number, so that two spellings of it are equal. */
-export function addressOf(ip: string | undefined): bigint | undefined {
-  const version = isIP(ip ?? "");
-  const entry = version === 0 ? undefined : parseEntry(`${ip}/${version === 4 ? 32 : 128}`);
-  return entry && "first" in entry ? entry.first : undefined;
 }
 
 export function worstFirst<T extends Pick<Finding, "severity" | "score" | "name">>(

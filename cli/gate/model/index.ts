@@ -1,3 +1,4 @@
+export { addressOf } from "../../../provider/model/scope/entry";
 export * from "./acceptance";
 export * from "./compare";
 export * from "./finding";

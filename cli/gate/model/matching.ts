@@ -2,9 +2,9 @@ import { groupBy } from "../../../provider/common/group";
 import { firstPassing } from "../../../provider/common/search";
 import { compare, foldName } from "../../../provider/common/text";
 import { DAY } from "../../../provider/model/calendar/intervals";
-import { parseEntry } from "../../../provider/model/scope/entry";
+import { addressOf, parseEntry } from "../../../provider/model/scope/entry";
 import type { Acceptance } from "./acceptance";
-import { addressOf, type Finding } from "./finding";
+import type { Finding } from "./finding";
 
 const NOTICE_DAYS = 14;
 

@@ -71,20 +71,40 @@ const showsFixes = cached(({ client }: Service) =>
   hasNestedField(client, "Weakness", ["vuln", "mitigations", "description"]),
 );
 
-/** @param expected how many there are, if that is known, so that the pages can be read side by side */
+export interface WeaknessOptions {
+  /** How many there are, if that is known, so that the pages can be read side by side. */
+  expected?: number;
+  withFixes?: boolean;
+  /** Only what a weakness is compared by. Descriptions are most of a list's bytes. */
+  brief?: boolean;
+}
+
 export async function listWeaknesses(
   service: Service,
   opId: string,
   query: ListQuery,
-  { expected = 0, withFixes = false } = {},
+  { expected = 0, withFixes = false, brief = false }: WeaknessOptions = {},
 ): Promise<WeaknessWithFix[]> {
   const what = "weaknesses_page";
   const fixes = withFixes && (await showsFixes(service)) ? " mitigations { description }" : "";
-  const selection = service.dialect.select("Weakness", [
-    ...["uuid", "name", "vuln_id", "vuln_name", "severity", "score", "ip", "port"],
-    ...["affected_asset_display_name", "has_proof", "vuln_cisa_kev", "portal_url"],
+  const details = [
+    ...["has_proof", "vuln_cisa_kev", "portal_url"],
     `vuln { id name description${fixes} }`,
     "affected_host { ip host_names os_names }",
+  ];
+  const selection = service.dialect.select("Weakness", [
+    ...[
+      "uuid",
+      "name",
+      "vuln_id",
+      "vuln_name",
+      "severity",
+      "score",
+      "ip",
+      "port",
+      "affected_asset_display_name",
+    ],
+    ...(brief ? ["vuln { id name }", "affected_host { ip }"] : details),
   ]);
   const reply = z.object({ weaknesses_page: z.object({ weaknesses: z.array(weaknessReply) }) });
   return readPages(

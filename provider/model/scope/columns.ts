@@ -1,8 +1,7 @@
 /** Networks that a table spreads over two columns: how to join them, and how to tell that they need joining. */
 import { isIP } from "node:net";
-import { groupBy } from "../../common/group";
-import { compareSpans, familyOf, formatSpan, type Span } from "./addresses";
-import { parseEntry, prefixLengthOf, type Refusal, rangeBetween } from "./entry";
+import { compareSpans, familyOf, formatSpan, IPV4, type Span } from "./addresses";
+import { addressOf, isWholeBlocks, looksLikeMask, parseEntry, prefixLengthOf, type Refusal } from "./entry";
 
 /** Where a table has its networks. Each string is a heading, without regard to case or outer spaces. */
 export type Columns =
@@ -51,7 +50,7 @@ function agreeing(cell: string, joined: Span | Refusal): Span | Refusal {
 }
 
 /** A bare address, and the cell of another column in its row. */
-export type Pair = readonly [address: string, other: string];
+export type Pair = readonly [address: bigint, other: string];
 
 /** What the other column would be to the addresses, with one network that they would make. */
 export interface Companion {
@@ -62,62 +61,58 @@ export interface Companion {
 /** Whether a column could be the other half of a column of bare addresses. Headings are in any language, so the cells decide. */
 export function companionOf(pairs: readonly Pair[]): Companion | undefined {
   if (!pairs.some(([, other]) => /^'?[\d/]|:/.test(other))) return undefined;
-  const reversed = pairs.map(([address, other]): Pair => [other, address]);
+  const ends = pairs.map(([address, other]) => [address, other === "" ? address : addressOf(other)] as const);
+  const ranges = ends.map(([address, other]) => rangeOf(address, other));
   const companion = (role: Companion["role"], network: Span | undefined): Companion | undefined =>
     network && { role, example: formatSpan(network) };
   return (
     companion("mask", withMask(pairs)) ??
-    companion("last", separateRanges(pairs) ?? wholeBlocks(pairs)) ??
-    companion("first", wholeBlocks(reversed)) ??
+    companion("last", separateRanges(ranges) ?? wholeBlocks(ranges)) ??
+    companion("first", wholeBlocks(ends.map(([address, other]) => rangeOf(other, address)))) ??
     companion("size", withSize(pairs))
   );
 }
 
 /** It is enough that most rows fit: one mistyped mask must not make hosts of all the rest. */
 function withMask(pairs: readonly Pair[]): Span | undefined {
-  // A remark may follow the mask, as in "255.255.255.0 (/24)".
-  const masks = pairs.flatMap(([address, other]) =>
-    other ? [{ address, mask: other.replace(/\s.*/s, "") }] : [],
-  );
-  const isAllMasks = masks.every(({ mask }) => (prefixLengthOf(mask) ?? 0) >= 8);
+  const masks = pairs
+    .filter(([, other]) => other !== "")
+    .map(([address, other]) => {
+      // A remark may follow the mask, as in "255.255.255.0 (/24)".
+      const mask = other.replace(/\s.*/s, "");
+      return { address, mask, length: prefixLengthOf(mask) };
+    });
+  const isAllMasks = masks.every(({ length = 0 }) => length >= 8);
   const networks: Span[] = [];
   let misfits = 0;
-  for (const { address, mask } of masks) {
-    const subnet = prefixLengthOf(mask) === undefined ? undefined : spanOf(joinMask(address, mask));
-    const hostMask = subnet ? subnet.last - subnet.first : 0n;
+  for (const { address, mask, length } of masks) {
+    const subnet = length === undefined ? undefined : subnetAt(address, familyOf(address).bits - length);
+    const size = subnet ? subnet.last - subnet.first + 1n : 0n;
     // A bare number may be a rack or a port, but what is written as a mask is one.
-    const isCertain = /^\/|\..*\./.test(mask) ? hostMask >= 3n : isAllMasks && hostMask >= 15n;
+    const isCertain = /^\/|\..*\./.test(mask) ? size >= 4n : isAllMasks && size >= 16n;
     if (isCertain) return subnet;
     if (subnet === undefined) misfits++;
-    else if (hostMask > 0n) networks.push(subnet);
+    else if (size > 1n) networks.push(subnet);
   }
   return networks.length > misfits ? networks[0] : undefined;
 }
 
 /** No last address is below its first, and no two ranges overlap. Gateways and second interfaces seldom pass both tests. */
-function separateRanges(pairs: readonly Pair[]): Span | undefined {
-  const ranges: Span[] = [];
-  // Two DHCP servers that back each other up list the same ranges.
-  for (const [[first, last]] of groupBy(pairs, String).values()) {
-    const range = plainRange(first, last || first);
-    if (range === undefined) return undefined;
-    ranges.push(range);
-  }
-  const overlaps = ranges
-    .toSorted(compareSpans)
-    .some(({ first }, at, all) => first <= (all[at - 1]?.last ?? -1n));
+function separateRanges(ranges: (Span | undefined)[]): Span | undefined {
+  if (!ranges.every((range) => range !== undefined)) return undefined;
+  const overlaps = ranges.toSorted(compareSpans).some((range, at, all) => {
+    const before = all[at - 1];
+    // Two DHCP servers that back each other up list the same ranges.
+    return before !== undefined && range.first <= before.last && compareSpans(before, range) !== 0;
+  });
   return overlaps ? undefined : ranges.find(({ first, last }) => last > first);
 }
 
 /** Ranges may nest. They still show if one is a whole network, or most are the usable addresses of one (.1 to .254). */
-function wholeBlocks(pairs: readonly Pair[]): Span | undefined {
-  const usable: Span[] = [];
-  for (const [first, last] of pairs) {
-    const range = plainRange(first, last);
-    if (range && rangeBetween(first, last)) return range;
-    if (range && range.first % 64n <= 1n && range.last % 64n >= 62n) usable.push(range);
-  }
-  return usable.length * 2 > pairs.length ? usable[0] : undefined;
+function wholeBlocks(ranges: (Span | undefined)[]): Span | undefined {
+  const usable = ranges.filter((range) => range && range.first % 64n <= 1n && range.last % 64n >= 62n);
+  const whole = usable.find((range) => range && isWholeBlocks(range));
+  return whole ?? (usable.length * 2 > ranges.length ? usable[0] : undefined);
 }
 
 /** Every row's number of addresses, such as 256, or of usable ones, such as 254. */
@@ -126,17 +121,24 @@ function withSize(pairs: readonly Pair[]): Span | undefined {
   for (const [address, other] of pairs) {
     const hostBits =
       [0, 2].map((reserved) => Math.log2(Number(other) + reserved)).find(Number.isInteger) ?? 0;
-    const subnet = hostBits >= 3 ? spanOf(parseEntry(`${address}/${32 - hostBits}`)) : undefined;
-    if (subnet === undefined || familyOf(subnet.first).bits !== 32) return undefined;
+    const subnet = hostBits >= 3 && familyOf(address) === IPV4 ? subnetAt(address, hostBits) : undefined;
+    if (subnet === undefined) return undefined;
     example ??= subnet;
   }
   return example;
 }
 
-function plainRange(first: string, last: string): Span | undefined {
-  return isIP(first) && isIP(last) ? spanOf(parseEntry(`${first}-${last}`)) : undefined;
+function rangeOf(first: bigint | undefined, last: bigint | undefined): Span | undefined {
+  if (first === undefined || last === undefined || first > last) return undefined;
+  // A mask reads as an address too, but is no end of a range.
+  return familyOf(first) === familyOf(last) && !looksLikeMask(first) && !looksLikeMask(last)
+    ? { first, last }
+    : undefined;
 }
 
-function spanOf(entry: Span | Refusal): Span | undefined {
-  return "first" in entry ? entry : undefined;
+/** The subnet that starts at an address, if no host bit is set. */
+function subnetAt(address: bigint, hostBits: number): Span | undefined {
+  if (hostBits < 0 || hostBits > familyOf(address).bits) return undefined;
+  const hostMask = (1n << BigInt(hostBits)) - 1n;
+  return (address & hostMask) === 0n ? { first: address, last: address | hostMask } : undefined;
 }

@@ -1,11 +1,12 @@
 /** Reads the networks of an IPAM or spreadsheet export. */
 import { isIP } from "node:net";
 import type { Options } from "csv-parse/sync";
+import { groupBy } from "../../common/group";
 import type { Problem } from "../../common/problem";
 import { count, listSome, quote } from "../../common/text";
 import type { Span } from "./addresses";
 import { type Columns, type Companion, companionOf, joinMask, joinRange } from "./columns";
-import { parseEntry, type Refusal } from "./entry";
+import { addressOf, parseEntry, type Refusal } from "./entry";
 import { ScopeReader } from "./reader";
 
 /** One row of a table of networks. */
@@ -193,8 +194,9 @@ function readBody(reader: ScopeReader, text: string, top: TopRow, choice: Choice
       if (kind.startsWith("header-")) byKind.set(kind.slice("header-".length), latest);
       continue;
     }
-    const row = { number: top.number + below, header, cells };
-    rows.push({ ...row, subnets: readRow(reader, row, choice) });
+    const row: CsvRow = { number: top.number + below, header, cells, subnets: [] };
+    row.subnets = readRow(reader, row, choice);
+    rows.push(row);
     if (reader.hasStopped) break;
   }
   return rows;
@@ -220,7 +222,7 @@ function isDecoration(cells: string[]): boolean {
   return [first, ...others].every((cell) => /^:?-{3,}[-+]*:?$/.test(cell));
 }
 
-function readRow(reader: ScopeReader, row: Omit<CsvRow, "subnets">, { second }: Choice): Span[] {
+function readRow(reader: ScopeReader, row: CsvRow, { second }: Choice): Span[] {
   const { number, header, cells } = row;
   const [cell, other] = [addressCell(row), cells[header.chosen[1] ?? -1] ?? ""];
   const place = `in row ${number}`;
@@ -240,21 +242,23 @@ function readRow(reader: ScopeReader, row: Omit<CsvRow, "subnets">, { second }: 
 }
 
 /** NetBox marks the depth of a prefix with bullets. */
-function addressCell({ header, cells }: Omit<CsvRow, "subnets">): string {
+function addressCell({ header, cells }: CsvRow): string {
   return (cells[header.chosen[0]] ?? "").replace(/^[•\s]+/, "");
 }
 
 /** Some exports spread a network over two columns, and one of them alone would be read as a single host. */
 function refuseHalves(reader: ScopeReader, rows: CsvRow[], { describe }: CsvOptions): void {
-  const bare = rows.filter((row) => isIP(addressCell(row)));
-  for (const header of new Set(bare.map((row) => row.header))) {
-    const own = bare.filter((row) => row.header === header);
+  const bare = rows.flatMap((row) => {
+    const address = row.subnets.length === 1 ? addressOf(addressCell(row)) : undefined;
+    return address === undefined ? [] : [{ address, row }];
+  });
+  for (const [header, own] of groupBy(bare, ({ row }) => row.header)) {
     const heading = header.headings[header.chosen[0]] ?? "";
     const found = header.headings.flatMap((other, at) => {
       const companion =
         at === header.chosen[0]
           ? undefined
-          : companionOf(own.map((row) => [addressCell(row), row.cells[at] ?? ""]));
+          : companionOf(own.map(({ address, row }) => [address, row.cells[at] ?? ""]));
       return companion ? [{ ...companion, other }] : [];
     });
     // A DHCP export has a scope's address, its mask, and the range that it leases. The mask gives the network.

@@ -43,21 +43,20 @@ export function parseEntry(text: string): Span | Refusal {
   return looksLikeMask(address) ? BARE_NETMASK : { first: address, last: address };
 }
 
+/** One bare address as a number, so that two spellings of it are equal. */
+export function addressOf(text: string | undefined): bigint | undefined {
+  const address = parseAddress(text ?? "");
+  return typeof address === "bigint" ? address : undefined;
+}
+
 /** A name with a dot in it, such as db01.corp.example. */
 export function isHostName(text: string): boolean {
   return /^[\w*-]+(\.[\w-]+)*\.[a-z][a-z\d-]+\.?$/i.test(text);
 }
 
-/**
- * The range that two plain addresses would span, if they are the first and the last address of one or
- * more whole /26 networks. Few hosts have such addresses, and every table of ranges does.
- */
-export function rangeBetween(from: string, to: string): Span | undefined {
-  const [first, last] = [parseAddress(from), parseAddress(to)];
-  if (typeof first !== "bigint" || typeof last !== "bigint") return undefined;
-  const isRange =
-    familyOf(first) === familyOf(last) && first < last && first % 64n === 0n && last % 64n === 63n;
-  return isRange ? { first, last } : undefined;
+/** Whether a range is one or more whole /26 networks. Few hosts have such first and last addresses, and every table of ranges does. */
+export function isWholeBlocks({ first, last }: Span): boolean {
+  return familyOf(first) === familyOf(last) && first < last && first % 64n === 0n && last % 64n === 63n;
 }
 
 /**
@@ -165,7 +164,7 @@ function isLowOnes(value: bigint): boolean {
 }
 
 /** A netmask (255.255.0.0) or a router's wildcard mask (0.0.255.255). */
-function looksLikeMask(address: bigint): boolean {
+export function looksLikeMask(address: bigint): boolean {
   return (
     address <= ALL_ONES && (isLowOnes(address ^ ALL_ONES) || (address < 1n << 24n && isLowOnes(address)))
   );

@@ -1,7 +1,7 @@
 import type { Problem } from "../../common/problem";
 import { count, quote } from "../../common/text";
 import { formatSpan, type Span, toSubnets } from "./addresses";
-import { parseEntry, type Refusal, rangeBetween } from "./entry";
+import { addressOf, isWholeBlocks, parseEntry, type Refusal } from "./entry";
 import { linesOf } from "./words";
 
 const MAX_ENTRIES = 100_000;
@@ -111,12 +111,12 @@ export class ScopeReader {
 /** The two words of a line, or one refusal if they could be a row from a table of ranges. */
 function unlessRange(words: Word[]): Word[] {
   const [from = "", to = ""] = words.map(({ text }) => text);
-  const range = rangeBetween(from, to);
-  if (range === undefined) return words;
+  const [first, last] = [addressOf(from), addressOf(to)];
+  if (first === undefined || last === undefined || !isWholeBlocks({ first, last })) return words;
   const refusal = {
     cause: "is the first and the last address of a network, which could be a range or two hosts",
     fix: "Join them with a dash for the range, or put each host on a line of its own.",
-    exactFix: `Write ${formatSpan(range)} for the range, or put each host on a line of its own.`,
+    exactFix: `Write ${formatSpan({ first, last })} for the range, or put each host on a line of its own.`,
   };
   return [{ text: `${from} ${to}`, line: words[0]?.line, refusal }];
 }
