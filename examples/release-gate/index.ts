@@ -4,11 +4,23 @@ import * as pentest from "pulumi-pentest";
 const config = new pulumi.Config();
 const version = config.require("version");
 
-const staging = new pentest.OpTemplate("staging", {
-  opParamMaxScope: ["10.20.0.0/22"],
-  featureFlags: { zerologon: false },
-  maximumRunTime: 120,
-});
+// The baseline is the pentest of the last release that passed. The pipeline sets `passed` only then, and any other
+// run carries the stack's own output forward. An id, unlike a file of findings, tells its readers nothing.
+const self = new pulumi.StackReference(
+  `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`,
+);
+export const baseline = config.get("passed") ?? self.getOutput("baseline").apply((id) => id ?? "");
+
+const staging = new pentest.OpTemplate(
+  "staging",
+  {
+    opParamMaxScope: ["10.20.0.0/22"],
+    featureFlags: { zerologon: false },
+    maximumRunTime: 120,
+  },
+  // A file backend cannot be read while a step writes to it, so no step starts before the baseline is read.
+  { dependsOn: self },
+);
 
 // A new version launches a pentest. The same version again, as in a re-run, launches nothing.
 const op = new pentest.Op("release", {
@@ -19,10 +31,3 @@ const op = new pentest.Op("release", {
 
 export const opId = op.opId;
 export const agent_script_url = op.agentScriptUrl;
-
-// The baseline is the pentest of the last release that passed. The pipeline sets `passed` only then, and any other
-// run carries the stack's own output forward. An id, unlike a file of findings, tells its readers nothing.
-const self = new pulumi.StackReference(
-  `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`,
-);
-export const baseline = config.get("passed") ?? self.getOutput("baseline").apply((id) => id ?? "");
