@@ -1,6 +1,8 @@
 // The three promises, under each answer to the service's unknowns, and judged by what the sandbox then launches.
 import assert from "node:assert/strict";
+import fc from "fast-check";
 import { template, uuid } from "../support/declarations";
+import { randomRuns } from "../support/random";
 import {
   calls,
   DAYS,
@@ -39,62 +41,91 @@ function nextForm(sim: Simulator) {
   return sim.portal.liveOps[0].form;
 }
 
-for (const quirks of UNKNOWNS) {
-  describe(`a schedule's promises, on a service with ${JSON.stringify(quirks)}`, () => {
-    const changes = {
-      "a move": { to: programme({}, DAYS), hours: [...NIGHT_HOURS, ...DAY_HOURS], finally: DAY_HOURS },
-      "a move to a narrower scope": {
-        to: programme(NARROW, DAYS),
-        hours: [...NIGHT_HOURS, ...DAY_HOURS],
-        finally: DAY_HOURS,
-      },
-      "a suspension": { to: programme({}, { enabled: false }), hours: NIGHT_HOURS, finally: [] },
-      "the end of a suspension, with waiting changes": {
-        first: programme({}, { enabled: false }),
-        to: programme(NARROW, DAYS),
-        hours: [...NIGHT_HOURS, ...DAY_HOURS],
-        finally: DAY_HOURS,
-      },
-      "a delete": { to: [template(SITE)], hours: NIGHT_HOURS, finally: [] },
-      "a delete while suspended": {
-        first: programme({}, { enabled: false }),
-        to: [template(SITE)],
-        hours: [],
-        finally: [],
-      },
-      "a create": { first: [template(SITE)], to: programme({}, DAYS), hours: DAY_HOURS, finally: DAY_HOURS },
-    };
-    for (const [name, change] of Object.entries(changes)) {
-      it(`attacks only in the old window or the new, whichever call of ${name} is the last`, async () => {
-        for (let last = 1, isDone = false; !isDone; last++) {
-          const sim = await attacking(quirks);
-          if ("first" in change) await sim.run(change.first);
-          // From one mutation on, the service refuses everything. That one takes effect every other time.
-          let seen = 0;
-          sim.listen(({ isMutation, operation }) => {
-            if (!isMutation || operation.endsWith("_template") || ++seen !== Math.ceil(last / 2)) return;
-            sim.sandbox.addFault({ reply: "forbidden", takesEffect: last % 2 === 0 });
-            sim.sandbox.addFault({ reply: "forbidden", times: Number.POSITIVE_INFINITY });
-          });
-          isDone = (await sim.run(change.to)).error === undefined;
-          sim.listen(() => {});
-          sim.sandbox.clearFaults();
-          if (!name.includes("delete") && name !== "a create") assert.ok(held(sim).actions.size > 0);
-          const outside = pass(sim, 8 * 24).filter((hour) => !change.hours.includes(hour));
-          assert.deepEqual(outside, [], `after fault ${last}`);
-          const scope =
-            held(sim)?.enabled && held(sim).actions.get("run-pentest") && pinned(sim).op_param_max_scope;
-          if (scope === "10.0.0.0/25")
-            for (const { form } of sim.portal.liveOps) assert.equal(form.op_param_max_scope, scope);
+describe("a change to a schedule that is cut short (random)", () => {
+  const changes = {
+    "a move": { to: programme({}, DAYS), hours: [...NIGHT_HOURS, ...DAY_HOURS], finally: DAY_HOURS },
+    "a move to a narrower scope": {
+      to: programme(NARROW, DAYS),
+      hours: [...NIGHT_HOURS, ...DAY_HOURS],
+      finally: DAY_HOURS,
+    },
+    "a suspension": { to: programme({}, { enabled: false }), hours: NIGHT_HOURS, finally: [] },
+    "the end of a suspension, with waiting changes": {
+      first: programme({}, { enabled: false }),
+      to: programme(NARROW, DAYS),
+      hours: [...NIGHT_HOURS, ...DAY_HOURS],
+      finally: DAY_HOURS,
+    },
+    "a delete": { to: [template(SITE)], hours: NIGHT_HOURS, finally: [] },
+    "a delete while suspended": {
+      first: programme({}, { enabled: false }),
+      to: [template(SITE)],
+      hours: [],
+      finally: [],
+    },
+    "a create": { first: [template(SITE)], to: programme({}, DAYS), hours: DAY_HOURS, finally: DAY_HOURS },
+  };
+  const anyQuirks = fc.constantFrom(...UNKNOWNS);
+  const anyCall = fc.integer({ min: 1, max: 7 });
 
-          const again = await sim.run(change.to);
-          assert.equal(again.error, undefined);
-          if (change.finally.length > 0) for (const op of sim.portal.liveOps) op.finish();
-          assert.deepEqual(pass(sim, 8 * 24), change.finally, `after fault ${last} and another up`);
-        }
+  it("attacks only in the old window or the new, whichever call is the last, and the next up finishes it", async () => {
+    const anyChange = fc.constantFrom(...Object.keys(changes));
+    const property = fc.asyncProperty(
+      anyQuirks,
+      anyChange,
+      anyCall,
+      fc.boolean(),
+      async (quirks, name, last, takesEffect) => {
+        const change = changes[name];
+        const sim = await attacking(quirks);
+        if ("first" in change) await sim.run(change.first);
+        // From one mutation on, the service refuses everything.
+        let seen = 0;
+        sim.listen(({ isMutation, operation }) => {
+          if (!isMutation || operation.endsWith("_template") || ++seen !== last) return;
+          sim.sandbox.addFault({ reply: "forbidden", takesEffect });
+          sim.sandbox.addFault({ reply: "forbidden", times: Number.POSITIVE_INFINITY });
+        });
+        await sim.run(change.to);
+        sim.listen(() => {});
+        sim.sandbox.clearFaults();
+        if (!name.includes("delete") && name !== "a create") assert.ok(held(sim).actions.size > 0);
+        assert.deepEqual(
+          pass(sim, 8 * 24).filter((hour) => !change.hours.includes(hour)),
+          [],
+        );
+        const scope = held(sim)?.actions.get("run-pentest") && pinned(sim).op_param_max_scope;
+        if (scope === "10.0.0.0/25")
+          for (const { form } of sim.portal.liveOps) assert.equal(form.op_param_max_scope, scope);
+
+        assert.equal((await sim.run(change.to)).error, undefined);
+        if (change.finally.length > 0) for (const op of sim.portal.liveOps) op.finish();
+        assert.deepEqual(pass(sim, 8 * 24), change.finally);
+      },
+    );
+    await fc.assert(property, randomRuns(6, 250));
+  });
+
+  it("keeps a stop that comes between any two calls", async () => {
+    const property = fc.asyncProperty(anyQuirks, fc.integer({ min: 1, max: 6 }), async (quirks, at) => {
+      const sim = await attacking(quirks);
+      let seen = 0;
+      let isStopped = false;
+      sim.listen(({ isMutation }) => {
+        if (isMutation) seen++;
+        else if (seen === at && !isStopped) [isStopped, held(sim).enabled] = [true, false];
       });
-    }
+      await sim.run(programme({}, DAYS));
+      await sim.run(programme({}, DAYS), { refresh: true });
+      assert.deepEqual([isStopped, held(sim).enabled, pass(sim, 48)], [true, false, []]);
+    });
+    await fc.assert(property, randomRuns(3, 40));
+  });
+});
 
+// Between them, these two have each answer that bears on a pin or a stop.
+for (const quirks of [UNKNOWNS[1], UNKNOWNS[3]]) {
+  describe(`a schedule's promises, on a service with ${JSON.stringify(quirks)}`, () => {
     it("launches the reviewed form, whatever the portal does to either template", async () => {
       const sim = await attacking(quirks, { opParamBlacklist: ["10.0.0.5"] });
       const reviewed = sim.portal.ops[0].form;
@@ -135,26 +166,6 @@ for (const quirks of UNKNOWNS) {
       assert.deepEqual([pass(sim, 8 * 24), held(sim).enabled], [[], true]);
       await sim.up(programme({}, DAYS));
       assert.deepEqual(pass(sim, 8 * 24), DAY_HOURS);
-    });
-
-    it("keeps a stop that comes between any two calls of a change", async () => {
-      for (let at = 1; at <= 6; at++) {
-        const sim = await attacking(quirks);
-        let seen = 0;
-        let isStopped = false;
-        sim.listen(({ isMutation }) => {
-          if (isMutation) seen++;
-          else if (seen === at && !isStopped) [isStopped, held(sim).enabled] = [true, false];
-        });
-        await sim.run(programme({}, DAYS));
-        await sim.refresh();
-        await sim.run(programme({}, DAYS));
-        assert.deepEqual(
-          [isStopped, held(sim).enabled, pass(sim, 48)],
-          [true, false, []],
-          `after call ${at}`,
-        );
-      }
     });
   });
 }
