@@ -87,7 +87,7 @@ export function resolveConnection(
 async function urlSecrecy(input: unknown): Promise<boolean | undefined> {
   const connection = await input;
   if (!pulumi.Output.isInstance<Connection | undefined>(connection)) {
-    const { baseUrl } = Object(connection);
+    const baseUrl = (connection as ConnectionArgs | undefined)?.baseUrl;
     return baseUrl === undefined ? undefined : holdsSecret(baseUrl);
   }
   const { value, isKnown } = await inspect(connection);

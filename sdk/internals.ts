@@ -14,7 +14,7 @@ interface OutputInternals<T> {
 export async function inspect<T>(
   output: pulumi.Output<T>,
 ): Promise<{ value?: T; isKnown: boolean; resources: pulumi.Resource[] }> {
-  const internals: OutputInternals<T> = Object(output);
+  const internals = output as pulumi.OutputInstance<T> & OutputInternals<T>;
   const [value, isKnown, resources] = await Promise.all([
     internals.promise(),
     internals.isKnown,

@@ -178,11 +178,14 @@ export function lifecycleOf<
       const earlier = resources.get(urn);
       const replaceReasons = earlier?.diffed?.replaces;
       const check = new Check(services, run, { type, inputNames, olds, news, replaceReasons });
-      const replacement = earlier && check.isNew ? { state: earlier.diffed?.state } : undefined;
+      // If `diff` asked for none, Pulumi is finishing an earlier run's replace whose change has been taken back.
+      const isReplace = earlier !== undefined && check.isNew && replaceReasons?.length !== 0;
+      const replacement = isReplace ? { state: earlier.diffed?.state } : undefined;
       resources.set(urn, { phase: check.phase, last: olds, replacement });
       if (check.isNew) run.release(urn);
       const properties = check.inputs(await definition.check(check), earlier?.last);
-      if (check.isNew) await check.attempt(() => planInCheck(check, properties, earlier));
+      if (check.isNew)
+        await check.attempt(() => planInCheck(check, properties, isReplace ? earlier : undefined));
 
       // With `property` set, Pulumi would print the value, even a secret one.
       const failures = check.failures().map((reason) => ({ property: "", reason }));

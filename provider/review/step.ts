@@ -34,6 +34,8 @@ export interface PreviewStep {
   /** As the last apply left them, before any refresh of this preview. */
   lastInputs?: JsonObject;
   skipsDelete?: Prior<unknown>["skipsDelete"];
+  /** An earlier run carried out the delete of a replace, and failed at the create. */
+  wasDeleted?: boolean;
   /** A replace creates first. */
   deletesLast?: boolean;
   replaceReasons: string[];
@@ -156,14 +158,13 @@ function readStep<Inputs extends RecordedInputs, State extends Recorded, Observe
         warnings: [],
       };
     }
-    const replaces = {
-      state,
-      skipsDelete,
-      outlives: skipsDelete !== undefined || given.deletesLast === true,
-    };
     const isForced = replaceReasons.every((reason) => FORCING_REASONS.includes(reason));
     const isEvident = replaceReasons.some((reason) => EVIDENT_REASONS.includes(reason));
     const forced = isEvident ? "evident" : isForced ? "hidden" : undefined;
+    // After a `diff`, `check` also refuses for an option that the program has only just been given.
+    const option = skipsDelete ?? (properties?.retainOnDelete && !isForced ? "retainOnDelete" : undefined);
+    const outlives = Boolean(option || given.deletesLast || given.wasDeleted);
+    const replaces = { state, skipsDelete: option, outlives };
     return withCause(
       await explain({ action: "create", inputs, replaces, forced }, context),
       isForced,
@@ -181,7 +182,7 @@ function readStep<Inputs extends RecordedInputs, State extends Recorded, Observe
     lastRules: given.lastInputs && readRules(mask(pickRules(given.lastInputs), [])),
     explainWrite,
     async explainDelete(context) {
-      const deletes = action === "delete" || action === "replace";
+      const deletes = !given.wasDeleted && (action === "delete" || action === "replace");
       return deletes && state
         ? explain({ action: "delete", prior: { state, skipsDelete } }, context)
         : undefined;

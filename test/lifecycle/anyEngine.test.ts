@@ -62,6 +62,22 @@ describe("a replacement is judged from the service", () => {
     }
   }
 
+  it("and taking the change back gives the resource its pentest again", async () => {
+    const sim = new Simulator();
+    const program = (trigger: number, opts: object) => {
+      const parent = component("site", opts);
+      return [parent, op({ ...SCOPE, triggers: [trigger] }, "o", { parent })];
+    };
+    await sim.run(program(1, { retainOnDelete: true }));
+    await sim.fails(
+      program(2, { retainOnDelete: true }),
+      /undo that, and apply it without this change first/,
+    );
+    assert.match((await review(sim, program(1, {}))).text, /^caution: Adopts the live pentest [^\n]*$/);
+    assert.deepEqual((await sim.up(program(1, {}))).sent, []);
+    assert.deepEqual((await sim.up(program(2, {}))).operations, ["cancel_op", "create_op"]);
+  });
+
   it("so an Op without a tag is refused when its component's deletedWith is replaced", async () => {
     const sim = new Simulator();
     const program = (trigger: number) => {
@@ -146,6 +162,19 @@ describe("review and up agree", () => {
     const next = [op({ ...SCOPE, triggers: [2] })];
     assert.match((await review(sim, next)).verdict, /^Danger: this is refused for 1 resource in /);
     assert.deepEqual((await sim.fails(next, /no operation to cancel/)).sent, []);
+  });
+
+  it("that a replace whose launch failed cancels nothing the next time", async () => {
+    for (const engine of ["oldest", "current"] as const) {
+      const sim = Object.assign(new Simulator(), { engine });
+      await sim.run([op(SCOPE)]);
+      sim.sandbox.addFault({ operation: "create_op", reply: "forbidden" });
+      const next = [op({ ...SCOPE, triggers: [2] })];
+      await sim.fails(next, /Nothing was launched/);
+      const { launches, cancellations, danger } = (await review(sim, next)).totals;
+      assert.deepEqual([launches, cancellations, danger], [1, 0, 0]);
+      assert.deepEqual((await sim.run(next)).operations, ["create_op"]);
+    }
   });
 
   it("that a misspelt Runner would start nothing", async () => {

@@ -49,7 +49,6 @@ const FOREIGN_OPS = [
   "discard-replaced",
   "import",
   "import-replacement",
-  "remove-pending-replace",
 ];
 
 export function readSteps(all: RawStep[]): Steps {
@@ -72,7 +71,8 @@ export function readSteps(all: RawStep[]): Steps {
   for (const step of all) {
     const { op, oldState, newState } = step;
     const type = ownTypeOf(step.urn, (newState ?? oldState)?.custom);
-    if (op === "refresh") continue;
+    // The second only tidies state, after a replace whose create failed.
+    if (op === "refresh" || op === "remove-pending-replace") continue;
     const action = ACTIONS.get(op);
     const { name, type: token } = parseUrn(step.urn);
     if (action === undefined && (type !== undefined || !FOREIGN_OPS.includes(op))) {
@@ -102,6 +102,8 @@ export function readSteps(all: RawStep[]): Steps {
       outputs: action === "create" ? undefined : oldState?.outputs,
       lastInputs: (refreshes.get(oldUrn)?.oldState ?? oldState)?.inputs,
       skipsDelete: skipsDelete(step, deleted),
+      // `pendingReplacement` cannot tell, as a preview also sets it for the deletes that it plans.
+      wasDeleted: replacements.has(step.urn) && !deleted.has(oldUrn),
       deletesLast:
         (order.get(`delete-replaced ${oldUrn}`) ?? -1) >
         (order.get(`create-replacement ${step.urn}`) ?? all.length),
@@ -114,8 +116,8 @@ export function readSteps(all: RawStep[]): Steps {
   return { steps, otherChanges: others.size, hidesReplacementSteps };
 }
 
-/** A parent's `deletedWith` is inherited in the engine, where the SDK cannot take it off. */
-function skipsDelete({ oldState, newState }: RawStep, deleted: Set<string>): PreviewStep["skipsDelete"] {
-  if (oldState?.retainOnDelete || newState?.retainOnDelete) return "retainOnDelete";
+/** Pulumi goes by the options in state. A parent's are inherited in the engine, where the SDK cannot take them off. */
+function skipsDelete({ oldState }: RawStep, deleted: Set<string>): PreviewStep["skipsDelete"] {
+  if (oldState?.retainOnDelete) return "retainOnDelete";
   return deleted.has(oldState?.deletedWith ?? "") ? "deletedWith" : undefined;
 }

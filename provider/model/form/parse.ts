@@ -62,7 +62,9 @@ export function parseValue<T>(
   if (result.success) return { value: result.data, problems: [] };
   const problems = result.error.issues.slice(0, 20).map(({ path }) => ({
     field: pathOf(field, path),
-    value: describe(path.reduce<unknown>((inner, key) => Reflect.get(Object(inner), key), given)),
+    value: describe(
+      path.reduce<unknown>((inner, key) => (inner as Record<PropertyKey, unknown> | undefined)?.[key], given),
+    ),
     cause: "is not valid here",
     fix: `Give ${type.expected}.`,
   }));

@@ -173,7 +173,7 @@ function stillLive(opId: string, option?: string): string {
 function adviceOn(opId: string, option?: string): string {
   const fix = option
     ? `Remove ${option} and apply, then replace it.`
-    : "A parent or a transform has set retainOnDelete or deletedWith, or dropped deleteBeforeReplace: undo that and apply, then replace it.";
+    : "A parent or a transform has set retainOnDelete or deletedWith, or dropped deleteBeforeReplace: undo that, and apply it without this change first.";
   return `${fix} Or let it finish, or run \`pulumi-pentest stop ${printable(opId)}\`.`;
 }
 
