@@ -3,6 +3,7 @@ import { optional, type Service } from "../service";
 import { readPages } from "./paging";
 
 const hostReply = z.object({ ip: optional(z.string()), is_in_scope: optional(z.boolean()) });
+const pageReply = z.object({ hosts_page: z.object({ hosts: z.array(hostReply) }) });
 
 /**
  * The addresses that a pentest reached within its scope. There are none if the service does not list them.
@@ -19,7 +20,7 @@ export async function listReachedHosts(service: Service, opId: string, expected?
       query:
         "query ($input: OpInput!, $page_input: PageInput) { hosts_page(input: $input, page_input: $page_input) { hosts { ip is_in_scope } } }",
       variables: { input: { op_id: opId }, page_input },
-      reply: z.object({ hosts_page: z.object({ hosts: z.array(hostReply) }) }),
+      reply: pageReply,
     });
     return data.hosts_page.hosts;
   });

@@ -45,6 +45,8 @@ const weaknessReply = z.object({
   affected_host: optional(z.object({ ip: text, host_names: texts, os_names: texts })),
 });
 
+const pageReply = z.object({ weaknesses_page: z.object({ weaknesses: z.array(weaknessReply) }) });
+
 function toWeakness(reply: z.infer<typeof weaknessReply>): WeaknessWithFix {
   const { uuid, name, severity, score, vuln, affected_host: host } = reply;
   const port = Number.parseInt(String(reply.port), 10);
@@ -106,7 +108,6 @@ export async function listWeaknesses(
     ],
     ...(brief ? ["vuln { id name }", "affected_host { ip }"] : details),
   ]);
-  const reply = z.object({ weaknesses_page: z.object({ weaknesses: z.array(weaknessReply) }) });
   return readPages(
     service.dialect,
     { what, query, expected, order: [{ field: "uuid" }], idOf: (row: WeaknessWithFix) => row.uuid },
@@ -115,7 +116,7 @@ export async function listWeaknesses(
         what,
         query: `query ($input: OpInput!, $page_input: PageInput) { weaknesses_page(input: $input, page_input: $page_input) { weaknesses { ${selection} } } }`,
         variables: { input: { op_id: opId }, page_input },
-        reply,
+        reply: pageReply,
       });
       return data.weaknesses_page.weaknesses.map(toWeakness);
     },
