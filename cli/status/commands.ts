@@ -21,7 +21,10 @@ export const commands = [
       inventory: text("<file>", "a CSV of networks and their owners"),
       ...TABLE_OPTIONS,
       ownerColumn: text("<name>", "with --column, the column of the owners"),
-      rules: text("<file>", "name each pentest that this config file's guardrails forbid"),
+      rules: repeatable(
+        "<file>",
+        "name each pentest that the guardrails of a stack's or project's file forbid",
+      ),
       check: toggle("exit with 2 if a schedule is unhealthy, a weakness overdue or a rule broken"),
       format: withDefault(
         choice("<format>", "of the report", ["text", "markdown", "json", "csv", "html"]),

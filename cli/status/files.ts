@@ -5,7 +5,7 @@ import { defined } from "../../provider/common/values";
 import { readInventory, type TableOptions } from "../coverage/inventory";
 import { readTextInput } from "../input";
 import type { Io } from "../io";
-import { readStackGuardrails } from "../review/pulumi/stackConfig";
+import { FROM_ENVIRONMENT, readConfigFiles } from "../review/pulumi/stackConfig";
 import type { OwnedNetwork } from "./model/owners";
 import { JUDGED_RULES, type JudgedRules } from "./model/rules";
 
@@ -33,19 +33,24 @@ export async function readOwners(io: Io, options: InventoryOptions): Promise<Own
   }));
 }
 
-/** A file whose rules cannot all be seen is refused, since "no rule was broken" would then be a guess. */
-export async function readRules(io: Io, file?: string): Promise<{ rules?: JudgedRules; notes: string[] }> {
-  if (file === undefined) return { notes: [] };
-  const { guardrails = {}, unseen } = readStackGuardrails(await readTextInput(io, file, RULES_LIMIT));
+/** Files whose rules cannot all be seen are refused, since "no rule was broken" would then be a guess. */
+export async function readRules(io: Io, files?: string[]): Promise<{ rules?: JudgedRules; notes: string[] }> {
+  if (files === undefined) return { notes: [] };
+  const texts = await Promise.all([...new Set(files)].map((file) => readTextInput(io, file, RULES_LIMIT)));
+  const { guardrails = {}, unseen } = readConfigFiles(texts, "--rules");
   const refusal = (cause: string): PentestError =>
     new PentestError(
-      `--rules: ${quote(file)} cannot be used, as ${cause}. Give a config file with the rules in plain text, under config and pentest:guardrails.`,
+      `--rules: ${files.map(quote).join(" with ")} cannot be used, as ${cause}. Give a config file with the rules in plain text, under config and pentest:guardrails.`,
     );
-  if (unseen !== undefined) throw refusal(unseen);
+  if (unseen !== undefined && unseen !== FROM_ENVIRONMENT) throw refusal(unseen);
   const { allowedScope, neverScan, allowedOpTypes, windows, freezes, exempt = [] } = guardrails;
   const rules = defined({ allowedScope, neverScan, allowedOpTypes, windows, freezes });
   if (Object.keys(rules).length === 0) throw refusal(`it has none of ${JUDGED_RULES.join(", ")}`);
-  const note =
-    "The exemptions of --rules were not applied, as a pentest does not show which resource launched it.";
-  return { rules, notes: exempt.length > 0 ? [note] : [] };
+  const notes: string[] = [];
+  if (unseen) notes.push("Only the rules in the file were judged, and none that its environment may add.");
+  if (exempt.length > 0)
+    notes.push(
+      "The rules' exemptions were not applied, as a pentest does not show which resource launched it.",
+    );
+  return { rules, notes };
 }

@@ -24,7 +24,7 @@ interface StatusOptions extends ServiceOptions, InventoryOptions {
   maxIdle: number;
   accept?: string[];
   fixWithin?: string;
-  rules?: string;
+  rules?: string[];
   check?: true;
   format: keyof typeof FORMATS;
 }

@@ -67,8 +67,50 @@ interface Trace {
   age: Age;
 }
 
+interface ReadRun extends Run {
+  /** Worst first. */
+  findings: Finding[];
+}
+
 /** A service that refuses this many runs is not asked for the rest. */
 const MAX_UNREAD = 3;
+
+/** Reads the good runs one by one, newest first, and keeps only their counts. */
+class RunReader {
+  readonly history: RunCounts[] = [];
+  readonly unread: string[] = [];
+  readonly #service: Service;
+  readonly #left: Run[];
+  readonly #onRead: () => void;
+
+  constructor(service: Service, runs: readonly Run[], onRead: () => void) {
+    this.#service = service;
+    this.#left = runs.filter(({ outcome }) => outcome === "good");
+    this.#onRead = onRead;
+  }
+
+  get upcoming(): Run | undefined {
+    return this.#left[0];
+  }
+
+  /** A run that cannot be read whole is passed over: it neither fixes a weakness nor makes one younger. */
+  async next(detail?: Parameters<typeof readResults>[2]): Promise<ReadRun | undefined> {
+    const run = this.unread.length < MAX_UNREAD ? this.#left.shift() : undefined;
+    if (run === undefined) return undefined;
+    try {
+      const { weaknesses } = await readResults(this.#service, run.pentest, detail).finally(this.#onRead);
+      const findings = worstFirst(weaknesses.map(toFinding));
+      const counts: RunCounts["counts"] = {};
+      for (const { severity } of findings) counts[severity] = (counts[severity] ?? 0) + 1;
+      this.history.push({ endedAt: run.endedAt, counts });
+      return { ...run, findings };
+    } catch (error) {
+      if (!(error instanceof PentestError)) throw error;
+      this.unread.push(`The findings of ${printable(run.pentest.opId)} were not read. ${error.message}`);
+      return this.next(detail);
+    }
+  }
+}
 
 export async function readWeaknesses(
   service: Service,
@@ -76,86 +118,59 @@ export async function readWeaknesses(
   terms: WeaknessTerms,
   onRead: () => void,
 ): Promise<ScheduleWeaknesses> {
-  const { since, at, depth, acceptances, deadlines } = terms;
-  const result: ScheduleWeaknesses = { open: [], gone: [], history: [], unread: [], notes: [] };
-  const queue = runs.filter(({ outcome }) => outcome === "good");
+  const { at, acceptances, deadlines } = terms;
+  const reader = new RunReader(service, runs, onRead);
+  const { history, unread } = reader;
+  const notes: string[] = [];
+  const last = await reader.next({ withFixes: true });
+  if (last === undefined) return { open: [], gone: [], history, unread, notes };
+  const before = await reader.next();
+  const baseline = before?.findings ?? [];
+  const compared = compareFindings(last.findings, { baseline, acceptances, ignore: [], now: at });
+  const reached = compared.gone.some(({ ip }) => ip) ? await reachedHosts(service, last, notes) : [];
 
-  /** A run that cannot be read whole is passed over: it neither fixes a weakness nor makes one younger. */
-  const readNext = async (withFixes = false): Promise<{ run: Run; findings: Finding[] } | undefined> => {
-    while (result.unread.length < MAX_UNREAD) {
-      const run = queue.shift();
-      if (run === undefined) break;
-      try {
-        const { weaknesses } = await readResults(service, run.pentest, { withFixes });
-        const findings = worstFirst(weaknesses.map(toFinding));
-        const counts: RunCounts["counts"] = {};
-        for (const { severity } of findings) counts[severity] = (counts[severity] ?? 0) + 1;
-        result.history.push({ endedAt: run.endedAt, counts });
-        return { run, findings };
-      } catch (error) {
-        if (!(error instanceof PentestError)) throw error;
-        result.unread.push(`The findings of ${printable(run.pentest.opId)} were not read. ${error.message}`);
-      } finally {
-        onRead();
-      }
-    }
-    return undefined;
-  };
-
-  const latest = await readNext(true);
-  if (latest === undefined) return result;
-  result.opId = latest.run.pentest.opId;
-  let earlier = await readNext();
-  const baseline = earlier?.findings ?? [];
-  const { weaknesses, gone } = compareFindings(latest.findings, {
-    baseline,
-    acceptances,
-    ignore: [],
-    now: at,
-  });
-  const reached = gone.some(({ ip }) => ip) ? await reachedHosts(service, latest.run, result.notes) : [];
-
-  result.open = weaknesses.map((finding) => ({ ...finding, firstSeenAt: 0, mayBeOlder: false }));
-  result.gone = markFixed(gone, reached).map((finding) => ({
-    ...finding,
-    firstSeenAt: 0,
-    mayBeOlder: false,
-  }));
-
-  let traces: Trace[] = result.open.map((age) => ({
-    finding: age,
-    age,
-    allowance: allowanceOf(age, deadlines),
-  }));
-  for (const trace of traces) seenIn(trace, latest.run);
-  // Those that are gone join at the run before the last, which had them.
-  let joining: Trace[] = result.gone.map((age, index) => ({ finding: gone[index] ?? age, age }));
-  let later: Finding[] = result.open;
-  while (earlier !== undefined) {
-    const { run, findings } = earlier;
-    const partners = pair(later, findings).earlier;
-    traces = traces.flatMap((trace) => {
-      const finding = partners.get(trace.finding);
-      return finding ? [{ ...trace, finding }] : [];
-    });
-    [traces, joining, later] = [[...traces, ...joining], [], findings];
-    for (const trace of traces) seenIn(trace, run);
-    const [next] = queue;
-    if (next === undefined) return result;
-
-    const isInPeriod = next.endedAt >= since;
-    traces = traces.filter(({ age }) => {
-      const isNeeded =
-        age.dueAt === undefined ? isInPeriod && depth !== "deadlines" : isInPeriod || age.dueAt >= at;
-      age.mayBeOlder = !isNeeded;
-      return isNeeded;
-    });
-    // The last run before the period says how many were open at its start.
-    if (traces.length === 0 && !(depth === "counts" && run.endedAt >= since)) return result;
-    earlier = await readNext();
+  const age = { firstSeenAt: last.endedAt, mayBeOlder: false };
+  const open = compared.weaknesses.map((finding) => ({ ...finding, ...age }));
+  const gone = markFixed(compared.gone, reached).map((finding) => ({ ...finding, ...age }));
+  const traces = open.map((each) => ({ finding: each, age: each, allowance: allowanceOf(each, deadlines) }));
+  for (const trace of traces) seenIn(trace, last);
+  if (before !== undefined) {
+    const ofGone = gone.map((each, index) => ({ finding: compared.gone[index] ?? each, age: each }));
+    await traceBack([...stepBack(traces, open, before), ...ofGone], before, reader, terms);
   }
-  for (const { age } of traces) age.mayBeOlder = result.unread.length > 0;
-  return result;
+  return { opId: last.pentest.opId, open, gone, history, unread, notes };
+}
+
+/** Dates the weaknesses of a run, by reading older runs for as long as one of them needs it. */
+async function traceBack(
+  traces: Trace[],
+  run: ReadRun,
+  reader: RunReader,
+  terms: WeaknessTerms,
+): Promise<void> {
+  const { since, at, depth } = terms;
+  for (const trace of traces) seenIn(trace, run);
+  if (reader.upcoming === undefined) return;
+  const isInPeriod = reader.upcoming.endedAt >= since;
+  // Past the period, a weakness is followed only until it is shown to be overdue.
+  for (const { age } of traces)
+    age.mayBeOlder =
+      age.dueAt === undefined ? !isInPeriod || depth === "deadlines" : !isInPeriod && age.dueAt < at;
+  const needed = traces.filter(({ age }) => !age.mayBeOlder);
+  // The last run before the period says how many were open at its start.
+  if (needed.length === 0 && !(depth === "counts" && run.endedAt >= since)) return;
+  const earlier = await reader.next({ brief: true });
+  if (earlier) return traceBack(stepBack(needed, run.findings, earlier), earlier, reader, terms);
+  for (const { age } of needed) age.mayBeOlder = true;
+}
+
+/** The traces that an earlier run has too, paired as the gate pairs a pentest with its baseline. */
+function stepBack(traces: readonly Trace[], findings: Finding[], earlier: ReadRun): Trace[] {
+  const partners = pair(findings, earlier.findings).earlier;
+  return traces.flatMap((trace) => {
+    const finding = partners.get(trace.finding);
+    return finding ? [{ ...trace, finding }] : [];
+  });
 }
 
 function seenIn({ age, allowance }: Trace, { endedAt }: Run): void {

@@ -4,6 +4,8 @@ import { engineFigures } from "./engine";
 import { coverageFigures, findingsFigures } from "./findings";
 import { incidentFigures } from "./incident";
 import { commandFigures, scaleFigures, scopeFigures } from "./ownWork";
+import { scheduleFigures } from "./schedules";
+import { statusFigures } from "./status";
 
 const PARTS = {
   engine: engineFigures,
@@ -13,6 +15,8 @@ const PARTS = {
   incident: incidentFigures,
   findings: findingsFigures,
   coverage: coverageFigures,
+  schedules: scheduleFigures,
+  status: statusFigures,
 };
 
 async function main(chosen: string[]) {

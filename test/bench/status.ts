@@ -41,14 +41,17 @@ async function report(size: number, latencyMs = 0) {
   const read = new Set(sandbox.requests.flatMap(({ variables }) => JSON.stringify(variables.input) ?? []));
   if (schedules.length !== size || open.length !== size * WEAKNESSES || read.size !== size * RUNS)
     throw new Error("The report is not whole.");
-  return figures;
+  const requests = sandbox.requests.length;
+  // Three pages show that a list has 200 and no more. Needless requests would flatter the first figure.
+  if (requests > size * RUNS * 3.5) throw new Error(`The report took ${requests} requests.`);
+  return { ...figures, requests };
 }
 
 export async function statusFigures(): Promise<Figure[]> {
   const { slow } = await takeTurns(["slow"], () => report(40, LATENCY_MS));
   const { 40: few, 400: many } = await takeTurns(["40", "400"], (size) => report(Number(size)));
-  // The pages of weaknesses alone, one after another, even if nothing else takes any time.
-  const least = (40 * RUNS * (WEAKNESSES / 100) * LATENCY_MS) / 1000;
+  // One request after another takes at least this long, even if nothing else takes any time.
+  const least = (slow.requests * LATENCY_MS) / 1000;
   const name = "status of 400 schedules against 40";
   return [
     ratio(

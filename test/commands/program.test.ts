@@ -28,6 +28,7 @@ describe("the command", () => {
       "pause",
       "stop",
       "resume",
+      "enable",
       "export",
       "flags",
       "doctor",

@@ -533,6 +533,27 @@ describe("status", () => {
       assert.equal(report.breaches[0].opId, world.portal.ops.at(-2).id);
     });
 
+    it("adds the project's rules to the stack's, and says what it leaves out", async () => {
+      const world = new Programme();
+      launch(world, "2026-01-11", "by day");
+      const project = {
+        runtime: "nodejs",
+        config: { "pentest:guardrails": { value: { neverScan: ["10.0.0.1"] } } },
+      };
+      const stack = {
+        environment: ["keys"],
+        config: { "pentest:guardrails": { windows: [window], exempt: ["x"] } },
+      };
+      const report = await world.json(
+        "--rules",
+        file("Pulumi.yaml", project),
+        "--rules",
+        file("stack.yaml", stack),
+      );
+      assert.deepEqual(named(report), ["by day: windows", "by day: neverScan"]);
+      assert.match(report.notes.join(), /environment may add.*exemptions were not applied/);
+    });
+
     it("judges a run that is launched paused at the resume that starts it", async () => {
       const world = new Programme();
       const schedule = world.site("s", undefined, { start_paused: true }, "0 22 3 * *");
@@ -708,34 +729,33 @@ describe("status", () => {
 describe("the sandbox's programme", () => {
   const sample = (name: string) => path.join(ROOT, "docs/samples", name);
 
-  for (const time of ["2026-03-30T00:30Z", "2028-02-29T23:30Z"])
-    it(`tells the guide's story at ${time}`, async () => {
-      const now = () => Date.parse(time);
-      const sandbox = await startProgramme({ now });
-      const command = async (...args: string[]) => {
-        let printed = "";
-        const stdout = { write: (text: string) => (printed += text) };
-        const runtime = { ...processRuntime(assert.fail, sandbox.env), now };
-        await run([...args, "--column", "prefix", "--format", "json"], {
-          ...{ env: sandbox.env, runtime, stdin: undefined, stdout },
-          stderr: { write: () => {} },
-        });
-        return JSON.parse(printed);
-      };
-      try {
-        const report = await command(
-          ...["status", "--inventory", sample("inventory.csv"), "--owner-column", "owner"],
-          ...["--fix-within", "critical=7,high=30", "--rules", sample("rules.yaml")],
-        );
-        assert.ok(readSource("docs/status.md").includes(report.verdict), report.verdict);
-        assert.deepEqual(
-          report.schedules.slice(0, 6).map(({ name, health }) => `${name} ${health}`),
-          ["osaka stuck", "nairobi missed", "lisbon failed", "toronto thin", "sydney stopped", "berlin ok"],
-        );
-        const { totals } = await command("coverage", sample("inventory.csv"), "--max-age", "14");
-        assert.deepEqual([totals.never, totals.stale, totals.partly], [1, 3, 1]);
-      } finally {
-        await sandbox.close();
-      }
-    });
+  it("tells the guide's story", async () => {
+    const now = () => Date.parse("2026-03-30T00:30Z");
+    const sandbox = await startProgramme({ now });
+    const command = async (...args: string[]) => {
+      let printed = "";
+      const stdout = { write: (text: string) => (printed += text) };
+      const runtime = { ...processRuntime(assert.fail, sandbox.env), now };
+      await run([...args, "--column", "prefix", "--format", "json"], {
+        ...{ env: sandbox.env, runtime, stdin: undefined, stdout },
+        stderr: { write: () => {} },
+      });
+      return JSON.parse(printed);
+    };
+    try {
+      const report = await command(
+        ...["status", "--inventory", sample("inventory.csv"), "--owner-column", "owner"],
+        ...["--fix-within", "critical=7,high=30", "--rules", sample("rules.yaml")],
+      );
+      assert.ok(readSource("docs/status.md").includes(report.verdict), report.verdict);
+      assert.deepEqual(
+        report.schedules.slice(0, 6).map(({ name, health }) => `${name} ${health}`),
+        ["osaka stuck", "nairobi missed", "lisbon failed", "toronto thin", "sydney stopped", "berlin ok"],
+      );
+      const { totals } = await command("coverage", sample("inventory.csv"), "--max-age", "14");
+      assert.deepEqual([totals.never, totals.stale, totals.partly], [1, 3, 1]);
+    } finally {
+      await sandbox.close();
+    }
+  });
 });

@@ -1,4 +1,3 @@
-export { addressOf } from "../../../provider/model/scope/entry";
 export * from "./acceptance";
 export * from "./compare";
 export * from "./finding";

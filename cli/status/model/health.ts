@@ -4,7 +4,7 @@ import type { Runner } from "../../../provider/api/types";
 import { ours, type Phrase, say, verbatim } from "../../../provider/common/phrase";
 import { closest, count } from "../../../provider/common/text";
 import { DAY, HOUR, MINUTE } from "../../../provider/model/calendar";
-import { runsIn } from "../../../provider/model/schedule";
+import { findRunner, runsIn } from "../../../provider/model/schedule";
 import { hasNotStarted, isPaused } from "../../../provider/pentests/states";
 import { type Run, timeOf } from "./runs";
 import { sayDuration, sayMinute } from "./times";
@@ -80,21 +80,26 @@ export function runnerTrouble(
   runners: readonly Runner[],
   now: number,
 ): Phrase | undefined {
-  const { runnerUuid, runnerName } = schedule.params?.form ?? {};
-  const wanted = runnerUuid || runnerName;
+  const form = schedule.params?.form ?? {};
+  const wanted = form.runnerUuid || form.runnerName;
   if (!wanted) return undefined;
-  const found = runners.filter(({ uuid, name }) =>
-    runnerUuid ? uuid.toLowerCase() === runnerUuid.toLowerCase() : name === runnerName,
+  const heardAt = ({ lastHeartbeatAt }: Runner): number => timeOf(lastHeartbeatAt) ?? 0;
+  // Names need not be unique: a Runner that was installed again may have left a silent namesake.
+  const runner = findRunner(
+    form,
+    runners.toSorted((a, b) => heardAt(b) - heardAt(a)),
   );
-  if (found[0] === undefined) {
-    const names = runners.map(({ name }) => name);
-    const nearest = closest(wanted, names);
+  if (runner === undefined) {
+    const nearest = closest(
+      wanted,
+      runners.map(({ name }) => name),
+    );
     return say`The account has no Runner ${wanted}.${nearest === undefined ? [] : say` The nearest name is ${nearest}.`}`;
   }
-  const heardAt = Math.max(...found.map(({ lastHeartbeatAt }) => timeOf(lastHeartbeatAt) ?? 0));
-  if (heardAt === 0) return say`Its Runner ${found[0].name} has never been heard from.`;
-  return now - heardAt > MAX_RUNNER_SILENCE_MS
-    ? say`Its Runner ${found[0].name} has been silent for ${sayDuration(now - heardAt)}.`
+  if (heardAt(runner) === 0) return say`Its Runner ${runner.name} has never been heard from.`;
+  const silence = now - heardAt(runner);
+  return silence > MAX_RUNNER_SILENCE_MS
+    ? say`Its Runner ${runner.name} has been silent for ${sayDuration(silence)}.`
     : undefined;
 }
 
@@ -146,6 +151,8 @@ function idle(record: ScheduleRecord, { at, maxIdleDays }: HealthTerms): Diagnos
     history = lastRun
       ? say`last ran ${sayDuration(idleMs)} ago`
       : say`has no pentest on record since it was made, ${sayDuration(idleMs)} ago`;
+  // The command is there to be pasted, so it holds no name that a shell would read as more than a word.
+  const enable = `pulumi-pentest enable ${/^\w[\w.-]*$/.test(schedule.name) ? schedule.name : "NAME"}`;
   const limit = ours(isOver ? ` The limit is ${count(maxIdleDays, "day")} (--max-idle).` : "");
   return {
     health,
@@ -153,8 +160,8 @@ function idle(record: ScheduleRecord, { at, maxIdleDays }: HealthTerms): Diagnos
     reason: say`${ours(health === "stopped" ? "It is disabled" : "It launches nothing")}, and ${history}.${limit}`,
     nextStep:
       health === "stopped"
-        ? say`When it may attack again, run ${"pulumi-pentest enable"} with its name and then ${"pulumi up --refresh"}, or enable it in the portal.`
-        : say`See what suspends it: ${"enabled: false"}, a hold, a freeze or a broken guardrail. ${"pulumi up"} ends that once no reason holds.`,
+        ? say`When it may attack again, run ${enable} and then ${"pulumi up --refresh"}, or enable it in the portal.`
+        : say`Run ${"pulumi up --refresh"}. It stays suspended for as long as ${"enabled: false"}, a hold, a freeze or a broken guardrail applies.`,
   };
 }
 
@@ -230,6 +237,8 @@ function failedOrThin({ runs }: ScheduleRecord): Diagnosis | undefined {
   const hasNoResults = state === "done" || state === "processing";
   const neverStarted = !hasNoResults && launchedAt === undefined;
   let ending = say`ended without results, in the state ${state}`;
+  if (state === "ended" || state === "canceled")
+    ending = ours("was stopped early, so its findings prove nothing");
   if (hasNoResults) ending = ours("ended over a day ago, and still has no results");
   if (neverStarted) ending = say`never started, and ended in the state ${state}`;
   return unhealthy(

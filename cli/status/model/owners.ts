@@ -2,7 +2,7 @@ import { groupBy } from "../../../provider/common/group";
 import { firstPassing } from "../../../provider/common/search";
 import { compare } from "../../../provider/common/text";
 import type { Span } from "../../../provider/model/scope/addresses";
-import { addressOf } from "../../gate/model";
+import { addressOf } from "../../../provider/model/scope/entry";
 
 export interface OwnedNetwork extends Span {
   owner: string;

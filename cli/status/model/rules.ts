@@ -4,8 +4,13 @@ import { groupBy } from "../../../provider/common/group";
 import { wholeDays } from "../../../provider/model/calendar";
 import { fullyKnown } from "../../../provider/model/form/partial";
 import type { Form } from "../../../provider/model/form/types";
-import { allowedTimes, breaches, describeFreeze, type Rules } from "../../../provider/model/guardrails";
-import { freezesOf } from "../../../provider/model/guardrails/windows";
+import {
+  allowedTimes,
+  breaches,
+  describeFreeze,
+  freezesOf,
+  type Rules,
+} from "../../../provider/model/guardrails";
 import { readRemoteScope } from "../../../provider/model/scope/scope";
 import { minuteOf } from "./times";
 
