@@ -80,6 +80,8 @@ const needsOf = (resource: Described) =>
 export class EngineModel {
   /** All of them, as with `--show-sames --show-replacement-steps`. */
   readonly steps: Step[] = [];
+  /** The URNs whose create has left a resource in state. */
+  readonly created: string[] = [];
   /** The hooks that the program has registered. Each says whether to try again. */
   readonly errorHooks = new Map<string, (call: { errors: string[] }) => unknown>();
   readonly version: EngineVersion;
@@ -300,7 +302,14 @@ export class EngineModel {
   /** @param retire is called once the new resource is in state */
   #create(op: string, next: Resource, old?: Resource, reasons?: string[], retire?: () => void) {
     this.#record(op, old, next, reasons);
-    return this.#write(next, () => this.#call(next, "create", next.inputs), retire);
+    return this.#write(
+      next,
+      () => this.#call(next, "create", next.inputs),
+      () => {
+        this.created.push(next.urn);
+        retire?.();
+      },
+    );
   }
 
   #update(old: Resource, next: Resource) {

@@ -8,6 +8,14 @@ import { component, type Declaration, op, secret, TRANSFORMS, template, uuid } f
 import type { EngineVersion } from "./engineModel";
 import { schedule } from "./schedules";
 
+const [HAND_MADE, RUNNER] = [uuid(5), uuid(7)];
+
+/** What the account holds before the first `up`. */
+export function prepare({ portal }: Sandbox) {
+  Object.assign(portal.addTemplate("By hand", { op_param_max_scope: "10.0.0.0/24" }), { uuid: HAND_MADE });
+  Object.assign(portal.addRunner("berlin"), { uuid: RUNNER });
+}
+
 /** One of these in `odds` draws, and otherwise nothing. Shrinking leads to nothing. */
 const sometimes = <T>(odds: number, ...values: T[]) =>
   fc.oneof(
@@ -51,21 +59,33 @@ const QUIRKS = {
   missingSchedule: ["403", "null"],
   idleActionsFail: [true],
   dropsNullParams: [true],
-  cronSpelling: ["names", "lists", "foreign"],
+  defaultFlags: [{ zerologon: true }, { spray_attempts: 5 }],
+  cronSpelling: ["names", "lists", "names", "lists", "names", "lists", "foreign"],
   refusesCronLists: [true],
   misreadsCron: ["lists", "weekdays"],
 };
-/** Under these most steps are rightly refused, which leaves little else to see. */
-const CRIPPLING = ["ignoredFlags", "altersLaunches", "misreadsCron", "ignoresNull", "refusesCronLists"];
+/** Under these many steps rightly fail, which leaves little else to see. So each is rare. */
+export const CRIPPLING = [
+  "defaultFlags",
+  "ignoredFlags",
+  "ignoresNull",
+  "altersLaunches",
+  "refusesDefs",
+  "misreadsCron",
+  "refusesCronLists",
+  "dropsNullParams",
+  "refusesPausedCancel",
+  "refusesEarlyCancel",
+];
 
 const anyService: fc.Arbitrary<SandboxOptions> = fc.record({
-  dialect: fc.constantFrom("full", "full", "full", "product", "product", "spec"),
+  dialect: fc.constantFrom("full", "full", "full", "full", "full", "product", "product", "product", "spec"),
   cancelMs: fc.constantFrom(0, 1000),
   quirks: record(
     Object.fromEntries(
       Object.entries(QUIRKS).map(([name, values]) => [
         name,
-        sometimes<unknown>(CRIPPLING.includes(name) ? 25 : 5, ...values),
+        sometimes<unknown>(CRIPPLING.includes(name) ? 40 : 5, ...values),
       ]),
     ),
   ),
@@ -98,7 +118,7 @@ const anyGuardrails = record(
   Object.fromEntries(
     Object.entries(GUARDRAILS).map(([name, values]) => [
       name,
-      sometimes<unknown>(name === "freezes" ? 3 : 9, ...values),
+      sometimes<unknown>(name === "freezes" ? 3 : 12, ...values),
     ]),
   ),
 );
@@ -124,6 +144,7 @@ function codeFields(engine: EngineVersion) {
     osint_domains: sometimes(8, ["example.com"], ["example.org"]),
     secretField: sometimes(6, "opParamMaxScope", "opParamBlacklist"),
     site: sometimes(6, "t2"),
+    uuid: sometimes(8, HAND_MADE),
     templateDeletesFirst: sometimes(2, true),
     // Two launches.
     trigger: fc.constantFrom(undefined, 1, 1, 2),
@@ -161,7 +182,7 @@ export function declaredForm(code) {
     maximum_run_time,
     osint_domains,
     zerologon,
-    runner_name: "sandbox-runner",
+    runner_uuid: RUNNER,
   });
 }
 
@@ -174,7 +195,7 @@ export function programOf(code): Declaration[] {
     opParamBlacklist: form.op_param_blacklist,
     maximumRunTime: form.maximum_run_time,
     osintDomains: form.osint_domains,
-    runnerName: form.runner_name,
+    runnerUuid: form.runner_uuid,
     featureFlags: { zerologon: form.zerologon },
   };
   if (args[code.secretField]) args[code.secretField] = secret(args[code.secretField]);
@@ -271,7 +292,7 @@ const anyFault: fc.Arbitrary<Fault> = fc
     takesEffect: drawn.takesEffect && !["forbidden", "echo", "rate-limit"].includes(drawn.reply),
   }));
 
-const [TEMPLATES, OPS, SCHEDULES] = [
+export const [TEMPLATES, OPS, SCHEDULES] = [
   ["t", "t2"],
   ["a", "a2", "b"],
   ["s", "s2", "twin"],
@@ -279,6 +300,19 @@ const [TEMPLATES, OPS, SCHEDULES] = [
 
 /** Runs of moves that chance would rarely give. Each is laid over a random move. */
 const STORIES = [
+  [{ commit: { schedule: "on", hours: [1, 3] } }, { commit: { hours: [1, 5], scheduleNaming: "s2" } }],
+  [
+    { commit: { schedule: "on", scope: "10.0.0.0/24", hours: [1, 3] } },
+    { commit: { scope: "10.0.0.0/16", hours: [9, 17] } },
+  ],
+  [
+    { commit: { site: "t", op_param_blacklist: "10.0.0.1" } },
+    { commit: { site: "t2", op_param_blacklist: undefined } },
+  ],
+  [
+    { commit: { trigger: 1, ownFields: undefined } },
+    { commit: { ownFields: { featureFlags: { bluekeep: true } } } },
+  ],
   [
     { commit: { naming: "a", trigger: 1 } },
     { commit: { naming: "a2 with alias" } },
@@ -328,11 +362,12 @@ export function anyHistory(engine: EngineVersion, length: { minLength: number; m
       service: anyService,
       first: record(fields),
       moves: fc.array(move, length),
-      story: sometimes<object[]>(4, ...STORIES),
+      story: sometimes<object[]>(2, ...STORIES),
     })
     .map(({ service, first, moves, story = [] }) => ({
       service,
-      first,
+      // The specification has no way to create a template, and no schedules.
+      first: service.dialect === "spec" ? { ...first, uuid: HAND_MADE, schedule: undefined } : first,
       moves: Array.from({ length: Math.max(moves.length, story.length) }, (_, at) => ({
         commit: {},
         ...moves[at],

@@ -60,6 +60,7 @@ class Monitor extends MockMonitor {
   /** The SDK's own handling of a transform, without the socket on which it would listen. */
   readonly callbacks = Object.assign(Object.create(CallbackServer.prototype), {
     _callbacks: new Map(),
+    _monitor: {},
     _pendingRegistrations: 0,
     _target: "in this process",
     registerErrorHook: async ({ name, callback }) => this.#engine.errorHooks.set(name, callback),
@@ -84,6 +85,10 @@ class Monitor extends MockMonitor {
       response.setObject(new Struct());
     }
     respond(null, response);
+  }
+
+  override registerResourceOutputs(_request, respond) {
+    respond(null, {});
   }
 
   async #goalOf(request): Promise<Goal> {

@@ -32,6 +32,7 @@ export async function finish(child: ChildProcess) {
 export class Project {
   readonly scratch = scratchFolder();
   folder = path.join(this.scratch, "project");
+  readonly #tools = path.join(this.scratch, "tools");
   env: Env;
   /** Everything that the commands have printed. */
   transcript = "";
@@ -58,6 +59,12 @@ export class Project {
     fs.writeFileSync(path.join(this.folder, file), content);
   }
 
+  /** A program that the project's commands find first on PATH. */
+  writeTool(name: string, script: string) {
+    fs.mkdirSync(this.#tools, { recursive: true });
+    fs.writeFileSync(path.join(this.#tools, name), script, { mode: 0o755 });
+  }
+
   read(file: string) {
     return fs.readFileSync(path.join(this.folder, file), "utf8");
   }
@@ -79,7 +86,7 @@ export class Project {
   }
 
   async start(command: string, args: string[], env: Env = {}) {
-    const PATH = [...(await findEngine()), path.dirname(process.execPath), this.env.PATH].join(
+    const PATH = [this.#tools, ...(await findEngine()), path.dirname(process.execPath), this.env.PATH].join(
       path.delimiter,
     );
     return spawn(command, args, {

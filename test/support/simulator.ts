@@ -159,6 +159,7 @@ export class Simulator extends World {
       operations: sent.map(({ operation }) => operation),
       steps,
       allSteps: engine.steps,
+      created: engine.created,
       changes: steps.map(({ op, urn }) => `${op} ${nameOf(urn)}`),
     };
   }
@@ -196,13 +197,16 @@ export class Simulator extends World {
     const killer = new AbortController();
     const killed = once(killer.signal, "abort").then(() => Promise.reject(new Error(CRASHED)));
     const fetch: typeof runtime.fetch = async (...args) => {
-      if (killer.signal.aborted) return new Promise(() => {});
+      killer.signal.throwIfAborted();
       const at = this.sandbox.requests.length;
-      const reply = runtime.fetch(...args);
-      if (this.sandbox.requests[at] && killAt?.(this.sandbox.requests[at])) killer.abort();
-      return killer.signal.aborted ? new Promise(() => reply.catch(() => {})) : reply;
+      return runtime.fetch(...args).finally(() => {
+        if (this.sandbox.requests[at] && killAt?.(this.sandbox.requests[at])) killer.abort();
+        killer.signal.throwIfAborted();
+      });
     };
-    const services = this.#services ?? new Services({ ...runtime, fetch, warn });
+    const sleep = (milliseconds: number) =>
+      killer.signal.aborted ? new Promise<void>(() => {}) : runtime.sleep(milliseconds);
+    const services = this.#services ?? new Services({ ...runtime, fetch, sleep, warn });
     const mortal = (provider: object) =>
       Object.fromEntries(
         Object.entries(provider).map(([name, method]) => [

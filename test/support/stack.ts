@@ -7,6 +7,7 @@ import { processRuntime } from "../../provider/api/runtime";
 import { type RecordedRequest, type Sandbox, type SandboxOptions, startSandbox } from "../../sandbox";
 import type { Declaration } from "./declarations";
 import { type Env, finish, Project } from "./project";
+import type { Resident } from "./resident";
 import type { RunOptions } from "./simulator";
 import { COMMAND } from "./tools";
 import { type CommandOptions, runCommand, START } from "./world";
@@ -32,6 +33,8 @@ export async function closeStacks() {
 /** A stack on the real engine, with a sandbox of its own. */
 export class Stack extends Project {
   sandbox: Sandbox;
+  /** If set, it plays the program and the provider in `tryUp` and `tryPreview`. It needs `withClock` and `declare`. */
+  resident?: Resident;
   #onRequest?: (request: RecordedRequest) => void;
 
   async #serve(options: SandboxOptions) {
@@ -130,8 +133,17 @@ export class Stack extends Project {
   /** An `up` with the simulator's options, whatever becomes of it. The `code` of one that was killed is `null`. */
   tryUp({ killAt, ...options }: RunOptions = {}) {
     return this.recording(async () => {
-      const cli = await this.start("pulumi", ["up", "--yes", "--skip-preview", ...flagsOf(options)]);
-      this.#onRequest = (request) => killAt?.(request) && killFamily(cli.pid);
+      const cli = await this.start("pulumi", [
+        "up",
+        "--yes",
+        "--skip-preview",
+        ...(await this.#flagsOf(options)),
+      ]);
+      this.#onRequest = (request) => {
+        if (!killAt?.(request)) return;
+        killFamily(cli.pid);
+        this.resident?.kill();
+      };
       const result = await finish(cli);
       this.#onRequest = undefined;
       this.transcript += result.output;
@@ -143,9 +155,19 @@ export class Stack extends Project {
 
   /** The whole preview that `review` wants, whatever becomes of it. */
   async tryPreview(options: RunOptions = {}) {
-    const all = ["--json", "--show-sames", "--show-replacement-steps", ...flagsOf(options)];
+    const all = ["--json", "--show-sames", "--show-replacement-steps", ...(await this.#flagsOf(options))];
     const result = await this.attempt("pulumi", ["preview", ...all]);
     return { ...result, document: JSON.parse(result.stdout || assert.fail(result.output)) };
+  }
+
+  async #flagsOf({ refresh, replace = [], target = [] }: RunOptions) {
+    return [
+      "--non-interactive",
+      ...((await this.resident?.prepare(this)) ?? []),
+      ...(refresh ? ["--refresh"] : []),
+      ...replace.flatMap((name) => ["--replace", `**::${name}`]),
+      ...target.flatMap((name) => ["--target", `**::${name}`]),
+    ];
   }
 
   /** Applies, and then insists that neither a preview nor a refreshed preview finds anything left to do. */
@@ -247,15 +269,6 @@ export class Stack extends Project {
     const sent = this.sandbox.mutations.slice(before);
     return { ...result, sent, operations: sent.map(({ operation }) => operation) };
   }
-}
-
-function flagsOf({ refresh, replace = [], target = [] }: RunOptions) {
-  return [
-    "--non-interactive",
-    ...(refresh ? ["--refresh"] : []),
-    ...replace.flatMap((name) => ["--replace", `**::${name}`]),
-    ...target.flatMap((name) => ["--target", `**::${name}`]),
-  ];
 }
 
 /** A process and all that it started. The CLI's plugins are in process groups of their own. */

@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import path from "node:path";
 import { parse } from "yaml";
 import type { Env } from "./project";
 import type { Stack } from "./stack";
@@ -21,9 +19,7 @@ esac
 export async function runJob(stack: Stack, file: string, name: string, context: Record<string, string>) {
   const workflow = parse(stack.read(`.github/workflows/${file}`));
   const job = workflow.jobs[name];
-  const tools = path.join(stack.scratch, "tools");
-  fs.mkdirSync(tools, { recursive: true });
-  fs.writeFileSync(path.join(tools, "gh"), FAKE_GH, { mode: 0o755 });
+  stack.writeTool("gh", FAKE_GH);
   stack.write("summary.md", "");
   // Without its own backend, the CLI would go to Pulumi Cloud.
   const values = {
@@ -46,7 +42,7 @@ export async function runJob(stack: Stack, file: string, name: string, context: 
       GITHUB_STEP_SUMMARY: "summary.md",
     };
     assert.notEqual(env.PULUMI_BACKEND_URL, "", `${file} takes its backend from an unknown expression.`);
-    const { code, output } = await stack.shell(`PATH=${JSON.stringify(tools)}:$PATH\n${step.run}`, env);
+    const { code, output } = await stack.shell(step.run, env);
     result.output += output;
     if (code !== 0 && !result.failedStep) Object.assign(result, { failedStep: step.name, code });
   }

@@ -1,0 +1,441 @@
+// Plays one random history in the simulator, and holds the product to its promises at every request, after every
+// `up` and in every hour between. All that it judges comes from the sandbox's own record.
+import assert from "node:assert/strict";
+import type { RecordedRequest, SandboxSchedule } from "../../sandbox";
+import { FLAGS } from "../../sandbox/portal/invented";
+import { CRASHED, type EngineVersion } from "./engineModel";
+import { act, CRIPPLING, declaredForm, prepare, programOf, SCHEDULES } from "./histories";
+import {
+  assertSaid,
+  assertWarned,
+  attackOf,
+  beyond,
+  flagsOf,
+  hoursFrom,
+  Oracle,
+  probesIn,
+  reach,
+} from "./oracle";
+import { NO_KEY } from "./review";
+import { HOUR } from "./schedules";
+import { type RunOptions, Simulator } from "./simulator";
+
+const RISKS = ["none", "low", "moderate", "high"];
+const DAY = 24 * HOUR;
+
+const spanOf = ({ from, to }) => [Date.parse(from), Date.parse(to) + DAY];
+const governs = (freeze, form) =>
+  !freeze.scope || reach(form).some((probe) => probesIn(String(freeze.scope)).includes(probe));
+const declarationIn = (name: string) => /\[iac:(\w+)-/.exec(name)?.[1];
+
+/** The guardrails that a form breaks, apart from those of time. */
+function brokenRules(rules, form, agentType: string): string[] {
+  const flags = {
+    ...Object.fromEntries(FLAGS.map(({ name, standard }) => [name, standard])),
+    ...flagsOf(form),
+  };
+  const opType = (form.op_type ?? agentType).replace(agentType, "Agent");
+  const breaks = {
+    allowedScope: (scope) => beyond(reach(form), probesIn(String(scope))).length > 0,
+    neverScan: (scope) => reach(form).some((probe) => probesIn(String(scope)).includes(probe)),
+    maxRisk: (most) =>
+      FLAGS.some(({ name, risk }) => flags[name] === true && RISKS.indexOf(risk) > RISKS.indexOf(most)),
+    maxRunTime: (most) => !(form.maximum_run_time > 0 && form.maximum_run_time <= most),
+    maxFlagValues: (most) => Object.keys(most).some((name) => flags[name] > most[name]),
+    allowedOpTypes: (types) => !types.includes(opType),
+    allowedDomains: (domains) =>
+      beyond(
+        (form.osint_domains ?? []).map((domain) => domain.toLowerCase()),
+        domains,
+      ).length > 0,
+    hold: () => true,
+  };
+  return Object.keys(breaks).filter((rule) => rules[rule] !== undefined && breaks[rule](rules[rule]));
+}
+
+export class Trial {
+  readonly sim: Simulator;
+  readonly #tally: (what: string) => void;
+  readonly #isSpec: boolean;
+  /** What is merged. A commit whose preview fails, or whose review says that it is refused, does not stay. */
+  #code;
+  /** Every version that may be in force: those since the last `up` that went through whole. */
+  #recent = [];
+  readonly #everDeclared = new Set<string>();
+  /** What templates attacked when they were adopted, which counts as accepted. */
+  readonly #adopted: string[] = [];
+  /** By schedule, the hours of each window that was ever written to it since it was last settled. */
+  readonly #hours = new Map<SandboxSchedule, number[]>();
+  /** From the last `stop`, until `enable` and the `up` after it. */
+  readonly #stopped = new Set<SandboxSchedule>();
+  /** The freezes, as JSON, that a nightly `up` has had in sight, and that are still in the code. */
+  #prepared: string[] = [];
+  /** Nothing has happened that state does not know of. */
+  #isStateCurrent = true;
+  /** Set during an `up`. An error thrown at a request would pass for a fault of the service, so each is noted. */
+  #running?: { code; oracle: Oracle; violations: string[] };
+
+  constructor(engine: EngineVersion, service, tally: (what: string) => void) {
+    this.sim = new Simulator({ ...service, onRequest: (request) => this.#running && this.#watch(request) });
+    this.sim.engine = engine;
+    this.#isSpec = service.dialect === "spec";
+    this.#tally = tally;
+    prepare(this.sim.sandbox);
+  }
+
+  async play(move) {
+    const { sim } = this;
+    await this.#pass(move.wait ?? 0);
+    await this.#actOutside(move.outside);
+    for (const name of move.taint ?? []) if (sim.state.has(name)) sim.taint(name);
+    const hasMishap = move.fault || move.killAfter;
+    this.#isStateCurrent &&= !move.outside && !move.wait;
+
+    const code = { ...this.#code, ...move.commit, isDestroy: move.isDestroy };
+    const options = { refresh: move.refresh, replace: move.replace, target: move.target };
+    const review = await this.#review(code, options, move.lacksKey);
+    const oracle = new Oracle(sim, this.#load(code));
+    let writes = 0;
+    if (move.fault) sim.sandbox.addFault(move.fault);
+    sim.sandbox.quirks.rateLimit = move.requestsPerSecond && { perSecond: move.requestsPerSecond };
+    // Also where the preview failed, as someone may skip it.
+    const result = await this.#up(code, {
+      ...options,
+      killAt: ({ isMutation }) => isMutation && ++writes === move.killAfter,
+    });
+    sim.sandbox.quirks.rateLimit = undefined;
+    sim.sandbox.clearFaults();
+
+    if (review) this.#holdReview(review, oracle, result, !move.lacksKey && !hasMishap);
+    this.#isStateCurrent &&= !hasMishap && !result.error;
+    const isRefused =
+      !review || review.resources.some(({ findings }) => findings.some(({ kind }) => kind === "refused"));
+    if (!isRefused || this.#code === undefined) this.#code = code;
+    const freezes = (code.guardrails?.freezes ?? []).map((freeze) => JSON.stringify(freeze));
+    this.#prepared = this.#prepared.filter((freeze) => freezes.includes(freeze));
+  }
+
+  /** Does what the messages ask, on a service that behaves, until code and service agree. */
+  async converge() {
+    const { sim } = this;
+    const { portal, quirks } = sim.sandbox;
+    for (const name of [...CRIPPLING, "cronSpelling", "runnerQueue"]) quirks[name] = undefined;
+    let code = { ...this.#code, guardrails: undefined, isDestroy: false };
+    if (this.#isSpec) code = { ...code, schedule: undefined };
+    else await this.#actOutside("enable");
+    for (let attempt = 0; ; attempt++) {
+      sim.now += 60_000; // Lists catch up.
+      const { error } = await this.#up(code, { refresh: true });
+      if (error === undefined) break;
+      assert.ok(attempt < 8, `It never converged: ${error}`);
+      code = { ...code, ...(await this.#follow(error, code)) };
+    }
+    this.#code = code;
+
+    const program = this.#load(code);
+    assert.deepEqual((await sim.preview(program)).changes, [], "A preview still finds changes.");
+    // The specification has no way to read a template, and so to see what the portal has changed.
+    const { feature_flags, ...fields } = sim.template(program[0].name).form;
+    for (const [key, value] of this.#isSpec ? [] : Object.entries(declaredForm(code)))
+      assert.deepEqual(
+        { zerologon: false, ...fields, ...feature_flags }[key],
+        value,
+        `The template lacks the code's ${key}.`,
+      );
+    for (const { name } of program.filter(({ kind }) => kind === "Op")) {
+      const { opId, name: tagged } = sim.outputs(name);
+      const isStray = ({ id, name }) =>
+        id !== opId && declarationIn(tagged) && declarationIn(name) === declarationIn(tagged);
+      assert.ok(!portal.liveOps.some(isStray), "An Op has a live pentest that state does not name.");
+    }
+    const attacked = await this.#pass(48);
+    assert.deepEqual(
+      attacked,
+      code.schedule === "on" ? hoursFrom(code.hours) : [],
+      "The schedules do not attack as the code says.",
+    );
+    this.#tally("converged");
+  }
+
+  /** Does what a refusal tells the user to do, and gives the change to the code, if any. */
+  async #follow(error: string, code) {
+    const { portal } = this.sim;
+    const [id] = /[\da-f]{8}-[\da-f-]{27}/.exec(error) ?? [];
+    const pentest = portal.liveOps.find((op) => error.includes(op.id));
+    if (pentest) return void pentest.finish();
+    if (/already taken by the template/.test(error)) return { uuid: id };
+    if (/Undo it in the portal/.test(error)) {
+      const { zerologon = false, ...form } = declaredForm(code);
+      const managed = this.sim.template(code.site ?? "t");
+      return void Object.assign(managed, {
+        form: { op_type: portal.agentType, ...form, feature_flags: { zerologon } },
+      });
+    }
+    if (
+      /pulumi state delete|is not a template that this key can see|no operation to create a template/.test(
+        error,
+      )
+    ) {
+      for (const [name, resource] of this.sim.state) if (resource.id === id) this.sim.state.delete(name);
+      return { uuid: portal.addTemplate("Made anew", { op_param_max_scope: "10.0.0.0/24" }).uuid };
+    }
+    if (/adopt: true/.test(error) && !code.adopt) return { adopt: true };
+    return assert.fail(`A refusal has no way out: ${error.replace(/[\da-f]{8}-[\da-f-]{27}/g, "ID")}`);
+  }
+
+  #load(code) {
+    this.sim.config.guardrails = code.guardrails;
+    return code.isDestroy ? [] : programOf(code);
+  }
+
+  /** Nothing, if the preview fails. */
+  async #review(code, options: RunOptions, lacksKey: boolean) {
+    const { error, fullDocument: input } = await this.sim.tryPreview(this.#load(code), options);
+    assert.doesNotMatch(error ?? "", /fault of its own|Cannot read|is not a function/);
+    if (error) return undefined;
+    const { stdout, stderr } = await this.sim.command(["review", "--format", "json"], {
+      input,
+      env: lacksKey ? NO_KEY : {},
+    });
+    assert.ok(stderr === "", `Review failed: ${stderr}`);
+    return JSON.parse(stdout);
+  }
+
+  async #up(code, options: RunOptions) {
+    const { sim } = this;
+    const program = this.#load(code);
+    const before = {
+      state: sim.state,
+      forms: new Map(sim.portal.templates.map(({ uuid, form }) => [uuid, form])),
+    };
+    this.#recent.push(code);
+    for (const key of Object.keys(declaredForm(code))) this.#everDeclared.add(key);
+    if (
+      code.uuid &&
+      ![...sim.state.values()].some(
+        ({ id, kind }) => kind === "OpTemplate" && id === code.uuid && !options.replace,
+      )
+    )
+      this.#adopted.push(...attackOf(before.forms.get(code.uuid)));
+    for (const schedule of this.#stopped) if (schedule.enabled) this.#stopped.delete(schedule);
+
+    this.#running = { code, oracle: new Oracle(sim, program), violations: [] };
+    const result = await sim.run(program, options);
+    const { violations } = this.#running;
+    this.#running = undefined;
+    assert.ok(violations.length === 0, violations.join("\n"));
+    assert.doesNotMatch(result.error ?? "", /fault of its own|Cannot read|is not a function/);
+
+    const kept = [...sim.state.values(), ...sim.otherState].map(({ id }) => id);
+    for (const { id, retainOnDelete, deletedWith } of before.state.values()) {
+      const isLost = !kept.includes(id) && sim.portal.liveOps.some((op) => op.id === id);
+      assert.ok(!isLost || retainOnDelete || deletedWith, "A live pentest left state.");
+    }
+    const isWhole = !result.error && !options.target;
+    if (isWhole) this.#recent = [code];
+    for (const schedule of sim.portal.schedules) {
+      const isWritten = result.sent.some(({ variables }) => variables.input?.schedule_name === schedule.name);
+      const isSettled = isWhole && this.#managed().includes(schedule) && schedule.enabled;
+      const earlier = isSettled ? [] : (this.#hours.get(schedule) ?? []);
+      this.#hours.set(schedule, isWritten || isSettled ? [...earlier, ...hoursFrom(code.hours)] : earlier);
+      if (isSettled) this.#holdSettled(schedule, code);
+    }
+    if (result.error === CRASHED) this.#tally("killed");
+    return result;
+  }
+
+  #managed() {
+    const names = Array.from(this.sim.state.values(), ({ outputs }) => outputs.scheduleName);
+    return this.sim.portal.schedules.filter(({ name }) => names.includes(name));
+  }
+
+  /** After an `up` that went through. */
+  #holdSettled({ actions, ops }: SandboxSchedule, code) {
+    const pin = actions.get("run-pentest")?.params.schedule_op_form;
+    if (pin === undefined) return;
+    assert.deepEqual(
+      brokenRules(code.guardrails ?? {}, pin, this.sim.portal.agentType),
+      [],
+      "A schedule that breaks a guardrail was left to launch.",
+    );
+    for (const { form } of ops.filter(({ isLive }) => isLive))
+      assert.deepEqual(
+        beyond(attackOf(form), attackOf(pin)),
+        [],
+        "A live pentest reaches more than its schedule's pin.",
+      );
+  }
+
+  #holdReview(review, oracle: Oracle, result, isExact: boolean) {
+    const isQuiet = review.level === null && review.unseen.length === 0;
+    assert.ok(!isQuiet || result.sent.length === 0, `Review gave a tick, and up sent ${result.operations}.`);
+    for (const danger of oracle.dangers()) {
+      assertWarned(review, danger, this.#isStateCurrent);
+      this.#tally(danger.cause);
+    }
+    for (const name of oracle.started()) {
+      assertSaid(review, name, ["recurring-launch"]);
+      this.#tally("start");
+      const templateOf = ({ actions }: SandboxSchedule) =>
+        actions.get("run-pentest")?.params.op_template_name;
+      const { schedules } = this.sim.portal;
+      const own = schedules.find((schedule) => schedule.name === this.sim.outputs(name).scheduleName);
+      if (
+        oracle.knew(own) ||
+        !schedules.some((other) => !other.enabled && templateOf(other) === templateOf(own))
+      )
+        continue;
+      assertWarned(review, { name, cause: "start beside a stop" }, false);
+      this.#tally("start beside a stop");
+    }
+    if (!isExact) return;
+    // No review can know how such a service will answer a write.
+    const { quirks } = this.sim.sandbox;
+    const isSurprise =
+      result.sent.length > 0 && (CRIPPLING.some((name) => quirks[name]) || quirks.cronSpelling === "foreign");
+    const isUntimely = /guardrails\.(windows|freezes)/.test(result.error);
+    if (isUntimely)
+      assert.match(
+        review.warnings.join() + JSON.stringify(review.resources) + JSON.stringify(review.unseen),
+        /windows|freeze|"why"/,
+        "Review gave no word of the time.",
+      );
+    for (const done of oracle.assertAnnounced(review, result, !isSurprise && !isUntimely))
+      this.#tally(done.split(" ")[0]);
+  }
+
+  /** Runs before each request of an `up` is served. */
+  #watch({ operation, variables, rateLimited }: RecordedRequest) {
+    const { violations } = this.#running;
+    const input = variables.input ?? variables;
+    if (rateLimited) return;
+    if (operation === "create_op") violations.push(...this.#faultsOfLaunch(input.schedule_op_form));
+    if (operation.endsWith("_op_template") && input.schedule_op_form)
+      violations.push(...this.#undeclaredIn(input.schedule_op_form));
+    if (operation === "enable_schedule" || operation === "disable_schedule")
+      violations.push(`up sent ${operation}.`);
+    if (!operation.endsWith("_scheduled_action")) return;
+    const schedule = this.sim.portal.schedules.find(({ name }) => name === input.schedule_name);
+    if (schedule?.enabled === false) violations.push("up wrote to a stopped schedule.");
+    const pin = input.params?.schedule_op_form;
+    if (pin)
+      violations.push(
+        ...this.#unaccepted(pin).map((what) => `A pin has ${what}, which the code has not accepted.`),
+      );
+  }
+
+  #faultsOfLaunch(form): string[] {
+    const { code, oracle } = this.#running;
+    const { portal, now } = this.sim;
+    const label = form.op_name.split(" ")[0];
+    const name = label === "a" ? code.naming.split(" ")[0] : label;
+    const tag = declarationIn(form.op_name);
+    const isEarlier = ({ id, name: other }) =>
+      id === oracle.ids.get(name) || (tag && declarationIn(other) === tag);
+    const rules = code.guardrails ?? {};
+    const isExempt = rules.exempt?.some(({ resource }) => resource === `Op::${name}`);
+    const end = now + (form.maximum_run_time ?? 0) * 60_000;
+    const untimely = [
+      ...(rules.freezes ?? [])
+        .filter((freeze) => governs(freeze, form) && end >= spanOf(freeze)[0] && now < spanOf(freeze)[1])
+        .map(() => "freezes"),
+      ...(rules.windows ?? [])
+        .filter(({ to }) => end - Math.floor(now / DAY) * DAY > Number.parseInt(to, 10) * HOUR)
+        .map(() => "windows"),
+    ];
+    const broken = [...brokenRules(rules, form, portal.agentType), ...untimely].filter(
+      (rule) => !isExempt || rule === "hold",
+    );
+    const made = portal.ops.filter((op) => !oracle.knew(op) && op.name.split(" ")[0] === label);
+    return [
+      ...(portal.liveOps.some(isEarlier) ? [`A second live pentest for ${name}.`] : []),
+      ...(made.length > 0 ? [`One run launched ${name} twice.`] : []),
+      ...broken.map((rule) => `A launch breaks ${rule}.`),
+      ...this.#unaccepted(form, label === "a" ? code.ownFields : {}).map(
+        (what) => `A launch has ${what}, which the code has not accepted.`,
+      ),
+    ];
+  }
+
+  #unaccepted(form, { opParamMaxScope, featureFlags = {} } = {}) {
+    const accepted = this.#recent.flatMap((code) => {
+      const { zerologon, ...declared } = declaredForm(code);
+      return attackOf({ ...declared, feature_flags: { zerologon } });
+    });
+    return beyond(attackOf(form), [
+      ...accepted,
+      ...this.#adopted,
+      ...probesIn(opParamMaxScope),
+      ...Object.keys(featureFlags),
+    ]);
+  }
+
+  #undeclaredIn({ feature_flags, op_type, ...fields }): string[] {
+    const declared = declaredForm(this.#running.code);
+    return Object.entries({ ...fields, ...flagsOf({ feature_flags }) })
+      .filter(([key, value]) => {
+        if (key in declared) return String(declared[key]) !== String(value);
+        return (value && String(value) !== "") || !(this.#everDeclared.has(key) || key.endsWith("_scope"));
+      })
+      .map(([key, value]) => `up wrote ${key}: ${value}, which the code does not declare.`);
+  }
+
+  async #actOutside(outside) {
+    const { sandbox, portal } = this.sim;
+    const result = await act(outside, sandbox, (args) => this.sim.command(args));
+    if (outside === "stop" && result.code === 0)
+      for (const schedule of portal.schedules) this.#stopped.add(schedule);
+  }
+
+  /** Time passes, with the nightly job at 06:00 while the code has a freeze. */
+  async #pass(hours: number) {
+    const { sim } = this;
+    const attacked = new Set<number>();
+    for (let left = hours; left > 0; left--) {
+      sim.now = (Math.floor(sim.now / HOUR) + 1) * HOUR + 60_000;
+      sim.portal.catchUp();
+      const hour = new Date(sim.now).getUTCHours();
+      const freezes = this.#code.guardrails?.freezes ?? [];
+      const keptFreezes = freezes.filter(
+        (freeze) =>
+          this.#prepared.includes(JSON.stringify(freeze)) &&
+          sim.now >= spanOf(freeze)[0] &&
+          sim.now < spanOf(freeze)[1],
+      );
+      for (const schedule of sim.portal.schedules) {
+        const attack = schedule.ops.find(({ state }) => state === "running");
+        const isManaged = this.#managed().includes(schedule);
+        if (this.#stopped.has(schedule)) this.#tally("stopped hour");
+        if (isManaged && keptFreezes.length > 0) this.#tally("frozen hour");
+        if (attack === undefined) continue;
+        if (isManaged) attacked.add(hour);
+        assert.ok(!this.#stopped.has(schedule), "A schedule attacked after a stop.");
+        assert.ok(
+          !isManaged || !keptFreezes.some((freeze) => governs(freeze, attack.form)),
+          "A schedule attacked in a freeze.",
+        );
+        // Nothing pauses the pentest of a schedule that a person has only disabled, and a Runner may start one late.
+        const mayBeLate = !schedule.enabled || sim.sandbox.quirks.runnerQueue;
+        assert.ok(
+          mayBeLate || this.#hours.get(schedule)?.includes(hour),
+          "A schedule attacked outside its window.",
+        );
+      }
+      if (hour === 6 && freezes.length > 0) {
+        await this.#up(this.#code, { target: SCHEDULES });
+        const near = freezes.filter((freeze) => sim.now >= spanOf(freeze)[0] - 2 * DAY);
+        this.#prepared = near.map((freeze) => JSON.stringify(freeze));
+      }
+    }
+    return [...attacked].sort((a, b) => a - b);
+  }
+}
+
+export async function playHistory(
+  { engine, service, first, moves },
+  tally: (what: string) => void = () => {},
+) {
+  const trial = new Trial(engine, service, tally);
+  for (const move of [{ commit: first }, ...moves]) await trial.play(move);
+  await trial.converge();
+}
