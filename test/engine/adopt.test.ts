@@ -8,7 +8,7 @@ describe("an existing account, on the real engine", () => {
   it("is exported as strict TypeScript whose up adopts 60 templates and sends no mutation", async () => {
     const stack = await Stack.example("quickstart", { dialect: "product", quirks: { respells: true } });
     addHandMadeTemplates(stack.sandbox.portal);
-    const { stdout } = await stack.command(["export"]);
+    const { stdout } = await stack.command(["export", "--include-default"]);
     assert.doesNotMatch(stdout, /Marked/);
     stack.write("index.ts", stdout);
     await stack.run(process.execPath, ["node_modules/typescript/bin/tsc", "--noEmit", "--strict"]);

@@ -163,7 +163,7 @@ const counts: Record<string, number> = {};
 const count = (what: string) => Object.assign(counts, { [what]: (counts[what] ?? 0) + 1 });
 
 describe("the model of the engine and the real one agree on previews, calls, exit codes and state (random)", () => {
-  const { seed, numRuns } = randomRuns(2, 12);
+  const { seed, numRuns } = randomRuns(3, 20);
   const resident = new Resident();
   afterEach(closeStacks);
   after(() => resident.kill());

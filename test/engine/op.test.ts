@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { closeStacks, Stack } from "../support/stack";
 
 const OP_URN = "urn:pulumi:dev::test::pulumi-nodejs:dynamic/pentest:Op::o";
@@ -12,19 +10,6 @@ const opIds = async (stack: Stack) =>
     .filter(({ type }) => type.endsWith(":Op"))
     .map(({ id }) => id)
     .sort();
-
-/** A process and all that it started. The CLI's plugins are in process groups of their own. */
-function familyOf(pid: number): number[] {
-  const pairs = execFileSync("ps", ["-A", "-o", "pid=,ppid="], { encoding: "utf8" })
-    .trim()
-    .split("\n")
-    .map((line) => line.trim().split(/\s+/).map(Number));
-  const descend = (parent: number) => [
-    parent,
-    ...pairs.filter(([, ppid]) => ppid === parent).flatMap(([child]) => descend(child)),
-  ];
-  return descend(pid);
-}
 
 describe("Op on the real engine", () => {
   afterEach(closeStacks);
@@ -52,20 +37,11 @@ describe("Op on the real engine", () => {
   });
 
   it("after kill -9, refuses other triggers and adopts the same ones, behind 250 newer ops", async () => {
-    let launched: () => void;
-    const stack = await Stack.open({
-      faults: [{ operation: "create_op", reply: "hang", takesEffect: true }],
-      onRequest: ({ operation }) => operation === "create_op" && launched(),
-    });
+    const stack = await Stack.open();
     stack.program(launch('triggers: ["v1"]'));
-    const cli = await stack.start("pulumi", ["up", "--yes", "--skip-preview", "--non-interactive"]);
-    await new Promise<void>((resolve) => (launched = resolve));
-    const exited = once(cli, "exit");
-    for (const pid of familyOf(cli.pid)) process.kill(pid, "SIGKILL");
-    await exited;
+    assert.equal((await stack.tryUp({ killAt: ({ operation }) => operation === "create_op" })).code, null);
     const [orphan] = stack.sandbox.portal.ops;
     for (let count = 0; count < 250; count++) stack.sandbox.portal.addOp({ op_name: `Newer ${count}` });
-    await stack.pulumi("cancel", "--yes");
 
     stack.program(launch('triggers: ["v2"]'));
     const { output } = await stack.upFails();

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { itNeeds } from "../support/cliVersion";
 import { closeStacks, Stack } from "../support/stack";
 import { runJob } from "../support/workflow";
 
@@ -28,7 +29,7 @@ describe("examples/pull-request, through its workflows", () => {
     program = stack.read("index.ts");
     const commit = "git -c user.name=Test -c user.email=test@example.invalid -c commit.gpgsign=false commit";
     await stack.shell(
-      `git init && git add Pulumi.prod.yaml && ${commit} -m base && ${commit} --allow-empty -m merge`,
+      `git init && git add Pulumi.yaml Pulumi.prod.yaml && ${commit} -m base && ${commit} --allow-empty -m merge`,
     );
   });
   after(closeStacks);
@@ -61,18 +62,32 @@ describe("examples/pull-request, through its workflows", () => {
     stack.write("Pulumi.prod.yaml", config);
   });
 
-  it("sends nothing for a program that changed after its plan was saved", async () => {
-    assert.equal((await job("apply.yml", "plan")).code, 0);
-    stack.write("index.ts", stack.read("index.ts").replace("zerologon: false", "zerologon: true"));
-    const { output, sent } = await job("apply.yml", "apply");
+  const assertViolatesPlan = async () => {
+    const { code, output, sent } = await job("apply.yml", "apply");
     assert.match(output, /violates plan/);
-    assert.deepEqual(sent, []);
+    assert.doesNotMatch(output, /Marked/);
+    assert.deepEqual([code === 0, sent], [false, []]);
+  };
+
+  it("sends nothing, and prints no password, for a program that changed after its plan was saved", async () => {
+    const passwords = 'passwordsToSpray: ["Marked-one", "Marked\\nMarked-two"],';
+    stack.write("index.ts", stack.read("index.ts").replace("maximumRunTime", `${passwords} maximumRunTime`));
+    assert.equal((await job("apply.yml", "plan")).code, 0);
+    stack.write("index.ts", stack.read("index.ts").replace("Marked-one", "Marked-other"));
+    await assertViolatesPlan();
   });
 
   it("applies a plan that updates a template and replaces its op", async () => {
-    stack.write("index.ts", stack.read("index.ts").replace("zerologon: true", "zerologon: false"));
+    stack.write("index.ts", stack.read("index.ts").replace("Marked-other", "Marked-one"));
     const { operations, output } = await job("apply.yml", "apply");
     assert.deepEqual(operations, ["update_op_template", "cancel_op", "create_op"], output);
+  });
+
+  itNeeds("taints", "prints no password for a taint after its plan was saved", async () => {
+    assert.equal((await job("apply.yml", "plan")).code, 0);
+    const { urn } = (await stack.resources()).find(({ type }) => type.endsWith(":OpTemplate"));
+    await stack.pulumi("state", "taint", urn, "--yes");
+    await assertViolatesPlan().finally(() => stack.pulumi("state", "untaint", urn, "--yes"));
   });
 
   it("applies a merged change from the run inside the window", async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { engineVersion } from "../support/cliVersion";
 import { closeStacks, Stack } from "../support/stack";
 
 describe("review, fed by the real engine", () => {
@@ -87,9 +88,14 @@ describe("review, fed by the real engine", () => {
       const unknown = new pentest.OpTemplate("new", { opParamMaxScope: ["10.7.0.0/24"] }).uuid;
       new pentest.Op("old", args, { provider: new Explicit("pulumi-nodejs", "unknown", { unknown }) });`);
     const found = findings(await review());
+    // To the oldest engine any other provider is a replace. The current one asks, where it knows the provider.
+    const [action, onDrifted] = engineVersion() === "oldest" ? ["replace", "refused"] : ["update", "flag-on"];
     assert.deepEqual(
-      ["drifted", "adopted", "release", "old"].map((name) => found[`replace ${name}`][0]),
-      ["danger refused", "danger flag-on", "danger flag-on", "danger value-unseen"],
+      [`${action} drifted`, `${action} adopted`, "replace release", "replace old"].map(
+        (step) => found[step]?.[0],
+      ),
+      [`danger ${onDrifted}`, "danger flag-on", "danger flag-on", "danger value-unseen"],
+      JSON.stringify(found),
     );
   });
 

@@ -1,22 +1,7 @@
 import assert from "node:assert/strict";
-import { closeStacks, javascript, Stack } from "../support/stack";
-
-/** The real engine wrote each fixture with the first release that had such state. Never write one again. */
-async function restore(fixture: string, options = {}) {
-  const stack = await Stack.open(options, (project) => {
-    javascript(project);
-    project.copy(`test/fixtures/${fixture}`, ".");
-  });
-  const service = JSON.parse(stack.read("service.json"));
-  const { portal, baseUrl } = stack.sandbox;
-  portal.templates = service.templates;
-  for (const { id, form } of service.ops) Object.assign(portal.addOp(form), { id });
-  for (const { name, enabled, actions } of service.schedules ?? [])
-    Object.assign(portal.addSchedule(name), { enabled, actions: new Map(actions) });
-  stack.write("state.json", stack.read("state.json").replaceAll(service.baseUrl, baseUrl));
-  await stack.pulumi("stack", "import", "--file", "state.json");
-  return stack;
-}
+import { restore } from "../support/restore";
+import { calls } from "../support/schedules";
+import { closeStacks } from "../support/stack";
 
 describe("state of format 1", () => {
   afterEach(closeStacks);
@@ -53,13 +38,13 @@ describe("state of format 1", () => {
     assert.match(output, /"triggers": state has \{\} for a Set/);
   });
 
-  it("with schedules previews clean, also after a refresh, and destroys", async () => {
+  it("with schedules has only a pause rewritten, and destroys all but the one that is stopped", async () => {
     const stack = await restore("format-1-schedule", { now: () => Date.UTC(2026, 0, 1) });
-    await stack.assertSettled();
+    assert.deepEqual(calls(await stack.up()), ["write pause"]);
     await stack.destroy();
     assert.deepEqual(
-      stack.sandbox.portal.schedules.map(({ actions }) => actions.size),
-      [0, 0, 0],
+      stack.sandbox.portal.schedules.map(({ enabled, actions }) => enabled && actions.size),
+      [0, 0, false],
     );
   });
 

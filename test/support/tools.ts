@@ -33,6 +33,11 @@ export function filesIn(folder: string): string[] {
     );
 }
 
+/** The repository's own GitHub workflows, and the examples'. */
+export function workflowFiles() {
+  return [".github", "examples"].flatMap(filesIn).filter((file) => file.includes(".github/workflows/"));
+}
+
 export function readSource(file: string) {
   return fs.readFileSync(path.join(ROOT, file), "utf8");
 }
