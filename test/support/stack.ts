@@ -20,7 +20,10 @@ const QUICK_START = {
   NODE_EXTRA_CA_CERTS: undefined,
 };
 
+const STATE_FILE = "state/.pulumi/stacks/test/dev.json";
+
 const open: Stack[] = [];
+let initialFiles: string[] | undefined;
 
 /** For `afterEach`, or `after` where tests share a stack. */
 export async function closeStacks() {
@@ -56,7 +59,8 @@ export class Stack extends Project {
     const stack = new Stack({});
     await stack.#serve(options);
     await prepare(stack);
-    await stack.pulumi("stack", "init", name);
+    if (prepare === javascript && name === "dev") await stack.#initialize();
+    else await stack.pulumi("stack", "init", name);
     return stack;
   }
 
@@ -67,8 +71,18 @@ export class Stack extends Project {
     stack.now = START;
     await stack.#serve({ ...options, now: () => stack.now });
     javascript(stack);
-    await stack.pulumi("stack", "init", "dev");
+    await stack.#initialize();
     return stack;
+  }
+
+  /** `pulumi stack init` takes most of a second, so its files are made once and then copied. */
+  async #initialize() {
+    const files = ["Pulumi.dev.yaml", "../state/.pulumi/meta.yaml", `../${STATE_FILE}`];
+    this.env.PULUMI_STACK = "dev";
+    if (initialFiles === undefined) {
+      await this.pulumi("stack", "init", "dev");
+      initialFiles = files.map((file) => this.read(file));
+    } else for (const [at, file] of files.entries()) this.write(file, initialFiles[at]);
   }
 
   get now() {
@@ -241,7 +255,7 @@ export class Stack extends Project {
 
   /** Every resource in the state file of `test/dev`, read without the seconds that an export costs. */
   checkpoint() {
-    const file = path.join(this.scratch, "state/.pulumi/stacks/test/dev.json");
+    const file = path.join(this.scratch, STATE_FILE);
     return JSON.parse(fs.readFileSync(file, "utf8")).checkpoint.latest?.resources ?? [];
   }
 
