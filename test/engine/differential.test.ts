@@ -55,7 +55,7 @@ function stepsOf({ steps = [] }) {
       ({ op, urn, replaceReasons }) =>
         `${op} ${nameOf(urn)} ${op === "replace" ? (replaceReasons ?? []) : ""}`,
     );
-  const isUnordered = (line: string) => /^(refresh|delete|remove)/.test(line);
+  const isUnordered = (line: string) => /^(refresh|delete)/.test(line);
   return [...lines.filter((line) => !isUnordered(line)), ...lines.filter(isUnordered).sort()];
 }
 

@@ -98,6 +98,7 @@ export class EngineModel {
   readonly #handled = new Set<string>();
   readonly #replaced = new Set<string>();
   readonly #deleted = new Set<string>();
+  readonly #carried = new Set<string>();
   readonly #skipped = new Set<string>();
   /** From the former URN to the new one. */
   readonly #aliased = new Map<string, string>();
@@ -125,9 +126,10 @@ export class EngineModel {
   async refresh() {
     const gone = new Set<string>();
     const reads = this.#olds.map(async (old) => {
-      if (!old.custom || old.pendingReplacement || !this.#isTargeted(old.urn)) return old;
-      const { id, props, inputs = old.inputs } = await this.#call(old, "read", old.id, old.outputs);
+      if (!old.custom || !this.#isTargeted(old.urn)) return old;
       this.steps.push({ op: "refresh", urn: old.urn, oldState: old });
+      if (old.pendingReplacement) return old;
+      const { id, props, inputs = old.inputs } = await this.#call(old, "read", old.id, old.outputs);
       if (!id) return void gone.add(old.urn);
       const read = { inputs: keepSecrets(inputs, old.inputs), outputs: keepSecrets(props, old.outputs) };
       // Only to say what has changed.
@@ -190,6 +192,8 @@ export class EngineModel {
     if (this.#options.target) {
       const targets = this.#olds.filter(({ urn }) => this.#isTargeted(urn));
       const reached = [...targets, ...targets.flatMap((target) => this.#dependentsOf(target))];
+      for (const old of this.#isCurrent ? condemned : [])
+        if (!reached.includes(old) && !isKept(old)) this.#record("same", old, old);
       condemned = condemned.filter((old) => reached.includes(old));
       const stray = condemned.find(({ urn }) => !this.#isTargeted(urn));
       if (stray) throw failure(stray.urn, "It will be destroyed but was not specified in the --target list.");
@@ -228,6 +232,18 @@ export class EngineModel {
       this.#skipped.add(goal.urn);
       this.steps.push({ op: "same", urn: goal.urn });
       return { outputs: {} };
+    }
+    return this.#carry(old);
+  }
+
+  /** Keeps a resource as it is, and first whatever it needs that the program no longer declares. */
+  #carry(old: Resource) {
+    for (const urn of [...needsOf(old), ...Object.values(old.propertyDependencies).flat()]) {
+      if (this.#handled.has(urn) || this.#aliased.has(urn)) continue;
+      // A fault of the oldest engine, which keeps it once for each mention.
+      if (this.#carried.has(urn) && !this.#isCurrent) throw failure(urn, "It was registered twice.");
+      if (!this.#carried.has(urn)) this.#carry(this.#olds.find((other) => other.urn === urn));
+      this.#carried.add(urn);
     }
     this.#record("same", old, old);
     return this.#save(old, old);
@@ -334,9 +350,11 @@ export class EngineModel {
   }
 
   async #remove(old: Resource) {
-    const isGone = old.pendingReplacement && !old.delete;
-    this.#record(isGone ? "remove-pending-replace" : old.delete ? "delete-replaced" : "delete", old);
-    if (!isGone) await this.#delete(old);
+    // Pulumi lists no step for one that was deleted already, for a replacement that never came.
+    if (old.delete || !old.pendingReplacement) {
+      this.#record(old.delete ? "delete-replaced" : "delete", old);
+      await this.#delete(old);
+    }
     if (!this.isPreview && this.#options.crashAt === nameOf(old.urn)) throw failure(old.urn, CRASHED);
     this.#superseded.add(old);
   }

@@ -68,8 +68,12 @@ function launchesOf({ enabled, actions }: SandboxSchedule) {
   if (!enabled || !actions.has("run-pentest")) return undefined;
   const [run, pause] = ["run", "pause"].map((name) => actions.get(`${name}-pentest`));
   const hours = [run, pause].map((action) => Number.parseInt(action?.cron.split(" ")[1] ?? "24", 10));
-  return { attack: attackOf(run.params.schedule_op_form), hours: hoursFrom(hours) };
+  const form = run.params.schedule_op_form;
+  const mostHours = form.maximum_run_time ? Math.ceil(form.maximum_run_time / 60) : 24;
+  return { attack: attackOf(form), hours: hoursFrom(hours).slice(0, mostHours) };
 }
+
+const idsIn = (text: string) => text.match(/[\da-f]{8}-[\da-f-]{27}/g) ?? [];
 
 const show = (report) =>
   JSON.stringify(
@@ -160,6 +164,11 @@ export class Oracle {
         .flatMap(({ ops }) => ops.map(({ id }) => id));
     };
     const subjects = blind.flatMap((name) => [name, this.ids.get(name), ...pentestsOf(name)]);
+    // A pentest that cannot be paused is cancelled, as the remark on its pause says.
+    for (const { findings } of report.resources)
+      subjects.push(
+        ...findings.filter(({ kind }) => kind === "pause").flatMap(({ message }) => idsIn(message)),
+      );
     const seen = (events: string[]) =>
       [...new Set(events)]
         .filter(
@@ -170,7 +179,7 @@ export class Oracle {
     const announced = report.resources.flatMap(({ name, findings }) =>
       findings.flatMap(({ kind, message }) => {
         if (kind === "cancel" || kind === "resume")
-          return (message.match(/[\da-f]{8}-[\da-f-]{27}/g) ?? []).map((id: string) => `${kind} ${id}`);
+          return idsIn(message).map((id: string) => `${kind} ${id}`);
         const verb = {
           launch: "launch",
           refused: "refuse",

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { parseDocument } from "yaml";
@@ -78,11 +79,15 @@ export class Stack extends Project {
   /** `pulumi stack init` takes most of a second, so its files are made once and then copied. */
   async #initialize() {
     const files = ["Pulumi.dev.yaml", "../state/.pulumi/meta.yaml", `../${STATE_FILE}`];
-    this.env.PULUMI_STACK = "dev";
     if (initialFiles === undefined) {
       await this.pulumi("stack", "init", "dev");
       initialFiles = files.map((file) => this.read(file));
-    } else for (const [at, file] of files.entries()) this.write(file, initialFiles[at]);
+      return;
+    }
+    for (const [at, file] of files.entries()) this.write(file, initialFiles[at]);
+    // What `pulumi stack select` writes.
+    const workspace = createHash("sha1").update(path.join(this.folder, "Pulumi.yaml")).digest("hex");
+    this.write(`../home/workspaces/test-${workspace}-workspace.json`, '{ "stack": "dev" }');
   }
 
   get now() {

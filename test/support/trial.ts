@@ -135,7 +135,7 @@ export class Trial {
     const program = this.#load(code);
     assert.deepEqual((await sim.preview(program)).changes, [], "A preview still finds changes.");
     // The specification has no way to read a template, and so to see what the portal has changed.
-    const { feature_flags, ...fields } = sim.template(program[0].name).form;
+    const { feature_flags, ...fields } = this.#isSpec ? {} : sim.template(program[0].name).form;
     for (const [key, value] of this.#isSpec ? [] : Object.entries(declaredForm(code)))
       assert.deepEqual(
         { zerologon: false, ...fields, ...feature_flags }[key],
@@ -148,6 +148,7 @@ export class Trial {
         id !== opId && declarationIn(tagged) && declarationIn(name) === declarationIn(tagged);
       assert.ok(!portal.liveOps.some(isStray), "An Op has a live pentest that state does not name.");
     }
+    for (const op of portal.liveOps) op.finish();
     const attacked = await this.#pass(48);
     assert.deepEqual(
       attacked,
@@ -164,7 +165,7 @@ export class Trial {
     const pentest = portal.liveOps.find((op) => error.includes(op.id));
     if (pentest) return void pentest.finish();
     if (/already taken by the template/.test(error)) return { uuid: id };
-    if (/Undo it in the portal/.test(error)) {
+    if (/Undo it in the portal|in the portal that its code does not declare/.test(error)) {
       const { zerologon = false, ...form } = declaredForm(code);
       const managed = this.sim.template(code.site ?? "t");
       return void Object.assign(managed, {
@@ -422,7 +423,9 @@ export class Trial {
         );
       }
       if (hour === 6 && freezes.length > 0) {
-        await this.#up(this.#code, { target: SCHEDULES });
+        // As in examples/programme: all the schedules, and if that fails, each by itself.
+        const { error } = await this.#up(this.#code, { target: SCHEDULES });
+        for (const name of error ? SCHEDULES : []) await this.#up(this.#code, { target: [name] });
         const near = freezes.filter((freeze) => sim.now >= spanOf(freeze)[0] - 2 * DAY);
         this.#prepared = near.map((freeze) => JSON.stringify(freeze));
       }
