@@ -110,7 +110,8 @@ export function standingOf({ overdue, status }: OpenWeakness): (typeof STANDINGS
   return status === "ignored" ? "accepted" : status;
 }
 
-function urgencyOf(weakness: OpenWeakness): number {
+/** The lower, the sooner it is listed. */
+export function urgencyOf(weakness: OpenWeakness): number {
   const standing = standingOf(weakness);
   return STANDINGS.indexOf(standing === "worse" ? "new" : standing);
 }

@@ -450,6 +450,15 @@ describe("status", () => {
       );
     });
 
+    it("are listed once for all the sites, and a backlog of overdue ones hides no new one", async () => {
+      const world = new Programme();
+      const backlog = Array.from({ length: 8 }, (_, at) => weakness(`OLD-${at}`, "10.0.0.1"));
+      for (const name of ["berlin", "oslo"]) world.finding(name, backlog, [...backlog, b]);
+      const { stdout } = await world.goTo("2026-01-13").status("--fix-within", "high=7");
+      assert.equal(stdout.match(/overdue high/g).length, 5);
+      assert.match(stdout, /new critical +Name of B \(B\), 2 times in berlin, oslo\n.*\n +And 3 more: /);
+    });
+
     it("are not called fixed on a host that was not reached, or where hosts are not listed", async () => {
       for (const withoutMembers of [[], ["Query.hosts_page"]]) {
         const world = new Programme({ quirks: { withoutMembers } });

@@ -119,10 +119,20 @@ function toFix(report: StatusReport): Content {
       ],
     };
   };
-  return ownerLists(report).map(
-    ({ title, totals, items }) => html`<h3>${show(title)} <span>(${totals})</span></h3>
-${table(["Weakness", "Standing", "Where", "Age"], items.map(row), "weaknesses")}`,
+  const owners = ownerLists(report);
+  const index = owners.map(
+    ({ title, totals }, at) => html`<li><a href="#owner-${at + 1}">${show(title)}</a> (${totals})</li>`,
   );
+  return [
+    owners.length > 1 ? html`<ul>${index}</ul>` : "",
+    owners.map(
+      (
+        { title, totals, items },
+        at,
+      ) => html`<h3 id="owner-${at + 1}">${show(title)} <span>(${totals})</span></h3>
+${table(["Weakness", "Standing", "Where", "Age"], items.map(row), "weaknesses")}`,
+    ),
+  ];
 }
 
 function noLongerSeen(report: StatusReport): Content {
@@ -143,6 +153,9 @@ function nameOf([{ name, vulnId, link }]: Alike<Finding>): Markup {
 }
 
 function whereOf(group: Alike<Finding & Assignment>): Markup {
-  const places = placesOf(group).map((place) => html`<div>${isolated(printable(place))}</div>`);
-  return html`<small>${isolated(group[0].schedule.label)}</small>${folded(places, PLACES_SHOWN)}`;
+  const lines = placesOf(group).flatMap(({ label, places }) => {
+    const [first = "", ...others] = places.map((place) => html`<div>${isolated(printable(place))}</div>`);
+    return [html`<small>${isolated(label)}</small>${first}`, ...others];
+  });
+  return folded(lines, PLACES_SHOWN);
 }

@@ -1,10 +1,11 @@
 /** The report for a terminal and as Markdown. Both cut long lists of weaknesses, and never one of schedules. */
+import { groupBy } from "../../../provider/common/group";
 import { listed, ours, type Phrase, renderPhrase, say, verbatim } from "../../../provider/common/phrase";
 import { count } from "../../../provider/common/text";
 import type { Finding } from "../../gate/model";
 import { nameOf, toText } from "../../gate/render/words";
 import { type Colour, codeSpan, type Paint } from "../../render/style";
-import { type Assignment, type StatusReport, standingOf } from "../report";
+import { type Assignment, type OpenWeakness, type StatusReport, standingOf, urgencyOf } from "../report";
 import {
   type Alike,
   adviceFor,
@@ -36,7 +37,8 @@ interface Section {
   lines?: Phrase[];
 }
 
-const MAX_WEAKNESSES = 6;
+/** Of one owner's overdue ones, and again of the new ones. */
+const MAX_WEAKNESSES = 5;
 const MAX_OWNERS = 50;
 const MAX_LINES = 20;
 
@@ -119,23 +121,38 @@ function sectionsOf(report: StatusReport): Section[] {
 }
 
 function ownerSection({ title, totals, items }: OwnerList, at: number): Section {
-  return cut(say`${title} (${ours(totals)})`, items, MAX_WEAKNESSES, (group) => {
-    const standing = standingOf(group[0]);
-    const isUrgent = standing !== "known" && standing !== "accepted";
-    // Only a weakness with a deadline has been traced back.
-    const age = group[0].dueAt === undefined ? [] : [describeAge(group, at)];
-    return {
-      tag: `${standing} ${group[0].severity}`,
-      colour: isUrgent ? (standing === "overdue" ? "red" : "yellow") : undefined,
-      headline: headlineOf(group),
-      details: [...age, ...detailsOf(group, isUrgent)],
-    };
-  });
+  // A long backlog of overdue ones must not hide what is new.
+  const kinds = groupBy(items, ([first]) => urgencyOf(first)).values();
+  const urgent = [...kinds].flatMap((kind) => (isUrgent(kind[0]) ? kind.slice(0, MAX_WEAKNESSES) : []));
+  const shown = [...new Set([...urgent, ...items.slice(0, MAX_WEAKNESSES)])];
+  return {
+    title: say`${title} (${ours(totals)})`,
+    items: shown.map((group) => {
+      const { severity, overdue, dueAt } = group[0];
+      // Only a weakness with a deadline has been traced back.
+      const age = dueAt === undefined ? [] : [describeAge(group, at)];
+      return {
+        tag: `${standingOf(group[0])} ${severity}`,
+        colour: isUrgent(group) ? (overdue ? "red" : "yellow") : undefined,
+        headline: headlineOf(group),
+        details: [...age, ...detailsOf(group, isUrgent(group))],
+      };
+    }),
+    lines: more(items.length - shown.length, "more"),
+  };
+}
+
+function isUrgent([first]: Alike<OpenWeakness>): boolean {
+  return ["overdue", "new", "worse"].includes(standingOf(first));
 }
 
 function headlineOf(group: Alike<Finding & Assignment>): Phrase {
-  const places = placesOf(group);
-  return say`${nameOf(group[0])}${places.length > 0 ? say` on ${listed(places)}` : []}, in ${group[0].schedule.label}`;
+  const name = nameOf(group[0]);
+  const sites = placesOf(group);
+  const labels = listed(sites, ({ label }) => label);
+  if (sites.length > 1) return say`${name}, ${ours(count(group.length, "time"))} in ${labels}`;
+  const places = sites.flatMap((site) => site.places);
+  return say`${name}${places.length > 0 ? say` on ${listed(places)}` : []}, in ${labels}`;
 }
 
 function cut<T>(title: Phrase, all: readonly T[], most: number, toItem: (each: T) => Item): Section {

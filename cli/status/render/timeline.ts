@@ -38,7 +38,7 @@ export const TIMELINE_STYLE = html`
 .legend span { display: inline-block; margin-right: 1.2rem; }
 .chart { break-inside: avoid; }
 .chart .cells { align-items: end; }
-.chart [role=img] { font-size: .9em; }
+.chart [role=img] { font-size: .9em; white-space: nowrap; }
 .runs { break-inside: avoid; }
 .block { display: block; box-sizing: border-box; min-height: 2px; margin: 0 12%; border-top: 1px solid #fff; forced-color-adjust: none; }
 .legend .block { display: inline-block; width: 1.2rem; height: .8rem; margin: 0 .35rem 0 0; }
@@ -47,6 +47,7 @@ export const TIMELINE_STYLE = html`
 @media print { .legend .hint { display: none; } .run:not([open])::details-content { content-visibility: hidden; } .line { grid-template-columns: 9rem 1fr; } .dates { font-size: 8.5pt; } }
 @media screen and (max-width: 50rem) {
   .line { grid-template-columns: 1fr; }
+  .chart [role=img] { font-size: .72em; }
   .dates span:nth-last-child(even) { visibility: hidden; }
   .dates span { display: flex; justify-content: center; }
 }

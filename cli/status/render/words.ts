@@ -17,7 +17,7 @@ import {
   standingOf,
 } from "../report";
 
-/** One vulnerability, on all the hosts of one schedule that have it at one severity and standing. */
+/** One vulnerability, on all the hosts that have it at one severity and standing. */
 export type Alike<T> = [T, ...T[]];
 
 export interface OwnerList {
@@ -96,8 +96,15 @@ export function goneLists({ gone }: StatusReport): { title: string; items: Alike
   });
 }
 
-export function placesOf(group: readonly Finding[]): string[] {
-  return [...new Set(group.map(describePlace))].filter(Boolean).sort(compare);
+/** By schedule, since two sites may use the same addresses. */
+export function placesOf(group: readonly (Finding & Assignment)[]): { label: string; places: string[] }[] {
+  return Array.from(
+    groupBy(group, ({ schedule }) => schedule.label),
+    ([label, found]) => ({
+      label,
+      places: [...new Set(found.map(describePlace))].filter(Boolean).sort(compare),
+    }),
+  );
 }
 
 /** Since when the oldest of a group has been open, and when its time is up. */
@@ -105,11 +112,12 @@ export function describeAge(group: Alike<OpenWeakness>, at: number): Phrase {
   const oldest = group.reduce((a, b) => (b.firstSeenAt < a.firstSeenAt ? b : a));
   const { firstSeenAt, mayBeOlder, dueAt, overdue } = oldest;
   const isMixed = group.some((each) => each.firstSeenAt !== firstSeenAt);
-  const seen = `${isMixed ? "The first was" : "First"} seen on ${dayOf(firstSeenAt)}${mayBeOlder ? " or before" : ""}`;
+  const seen = `${isMixed ? "The oldest was first" : "First"} seen on ${dayOf(firstSeenAt)}${mayBeOlder ? " or before" : ""}`;
   if (dueAt === undefined) return ours(`${seen}.`);
+  const lead = `${seen}, and${isMixed ? " is" : ""}`;
   return overdue
-    ? say`${ours(seen)}, and overdue by ${ours(mayBeOlder ? "at least " : "")}${sayDuration(at - dueAt)}.`
-    : ours(`${seen}, and due on ${dayOf(dueAt)}.`);
+    ? say`${ours(lead)} overdue by ${ours(mayBeOlder ? "at least " : "")}${sayDuration(at - dueAt)}.`
+    : ours(`${lead} due on ${dayOf(dueAt)}.`);
 }
 
 /** Why it counts or does not, and for one that someone must act on, how to fix it. */
@@ -130,7 +138,7 @@ function alike<T extends Finding & Assignment>(
   more: (weakness: T) => unknown,
 ): Alike<T>[] {
   const groups = groupBy(weaknesses, (each) =>
-    JSON.stringify([vulnerabilityOf(each), each.severity, each.schedule.label, more(each)]),
+    JSON.stringify([vulnerabilityOf(each), each.severity, more(each)]),
   );
   return [...groups.values()];
 }
