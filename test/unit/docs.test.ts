@@ -75,11 +75,11 @@ describe("the reference", () => {
   });
 
   it("has every fault, quirk and option of the sandbox", () => {
-    const options =
-      `${readSource("sandbox/options.ts")}${/interface ScheduleQuirks \{[^}]*\}/.exec(readSource("sandbox/portal/schedule.ts"))}`.replace(
-        /interface (Finding|RecordedRequest) \{[^}]*\}/g,
-        "",
-      );
+    const source = filesIn("sandbox").map(readSource).join("\n");
+    const options = all(
+      source,
+      /^export interface (?:\w*Quirks|Fault|RateLimit|SandboxOptions) .*\{([\s\S]*?)^\}/gm,
+    ).join();
     assertNames(readSource("docs/sandbox.md"), [...FAULT_REPLIES, ...all(options, /^ {2}(\w+)\??:/gm)]);
   });
 });
