@@ -19,7 +19,7 @@ const NEXT_STEPS = `Nothing was scanned: that was the sandbox, and its flags are
   export PENTEST_API_KEY=<a key from the portal>
   npx --no -- pulumi-pentest doctor    # checks both, and writes nothing
 
-Then make a project of your own, as README.md shows, with your own scope and flags.`;
+Then make a project of your own, as docs/pipeline.md shows, with your own scope and flags.`;
 
 function show(title: string, text = ""): void {
   console.log(`\n── ${title}\n${text && `\n${text.trimEnd()}`}`);

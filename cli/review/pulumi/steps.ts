@@ -71,8 +71,7 @@ export function readSteps(all: RawStep[]): Steps {
   for (const step of all) {
     const { op, oldState, newState } = step;
     const type = ownTypeOf(step.urn, (newState ?? oldState)?.custom);
-    // The second only tidies state, after a replace whose create failed.
-    if (op === "refresh" || op === "remove-pending-replace") continue;
+    if (op === "refresh") continue;
     const action = ACTIONS.get(op);
     const { name, type: token } = parseUrn(step.urn);
     if (action === undefined && (type !== undefined || !FOREIGN_OPS.includes(op))) {
