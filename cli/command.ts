@@ -18,7 +18,7 @@ type Usage<Args> = Args extends []
       ? `${string} <${string}...>` | `${string} [${string}...]`
       : `${string} [${string}]`;
 
-interface Declaration<Options, Args extends unknown[]> {
+interface CommandSpec<Options, Args extends unknown[]> {
   usage: NoInfer<Usage<Args>>;
   description: string;
   example: string;
@@ -34,7 +34,7 @@ export function declareCommand<Options extends object, Args extends unknown[]>({
   example,
   options,
   load,
-}: Declaration<Options, Args>): DeclaredCommand {
+}: CommandSpec<Options, Args>): DeclaredCommand {
   return (program, run) => {
     const command = program
       .command(usage)

@@ -1,4 +1,5 @@
 // `status` on a large programme. The sandbox is in this process, and the command in another.
+import { PAGE_SIZE } from "../../provider/api/operations/paging";
 import type { Finding } from "../../sandbox";
 import { COMMAND } from "../support/tools";
 import { measure } from "./incident";
@@ -41,17 +42,14 @@ async function report(size: number, latencyMs = 0) {
   const read = new Set(sandbox.requests.flatMap(({ variables }) => JSON.stringify(variables.input) ?? []));
   if (schedules.length !== size || open.length !== size * WEAKNESSES || read.size !== size * RUNS)
     throw new Error("The report is not whole.");
-  const requests = sandbox.requests.length;
-  // Three pages show that a list has 200 and no more. Needless requests would flatter the first figure.
-  if (requests > size * RUNS * 3.5) throw new Error(`The report took ${requests} requests.`);
-  return { ...figures, requests };
+  return figures;
 }
 
 export async function statusFigures(): Promise<Figure[]> {
   const { slow } = await takeTurns(["slow"], () => report(40, LATENCY_MS));
   const { 40: few, 400: many } = await takeTurns(["40", "400"], (size) => report(Number(size)));
-  // One request after another takes at least this long, even if nothing else takes any time.
-  const least = (slow.requests * LATENCY_MS) / 1000;
+  // The full pages alone take this long one after another, even if nothing else takes any time.
+  const least = (40 * RUNS * (WEAKNESSES / PAGE_SIZE) * LATENCY_MS) / 1000;
   const name = "status of 400 schedules against 40";
   return [
     ratio(

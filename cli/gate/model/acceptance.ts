@@ -4,7 +4,7 @@ import type { Problem } from "../../../provider/common/problem";
 import { oneLine, quote } from "../../../provider/common/text";
 import { date } from "../../../provider/model/calendar/parse";
 import { type Member, type Parsed, parseList, parseRecord } from "../../../provider/model/record";
-import { parseEntry, type Refusal } from "../../../provider/model/scope/entry";
+import { type EntryFault, parseEntry } from "../../../provider/model/scope/entry";
 
 export interface Acceptance {
   vulnId: string;
@@ -35,11 +35,11 @@ const MEMBERS = {
 /** Digits and punctuation alone, or the colons of IPv6: nobody means that for a name. */
 const MEANT_AS_ADDRESS = /^[\d\s.,;:/*–—-]+$|^\[?[\da-f]*:[\da-f]*:[\da-f:.,\s/%\]-]*$/i;
 
-const WILDCARD: Refusal = {
+const WILDCARD: EntryFault = {
   cause: "has a wildcard, and an asset's name must match whole",
   fix: "Write each name as the summary shows it.",
 };
-const WITH_PORT: Refusal = {
+const WITH_PORT: EntryFault = {
   cause: "has a port, and an acceptance covers every port of a host",
   fix: "Write the address alone.",
 };
@@ -63,7 +63,7 @@ function parseOne(field: string, given: unknown): Parsed<Acceptance> {
   return problems.length > 0 ? { problems } : parsed;
 }
 
-function refusalOf(host: string): Refusal | undefined {
+function refusalOf(host: string): EntryFault | undefined {
   const entry = parseEntry(host);
   if ("first" in entry) return undefined;
   if (/^(\d+(\.\d+){3}|\[[\da-f:]+\]):\d+$/i.test(host)) return WITH_PORT;

@@ -15,7 +15,7 @@ import { Session } from "./session";
 
 const MAX_IN_FLIGHT = 16;
 
-export interface Call<T> {
+export interface GraphqlCall<T> {
   /** The operation's name, for messages. */
   what: string;
   /** Built from fixed text alone: users' text goes in `variables`. */
@@ -53,14 +53,14 @@ export class Client {
     await this.#session.token();
   }
 
-  request<T>(call: Call<T>): Promise<T> {
+  request<T>(call: GraphqlCall<T>): Promise<T> {
     const startedAt = this.#runtime.now();
     const send = (): Promise<T> => (call.isPublic ? this.#openly(call) : this.#signedIn(call));
     const attempt = (): Promise<T> => this.#limit(() => this.#pace.send(call.what, startedAt, send));
     return call.creates ? attempt() : withRetries(this.#runtime, () => this.#pace.whileRateLimited(attempt));
   }
 
-  async #openly<T>(call: Call<T>): Promise<T> {
+  async #openly<T>(call: GraphqlCall<T>): Promise<T> {
     try {
       return await this.#send(call, undefined);
     } catch (error) {
@@ -70,7 +70,7 @@ export class Client {
     }
   }
 
-  async #signedIn<T>(call: Call<T>): Promise<T> {
+  async #signedIn<T>(call: GraphqlCall<T>): Promise<T> {
     const token = await this.#session.token();
     try {
       return await this.#send(call, token);
@@ -82,7 +82,7 @@ export class Client {
     }
   }
 
-  async #send<T>(call: Call<T>, token: string | undefined): Promise<T> {
+  async #send<T>(call: GraphqlCall<T>, token: string | undefined): Promise<T> {
     const reply = await this.#exchange(call, token);
     requireResult(call.what, reply, this.#runtime.now());
     const { status, data, errors = [] } = reply;
@@ -95,7 +95,7 @@ export class Client {
 
   /** The library's errors quote the request and the reply, passwords included, so none of them leaves this method. */
   async #exchange(
-    { what, query, variables }: Call<unknown>,
+    { what, query, variables }: GraphqlCall<unknown>,
     token: string | undefined,
   ): Promise<GraphqlReply> {
     // Slow to load, and a preview in which nothing has changed makes no call.
@@ -131,7 +131,7 @@ export class Client {
   }
 }
 
-function validate<T>(call: Call<T>, data: unknown): T {
+function validate<T>(call: GraphqlCall<T>, data: unknown): T {
   const result = call.reply.safeParse(data);
   if (result.success) return result.data;
   throw unexpected(call.what, printable(result.error.issues[0]?.path.join(".") || "the whole"));

@@ -1,7 +1,14 @@
 /** Networks that a table spreads over two columns: how to join them, and how to tell that they need joining. */
 import { isIP } from "node:net";
 import { compareSpans, familyOf, formatSpan, IPV4, type Span } from "./addresses";
-import { addressOf, isWholeBlocks, looksLikeMask, parseEntry, prefixLengthOf, type Refusal } from "./entry";
+import {
+  addressOf,
+  type EntryFault,
+  isWholeBlocks,
+  looksLikeMask,
+  parseEntry,
+  prefixLengthOf,
+} from "./entry";
 
 /** Where a table has its networks. Each string is a heading, without regard to case or outer spaces. */
 export type Columns =
@@ -14,7 +21,7 @@ export type Columns =
   | { hosts: string };
 
 /** The network of an address and its mask. */
-export function joinMask(address: string, mask: string): Span | Refusal {
+export function joinMask(address: string, mask: string): Span | EntryFault {
   if (mask === "")
     return alone(address, "has no mask", "Fill it in. That of one host is /32, or /128 in IPv6.");
   // No network but 0.0.0.0/0 has the netmask 0.0.0.0, so beside a host's address it is the wildcard mask.
@@ -29,7 +36,7 @@ export function joinMask(address: string, mask: string): Span | Refusal {
 }
 
 /** The range of a first and a last address. */
-export function joinRange(first: string, last: string): Span | Refusal {
+export function joinRange(first: string, last: string): Span | EntryFault {
   if (last === "") return alone(first, "has no last address", "Fill it in. For one host, repeat the first.");
   return first === last
     ? parseEntry(first)
@@ -37,12 +44,12 @@ export function joinRange(first: string, last: string): Span | Refusal {
 }
 
 /** A subnet or a range needs no second cell. A bare address does, or a network could be read as one host. */
-function alone(cell: string, cause: string, fix: string): Span | Refusal {
+function alone(cell: string, cause: string, fix: string): Span | EntryFault {
   return isIP(cell) ? { cause, fix } : parseEntry(cell);
 }
 
 /** The first cell may be a whole subnet already. */
-function agreeing(cell: string, joined: Span | Refusal): Span | Refusal {
+function agreeing(cell: string, joined: Span | EntryFault): Span | EntryFault {
   if (!cell.includes("/") || !("first" in joined)) return joined;
   const own = parseEntry(cell);
   if (!("first" in own) || compareSpans(own, joined) === 0) return own;

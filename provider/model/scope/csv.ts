@@ -6,7 +6,7 @@ import type { Problem } from "../../common/problem";
 import { count, listSome, quote } from "../../common/text";
 import type { Span } from "./addresses";
 import { type Columns, type Companion, companionOf, joinMask, joinRange } from "./columns";
-import { addressOf, parseEntry, type Refusal } from "./entry";
+import { addressOf, type EntryFault, parseEntry } from "./entry";
 import { ScopeReader } from "./reader";
 
 /** One row of a table of networks. */
@@ -46,25 +46,25 @@ interface TopRow {
 /** The columns, as the reader goes through them. */
 interface Choice {
   heading: string;
-  second?: { heading: string; join(cell: string, second: string): Span | Refusal };
+  second?: { heading: string; join(cell: string, second: string): Span | EntryFault };
 }
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const MAX_TITLE_ROWS = 50;
 const MAX_ROWS = 200_000;
-const TOO_MANY_ROWS: Refusal = {
+const TOO_MANY_ROWS: EntryFault = {
   cause: `is over the limit of ${count(MAX_ROWS, "row")}, empty ones included`,
   fix: "Delete the empty rows, or split the table.",
 };
-const STRAY_QUOTE: Refusal = {
+const STRAY_QUOTE: EntryFault = {
   cause: "has a quotation mark that does not enclose a cell",
   fix: "Put the cell in quotes, and write each quotation mark within it twice.",
 };
-const SHIFTED: Refusal = {
+const SHIFTED: EntryFault = {
   cause: "may be in the wrong column, as its row has more cells than the header",
   fix: "Put quotes around any cell that holds the delimiter, or give each column a heading.",
 };
-const NO_HEADER: Refusal = {
+const NO_HEADER: EntryFault = {
   cause: "has no header: its first row holds an address, which would be lost as a heading",
   fix: "Add a row of headings above it.",
 };
@@ -161,7 +161,7 @@ function refuseHeading(reader: ScopeReader, heading: string, splits: TopRow[][])
   else reader.refuse(quote(heading), notAHeading(likeliest));
 }
 
-function notAHeading(header: TopRow | undefined): Refusal {
+function notAHeading(header: TopRow | undefined): EntryFault {
   const headings = filled(header?.cells ?? []).map(quote);
   return {
     cause: "is not the heading of a column",

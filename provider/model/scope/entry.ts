@@ -4,18 +4,18 @@ import type { Problem } from "../../common/problem";
 import { familyOf, formatAddress, formatSpan, IPV4, IPV6, type Span } from "./addresses";
 
 /** Why an entry was refused. */
-export type Refusal = Pick<Problem, "cause" | "fix" | "exactFix">;
+export type EntryFault = Pick<Problem, "cause" | "fix" | "exactFix">;
 
 const FORMS = "Write an address (10.0.0.5), a subnet (10.0.0.0/24) or a range (10.0.0.4-10.0.0.9).";
-const NOT_AN_ADDRESS: Refusal = { cause: "is not an address", fix: FORMS };
-const BARE_NETMASK: Refusal = {
+const NOT_AN_ADDRESS: EntryFault = { cause: "is not an address", fix: FORMS };
+const BARE_NETMASK: EntryFault = {
   cause: "is a bare netmask, not a host",
   fix: "Join it to its network with a slash, or write a prefix length, as in 10.0.0.0/16.",
 };
 const ALL_ONES = 0xffffffffn;
 
 /** Reads one entry of a scope. Whatever could mean two things is refused. */
-export function parseEntry(text: string): Span | Refusal {
+export function parseEntry(text: string): Span | EntryFault {
   if (text.length > 100) return NOT_AN_ADDRESS;
   if (/[^ -~]/.test(text)) {
     return {
@@ -81,7 +81,7 @@ export function formatEntry(subnet: Span): string {
   return needsPrefix ? `${formatSpan(subnet)}/32` : formatSpan(subnet);
 }
 
-function parseAddress(text: string): bigint | Refusal {
+function parseAddress(text: string): bigint | EntryFault {
   // Node's check is strict, where IP libraries guess at octal and short forms.
   const version = isIP(text);
   if (version === 4) return BigInt(text.split(".").reduce((value, octet) => value * 256 + Number(octet), 0));
@@ -101,7 +101,7 @@ function parseAddress(text: string): bigint | Refusal {
   return NOT_AN_ADDRESS;
 }
 
-function parseSubnet(text: string): Span | Refusal {
+function parseSubnet(text: string): Span | EntryFault {
   const [network = "", suffix = "", ...rest] = text.split("/");
   const first = rest.length > 0 ? NOT_AN_ADDRESS : parseAddress(network);
   if (typeof first !== "bigint") return first;
@@ -130,7 +130,7 @@ function parseHostMask(suffix: string, bits: number): bigint | undefined {
   return typeof netmask === "bigint" && isLowOnes(netmask ^ ALL_ONES) ? netmask ^ ALL_ONES : undefined;
 }
 
-function parseRange(text: string): Span | Refusal {
+function parseRange(text: string): Span | EntryFault {
   const [from = "", to = "", ...rest] = text.split("-");
   if (rest.length > 0 || from === "" || to === "" || /[/*]/.test(text)) {
     return {
@@ -150,7 +150,7 @@ function parseRange(text: string): Span | Refusal {
   return first <= last ? { first, last } : { cause: "runs backwards", fix: "Write the lower address first." };
 }
 
-function parseWildcard(text: string): Span | Refusal {
+function parseWildcard(text: string): Span | EntryFault {
   if (!/^(\d+\.)+\*(\.\*)*$/.test(text)) {
     return { cause: "has a * that is not a whole octet at the end", fix: "Write 10.0.3.* or a subnet." };
   }

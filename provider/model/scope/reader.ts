@@ -1,22 +1,22 @@
 import type { Problem } from "../../common/problem";
 import { count, quote } from "../../common/text";
 import { formatSpan, type Span, toSubnets } from "./addresses";
-import { addressOf, isWholeBlocks, parseEntry, type Refusal } from "./entry";
+import { addressOf, type EntryFault, isWholeBlocks, parseEntry } from "./entry";
 import { linesOf } from "./words";
 
 const MAX_ENTRIES = 100_000;
 const MAX_CHARACTERS = 32 * 1024 * 1024;
 const MAX_PROBLEMS = 20;
 
-const TOO_LARGE: Refusal = {
+const TOO_LARGE: EntryFault = {
   cause: `is over the limit of ${count(MAX_ENTRIES, "entry", "entries")} or 32 MiB of text`,
   fix: "Write subnets in place of single hosts, or split the scope between templates.",
 };
-const NOT_UTF8: Refusal = {
+const NOT_UTF8: EntryFault = {
   cause: "holds NUL characters, as a UTF-16 or binary file does when read as UTF-8",
   fix: 'Save the file as UTF-8 text, or read it with "utf16le".',
 };
-const AFTER_SEMICOLON: Refusal = {
+const AFTER_SEMICOLON: EntryFault = {
   cause: "is on a line that starts with a semicolon, which could be a comment or an empty cell",
   fix: "Use # for a comment, or remove the semicolon.",
 };
@@ -25,7 +25,7 @@ interface Word {
   text: string;
   line: number | undefined;
   /** Set if its line is at fault, whatever the word itself is. */
-  refusal?: Refusal;
+  refusal?: EntryFault;
 }
 
 /** Reads the texts of one scope, holds them to the limits together, and collects what is wrong with them. */
@@ -73,7 +73,7 @@ export class ScopeReader {
   }
 
   /** @param value what is at fault, already printable */
-  refuse(value: string, refusal: Refusal): void {
+  refuse(value: string, refusal: EntryFault): void {
     const field = this.#field;
     if (this.problems.push({ field, value, ...refusal }) !== MAX_PROBLEMS) return;
     this.problems.push({
@@ -102,7 +102,7 @@ export class ScopeReader {
     return words;
   }
 
-  #refuseWhole(refusal: Refusal): void {
+  #refuseWhole(refusal: EntryFault): void {
     this.isRefusedWhole = true;
     this.problems = [{ field: this.#field, ...refusal }];
   }

@@ -151,7 +151,7 @@ function defaultsRemarks(
     ...(limited.length > 0 ? [say`${listed(limited)} is missing or above the guardrail maxFlagValues`] : []),
   ];
   const [first, second] = conditions;
-  const message = say`up may refuse this launch: it does if, by its new template's defaults, ${first ?? []}${second ? say`, or ${second}` : []}.`;
+  const message = say`up may refuse this launch, depending on the defaults that its new template gets: if ${first ?? []}${second ? say`, or if ${second}` : []}.`;
   return first ? [remark("caution", "may-refuse", message)] : [];
 }
 
