@@ -148,7 +148,7 @@ describe("on the real engine", () => {
     stack.write("Pulumi.yaml", project);
     stack.declare([template(SCOPE)]);
     const { code, stdout } = await review(stack, {}, "--fail-on", "danger");
-    assert.match(stdout, /The guardrail neverScan is removed/);
+    assert.match(stdout, /The guardrail neverScan is loosened: it allows 10\.0\.9\.0\/24/);
     assert.equal(code, 2);
   });
 });

@@ -69,7 +69,7 @@ describe("resource options on the real engine", () => {
     kept(2, "{ retainOnDelete: true }");
     assert.match(
       (await stack.fails("preview")).output,
-      /Remove retainOnDelete and apply, then change the trigger/,
+      /retainOnDelete would keep the live pentest .* Remove retainOnDelete and apply/,
     );
     kept(1, "{ protect: false }");
     await stack.apply();

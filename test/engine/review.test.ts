@@ -12,7 +12,9 @@ describe("review, fed by the real engine", () => {
     Object.fromEntries(
       JSON.parse(stdout || assert.fail(stderr)).resources.map(({ name, action, findings }) => [
         `${action} ${name}`,
-        findings.filter(({ kind }) => kind !== "flag-off").map(({ level, kind }) => `${level} ${kind}`),
+        findings
+          .filter(({ kind }) => !["flag-off", "flags-default"].includes(kind))
+          .map(({ level, kind }) => `${level} ${kind}`),
       ]),
     );
   const program = (next: boolean) => `
@@ -48,8 +50,8 @@ describe("review, fed by the real engine", () => {
       "create drifted": created,
       "create vanished": created,
       "create dropped": created,
-      "create release": ["caution launch"],
-      "create old": ["caution launch"],
+      "create release": ["caution launch", "caution may-refuse"],
+      "create old": ["caution launch", "caution may-refuse"],
     });
     await stack.up();
   });

@@ -44,7 +44,7 @@ describe("state of format 1", () => {
     await stack.destroy();
     assert.deepEqual(
       stack.sandbox.portal.schedules.map(({ enabled, actions }) => enabled && actions.size),
-      [0, 0, false],
+      [false, 0, 0],
     );
   });
 
