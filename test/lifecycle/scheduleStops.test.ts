@@ -150,6 +150,31 @@ describe("a suspended schedule", () => {
   });
 });
 
+describe("a fleet whose account's pins are too large for one reply", () => {
+  for (const withoutMembers of [[], ["Query.schedule"]]) {
+    it(`is refreshed and suspended${withoutMembers.length > 0 ? ", even if no schedule can be read by its name" : ""}`, async () => {
+      let isLarge = false;
+      sim = withRunner({
+        quirks: { withoutMembers },
+        onRequest({ operation, query }) {
+          // Any reply that cannot be read is taken as one that is too large is, and this one is cheaper.
+          if (isLarge && operation === "schedules" && /params/.test(query))
+            sim.sandbox.addFault({ operation, reply: "garbled" });
+        },
+      });
+      const sites = fleet(...Array(7).fill([{}, {}]));
+      await sim.run(sites);
+      isLarge = true;
+      sim.config.guardrails = { hold: "INC-1" };
+      assert.equal((await sim.run(sites, { refresh: true })).error, undefined);
+      assert.deepEqual(
+        sim.portal.schedules.map(({ name }) => lines(sim, name)),
+        Array(7).fill(IDLE),
+      );
+    });
+  }
+});
+
 describe("a schedule whose state is stale", () => {
   beforeEach(() => attacking());
 
@@ -210,6 +235,16 @@ describe("a schedule that gets another name", () => {
       assert.deepEqual([lines(sim, "old"), Object.keys(lines(sim, "new")).length], [IDLE, 3]);
     });
   }
+
+  it("may be refused for a taken name, where that depends on a new template's defaults", async () => {
+    await attacking();
+    const t = template(SITE, "new");
+    const next = [t, schedule({ template: t, ...NIGHTS, scheduleName: NAME }, "renamed")];
+    const { text } = await review(sim, next);
+    assert.match(text, /up may refuse this: it does if the schedule of that name/);
+    assert.doesNotMatch(text, /Turns off/);
+    await sim.fails(next, /already taken/);
+  });
 
   it("is judged against the one that the same preview deletes, by template or by addresses", async () => {
     await attacking();

@@ -28,6 +28,7 @@ import { isPaused, mayResumeByItself } from "../../pentests/states";
 import { isRefusal, type ReviewedStep } from "../definition";
 import { type ExplainContext, type Explanation, unseenFields } from "../explanation";
 import type { ObservedSchedule } from "./observe";
+import { comparableTo } from "./pin";
 import { type ChangePlan, type DeletePlan, planSchedule, type SchedulePlan, type WantedRun } from "./plan";
 import {
   lastPinOf,
@@ -59,7 +60,9 @@ export function explainSchedule(plan: SchedulePlan, context: ExplainContext): Ex
   const { inputs, wanted } = plan;
   const adoption = say`Adopts ${named(inputs)}, which the account has already.`;
   const remarks = [
-    ...(plan.adopts ? [remark("caution", "schedule-adopted", adoption)] : []),
+    ...(plan.adopts && plan.replaces?.state.scheduleName !== inputs.scheduleName
+      ? [remark("caution", "schedule-adopted", adoption)]
+      : []),
     ...standingRemarks(plan),
     ...(wanted && isToBeReviewed(plan) ? runRemarks(plan, wanted, context) : []),
     ...liveRemarks(plan),
@@ -194,7 +197,7 @@ function pinChanges(
   catalogue: ExplainContext["catalogue"],
 ): Remark[] {
   return explainChange({
-    before: before && { ...before, form: omit(before.form, UNTOLD) },
+    before: before && { ...before, form: omit(comparableTo(pin, before.form), UNTOLD) },
     after: { form: omit(pin.form, UNTOLD), unknown: pin.unknown },
     unseen: pathsOf(pin.unknown),
     catalogue,
@@ -219,14 +222,24 @@ function baselineOf(
   return { timetable, pin: { form: omit(pin.form, unknown), unknown: unknownAs("secret", unknown) } };
 }
 
-/** A new template's own remark covers the defaults of high risk. Only stricter guardrails add to that. */
-function defaultsRemarks({ inputs: { rules = {} } }: ChangePlan, { pin, template }: WantedRun): Remark[] {
-  const dependsOnDefaults =
-    rules.maxRisk === "none" ||
-    rules.maxRisk === "low" ||
-    Object.keys(rules.maxFlagValues ?? {}).some((name) => flagOf(template.form, name) === undefined);
-  const message = say`up may refuse this: it does if its new template's default flags break the guardrails.`;
-  return pin.rest === "default" && dependsOnDefaults ? [remark("caution", "may-refuse", message)] : [];
+/** What depends on a new template's defaults. Its own remark covers those of high risk. */
+function defaultsRemarks(
+  { action, inputs, prior, existing }: ChangePlan,
+  { pin, template }: WantedRun,
+): Remark[] {
+  if (pin.rest !== "default") return [];
+  const { maxRisk, maxFlagValues = {} } = inputs.rules ?? {};
+  const mayBreach =
+    maxRisk === "none" ||
+    maxRisk === "low" ||
+    Object.keys(maxFlagValues).some((name) => flagOf(template.form, name) === undefined);
+  const mayBeTaken = action === "write" && !prior && !inputs.adopt && existing?.params !== undefined;
+  return [
+    ...(mayBreach ? ["its new template's default flags break the guardrails"] : []),
+    ...(mayBeTaken
+      ? ["the schedule of that name launches anything else than it would. Set adopt: true"]
+      : []),
+  ].map((condition) => remark("caution", "may-refuse", ours(`up may refuse this: it does if ${condition}.`)));
 }
 
 function liveRemarks({ action, prior, existing, observed, calls, cancels, wanted }: ChangePlan): Remark[] {
@@ -236,7 +249,12 @@ function liveRemarks({ action, prior, existing, observed, calls, cancels, wanted
     return prior || observed.live?.length
       ? onLive(observed, "cancel", ", as its schedule has gone from the portal")
       : [];
-  if (action === "write" && existing && wanted?.isPinChanged && !wanted.pin.isExact)
+  if (
+    action === "write" &&
+    existing &&
+    wanted?.isPinChanged &&
+    (!wanted.pin.isExact || wanted.pin.rest === "default")
+  )
     return onLive(observed, "cancel", ", if this narrows the form");
   const call = calls.find(({ kind }) => kind === "pauseLive" || kind === "suspendLive");
   // What has no run launches nothing before the apply.

@@ -7,8 +7,8 @@ import { type Catalogue, mergeCatalogues } from "../../model/form/flags";
 import { awaitingPortal, launchProblems } from "../../model/form/launchForm";
 import { lacksRunner } from "../../model/form/opTypes";
 import { undeclaredWidening } from "../../model/form/ownership";
-import { fullyKnown, isWhole, withoutPasswords } from "../../model/form/partial";
-import { applyPatch, differences } from "../../model/form/patch";
+import { flagPath, fullyKnown, isWhole, without, withoutPasswords } from "../../model/form/partial";
+import { applyPatch, differences, flagOf } from "../../model/form/patch";
 import type { Form, PartialForm } from "../../model/form/types";
 import { id } from "../../model/form/valueTypes";
 import { type Breach, breaches, concealed, type Rules } from "../../model/guardrails";
@@ -81,7 +81,8 @@ export function planPin(
   const ceiling = ceilingOf(code, last ?? { form: template.form, code: {} });
   // A review leaves a template's former secrets out of its form.
   const remote = !isWhole(template) || unknown.length > 0 ? ceiling : template.form;
-  const { form, kept, emptied } = narrow(ceiling, remote, catalogue);
+  // The flags that a new template leaves to the service's defaults are not known to be off.
+  const { form, kept, emptied } = narrow(ceiling, remote, template.rest === "default" ? {} : catalogue);
   const obstacle = template.form.allAuthorizedAssets ? ALL_ASSETS : emptied && nothingLeft(emptied);
   const pin = fullyKnown(emptied ? ceiling : form);
   const undeclared = isFirst
@@ -99,6 +100,13 @@ export function planPin(
     ...(observed.service?.dialect.unsupported(form) ?? []),
   ];
   return { ...pin, rest: template.rest, catalogue, isExact: true, kept, obstacle, problems };
+}
+
+/** A form without the flags of which a pin does not know yet whether they will be on. */
+export function comparableTo({ form: pinned, rest }: PartialForm, form: Form): Form {
+  if (rest !== "default") return form;
+  const left = Object.keys(form.featureFlags ?? {}).filter((name) => flagOf(pinned, name) === undefined);
+  return without(form, left.map(flagPath));
 }
 
 /** What each run launches: the pin, started paused if the hours need that. */

@@ -6,14 +6,14 @@
  * @module
  */
 import type { Schedule } from "../../api/operations/schedules";
-import type { PinnedParams } from "../../api/wire/params";
+import type { PinnedParams, RunParams } from "../../api/wire/params";
 import { PentestError } from "../../common/error";
 import { describeProblem, type Problem } from "../../common/problem";
 import { listSome, printable, quote } from "../../common/text";
 import { parseUrn } from "../../host/contract";
 import { isHidden } from "../../host/hidden";
 import { formatInstant } from "../../model/calendar";
-import { fullyKnown } from "../../model/form/partial";
+import { fullyKnown, isWhole } from "../../model/form/partial";
 import { compareLaunch } from "../../model/form/shownForm";
 import type { Form } from "../../model/form/types";
 import { type Breach, describeFreeze, type Freeze, freezesOf, holdBreaches } from "../../model/guardrails";
@@ -47,6 +47,7 @@ import { type CreateStep, type Plan, type Prior, type Refusal, refusal, refusalO
 import type { LinkedTemplate } from "../template/link";
 import { type ObservedSchedule, offersSchedules, type ScheduleStep } from "./observe";
 import {
+  comparableTo,
   describePaths,
   formToLaunch,
   holdsPin,
@@ -182,7 +183,7 @@ function planCreate(
       : refuseIfNameTaken(forced === "hidden" ? { ...change, existing: found } : change);
   const plan = refused ?? planChange(change);
   if (plan.action === "refuse" || existing?.isEmpty !== false || !observed.service) return plan;
-  const notice = "Adopted the schedule that had this name already.";
+  const notice = plan.action === "wait" ? undefined : "Adopted the schedule that had this name already.";
   return { ...plan, adopts: scheduleIdOf(inputs.scheduleName, observed.service), notice };
 }
 
@@ -266,7 +267,8 @@ function wantedRun(change: Change, template: LinkedTemplate): WantedRun {
   const isPinChanged = pin.isExact
     ? !holdsPin(existing?.params, params, observed.remote !== undefined)
     : !isPinnedFromSameCode(prior, inputs);
-  const launched = existing?.params ? launchedFormOf(existing.params, template) : lastPinOf(prior)?.form;
+  const lastForm = existing?.params ? launchedFormOf(existing.params, template) : lastPinOf(prior)?.form;
+  const launched = lastForm && comparableTo(pin, lastForm);
 
   const breaches = pin.obstacle ? [] : judgePin(inputs.rules ?? {}, pin, timing, observed.now);
   // What was never written is refused. What was is suspended, unless the code has taken it further since.
@@ -295,8 +297,8 @@ function planWrite(
 ): ChangePlan | Refusal {
   const { inputs, prior, existing, observed, timing, wanted } = plan;
   const { pin, params, launched, isPinChanged } = wanted;
-  const isOthers = !prior && existing?.params && pin.isExact && pin.rest === undefined && isPinChanged;
-  if (isOthers && !inputs.adopt) return nameTaken(inputs);
+  if (!prior && !inputs.adopt && existing?.params && isAnothersRun(existing.params, wanted))
+    return nameTaken(inputs);
   const [untagged] = untaggedWarnings(observed);
   if (untagged) return refusal(`${NOT_WRITTEN} ${untagged}`);
 
@@ -326,6 +328,13 @@ function planWrite(
       ...runnerWarnings(pin.form, observed.runners, secretFieldsOf(inputs, prior)),
     ],
   };
+}
+
+/** Whether a run surely launches something else. With a new template, only what its code declares can show that. */
+function isAnothersRun(held: RunParams, { pin, params, isPinChanged }: WantedRun): boolean {
+  if (!pin.isExact || !isWhole(pin)) return false;
+  if (pin.rest === undefined) return isPinChanged;
+  return !holdsPin({ ...held, form: comparableTo(pin, held.form) }, params, false);
 }
 
 function cancelInPlaceOfPause(calls: readonly Call[]): Call[] {
@@ -365,7 +374,7 @@ function refuseBesideReplaced(
   }
   if (!replaces.outlives || !old?.enabled || !hasStarts(old.cron)) return undefined;
   return refusal(
-    `retainOnDelete would keep the schedule ${name} launching beside the new one. A parent or a transform can set that option too. Put the old scheduleName back, and apply that without the option or with enabled: false. Then change the name.`,
+    `retainOnDelete would keep the schedule ${name} launching beside the new one. A parent or a transform can set that option, or another that keeps Pulumi from deleting it first. Put the old scheduleName back, and apply that without the option or with enabled: false. Then change the name.`,
   );
 }
 
