@@ -13,10 +13,10 @@ import { type RunParams, readParams } from "../wire/params";
 
 export interface ScheduleStatus {
   name: string;
-  /** `ENABLED`, `DISABLED`, or a state that we do not know. */
-  state: string;
-  /** Any state but `DISABLED` may launch. */
+  /** It may launch: it is in any state but disabled. */
   enabled: boolean;
+  /** Its state in the service's word, unless that plainly says enabled. */
+  otherState?: string;
 }
 
 export interface ScheduleOutline extends ScheduleStatus {
@@ -82,7 +82,8 @@ function wireAction(action: Action): string {
 }
 
 function toStatus({ name, state }: z.infer<typeof statusReply>): ScheduleStatus {
-  return { name, state: state.toUpperCase(), enabled: state.toUpperCase() !== "DISABLED" };
+  const word = state.toUpperCase();
+  return { name, enabled: word !== "DISABLED", otherState: word === "ENABLED" ? undefined : word };
 }
 
 function actionOf({ actions }: ScheduleReply, action: Action): z.infer<typeof actionReply> | undefined {

@@ -12,7 +12,7 @@ import { type Action, type Cron, changedActions, sameLine } from "./cron";
  * - `cancelLive` cancels it.
  * - `cancelOutdated` cancels it unless it was launched with the wanted pin.
  */
-export type Call =
+export type ScheduleCall =
   | { kind: "write"; action: Action; line: string }
   | { kind: "delete"; action: Action }
   | { kind: "pauseLive" | "suspendLive" | "cancelLive" | "cancelOutdated" };
@@ -20,7 +20,7 @@ export type Call =
 /** The one action of a suspended schedule. Each firing may send mail, so it fires once a year. */
 export const IDLE_PAUSE = "0 0 1 1 *";
 
-const WRITE_IDLE_PAUSE: Call = { kind: "write", action: "pause", line: IDLE_PAUSE };
+const WRITE_IDLE_PAUSE: ScheduleCall = { kind: "write", action: "pause", line: IDLE_PAUSE };
 const STARTS: readonly Action[] = ["run", "resume"];
 const STOPS: readonly Action[] = ["pause", "cancel"];
 
@@ -39,7 +39,7 @@ export function callsToWrite(
   existing: Cron,
   wanted: Cron,
   { isPinChanged = false, isSameHours = false } = {},
-): Call[] {
+): ScheduleCall[] {
   const changed = changedActions(existing, wanted);
   // Between the same stops, the run can move in one call.
   if (changed.every((action) => action === "run"))
@@ -63,7 +63,7 @@ export function callsToWrite(
 }
 
 /** Its pause goes on firing as before until its pentest has been seen to. */
-export function callsToSuspend(existing: Cron): Call[] {
+export function callsToSuspend(existing: Cron): ScheduleCall[] {
   const removal = callsToRemoveStarts(existing);
   const isIdle = removal.includes(WRITE_IDLE_PAUSE) || sameLine(existing.pause, IDLE_PAUSE);
   return [
@@ -75,24 +75,24 @@ export function callsToSuspend(existing: Cron): Call[] {
 }
 
 /** Deletes the run and the resume. If they are all that it has, it gets the idle pause first. */
-export function callsToRemoveStarts(existing: Cron, order = STARTS): Call[] {
+export function callsToRemoveStarts(existing: Cron, order = STARTS): ScheduleCall[] {
   const needsAction = hasStarts(existing) && STOPS.every((action) => existing[action] === undefined);
   return [...(needsAction ? [WRITE_IDLE_PAUSE] : []), ...deletes(existing, order)];
 }
 
 /** Cancels the live pentest before a narrower pin is written, and then any that the old pin launched meanwhile. */
-export function withCancellation(calls: readonly Call[]): Call[] {
-  const rest = calls.map((call): Call => (call.kind === "pauseLive" ? { kind: "cancelLive" } : call));
+export function withCancellation(calls: readonly ScheduleCall[]): ScheduleCall[] {
+  const rest = calls.map((call): ScheduleCall => (call.kind === "pauseLive" ? { kind: "cancelLive" } : call));
   return [{ kind: "cancelLive" }, ...rest, { kind: "cancelOutdated" }];
 }
 
 /** Its stops go last, when there is nothing left for them to stop. */
-export function callsToDelete(existing: Cron): Call[] {
+export function callsToDelete(existing: Cron): ScheduleCall[] {
   return [...deletes(existing, STARTS), { kind: "cancelLive" }, ...deletes(existing, STOPS)];
 }
 
 /** The lines that a schedule has after some calls. */
-export function linesAfter(before: Cron, calls: readonly Call[]): Cron {
+export function linesAfter(before: Cron, calls: readonly ScheduleCall[]): Cron {
   const cron = { ...before };
   for (const call of calls) {
     if (call.kind === "write") cron[call.action] = call.line;
@@ -101,14 +101,14 @@ export function linesAfter(before: Cron, calls: readonly Call[]): Cron {
   return cron;
 }
 
-function writes(wanted: Cron, actions: readonly Action[]): Call[] {
+function writes(wanted: Cron, actions: readonly Action[]): ScheduleCall[] {
   return actions.flatMap((action) => {
     const line = wanted[action];
     return line === undefined ? [] : { kind: "write", action, line };
   });
 }
 
-function deletes(existing: Cron, actions: readonly Action[]): Call[] {
+function deletes(existing: Cron, actions: readonly Action[]): ScheduleCall[] {
   return actions
     .filter((action) => existing[action] !== undefined)
     .map((action) => ({ kind: "delete", action }));

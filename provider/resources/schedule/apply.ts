@@ -18,13 +18,13 @@ import type { FlagFacts, RemoteForm } from "../../model/form/flags";
 import type { FlagValue } from "../../model/form/types";
 import {
   type Action,
-  type Call,
   type Cron,
   callsToSuspend,
   firesAsListed,
   hasStarts,
   IDLE_PAUSE,
   linesAfter,
+  type ScheduleCall,
   sameLine,
 } from "../../model/schedule";
 import { pause, stop } from "../../pentests/control";
@@ -170,7 +170,7 @@ async function contain(job: Job, { action }: ChangePlan, error: unknown): Promis
   return isSuspended ? "The schedule was left without a run." : stillLaunches;
 }
 
-async function sendAll(job: Job, calls: readonly Call[]): Promise<void> {
+async function sendAll(job: Job, calls: readonly ScheduleCall[]): Promise<void> {
   for (const call of calls) {
     if (call.kind === "write") await write(job, call.action, call.line);
     else if (call.kind === "delete") await remove(job, call.action);
@@ -181,10 +181,10 @@ async function sendAll(job: Job, calls: readonly Call[]): Promise<void> {
 /** Any write may enable a schedule, so each attempt follows a look at whether someone has just stopped it. */
 function afterLooking<T>({ service, name }: Job, attempt: (held: Cron) => Promise<T>): Promise<T> {
   const guarded = async (): Promise<T> => {
-    const { state = "ENABLED", cron = {} } = (await findScheduleOutline(service, name)) ?? {};
-    if (state === "ENABLED") return attempt(cron);
+    const { otherState, cron = {} } = (await findScheduleOutline(service, name)) ?? {};
+    if (otherState === undefined) return attempt(cron);
     throw new PentestError(
-      `The schedule ${quote(name)} is ${printable(state)} in the service, so the rest of the change was not sent: a write might enable it.`,
+      `The schedule ${quote(name)} is ${printable(otherState)} in the service, so the rest of the change was not sent: a write might enable it.`,
     );
   };
   return withRetries(service.runtime, () => whileRateLimited(service, guarded));
@@ -258,7 +258,7 @@ async function findLive(job: Job): Promise<Pentest[]> {
 
 async function halt(
   job: Job,
-  kind: Exclude<Call["kind"], "write" | "delete">,
+  kind: Exclude<ScheduleCall["kind"], "write" | "delete">,
   pentest: Pentest,
 ): Promise<void> {
   const { service, plan } = job;

@@ -19,7 +19,6 @@ import type { Form } from "../../model/form/types";
 import { type Breach, describeFreeze, type Freeze, freezesOf, holdBreaches } from "../../model/guardrails";
 import {
   ACTIONS,
-  type Call,
   type Cron,
   callsToDelete,
   callsToSuspend,
@@ -33,6 +32,7 @@ import {
   nextSuspension,
   parseTiming,
   runnerWarnings,
+  type ScheduleCall,
   sameLine,
   type Timing,
   timetableOf,
@@ -104,7 +104,7 @@ export interface ChangePlan extends Plan, Change {
   /** `wait`: it is stopped, so nothing is written to it. */
   action: "write" | "suspend" | "wait";
   /** If there are none, only the record is rewritten. */
-  calls: readonly Call[];
+  calls: readonly ScheduleCall[];
   /** It is written only by `write`. Absent if the template was not needed, or could not be read. */
   wanted?: WantedRun;
   /** Why it is suspended, or would be if it were not stopped. */
@@ -120,7 +120,7 @@ export interface DeletePlan extends Plan {
   action: "delete" | "leave" | "spare" | "abandon";
   deleted: Prior<ScheduleState>;
   observed: ObservedSchedule;
-  calls: readonly Call[];
+  calls: readonly ScheduleCall[];
 }
 
 export type SchedulePlan = ChangePlan | DeletePlan;
@@ -337,7 +337,7 @@ function isAnothersRun(held: RunParams, { pin, params, isPinChanged }: WantedRun
   return !holdsPin({ ...held, form: comparableTo(pin, held.form) }, params, false);
 }
 
-function cancelInPlaceOfPause(calls: readonly Call[]): Call[] {
+function cancelInPlaceOfPause(calls: readonly ScheduleCall[]): ScheduleCall[] {
   return [{ kind: "cancelLive" }, ...calls.filter((call) => "action" in call)];
 }
 
