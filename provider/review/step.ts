@@ -145,12 +145,21 @@ function readStep<Inputs extends RecordedInputs, State extends Recorded, Observe
     };
   }
 
+  /** A preview does not know the id of a template that is being adopted. If it is the same one, `up` replaces nothing. */
+  function keepsItsTemplate({ run }: ReviewContext): boolean {
+    const next = run.templates.get(String(properties?.templateUrn))?.after?.uuid;
+    const last = String(given.outputs?.template);
+    return (
+      String(replaceReasons) === "template" && !given.wasDeleted && next?.toLowerCase() === last.toLowerCase()
+    );
+  }
+
   async function explainWrite(context: ReviewContext): Promise<Outcome | undefined> {
     if (action === "delete") return undefined;
     if (inputs === undefined) return action === "same" ? undefined : UNCHECKED;
     if (state === undefined) return explain({ action: "create", inputs }, context);
     const update = { action: "update", inputs, prior: state } as const;
-    if (action === "update") return explain(update, context);
+    if (action === "update" || keepsItsTemplate(context)) return explain(update, context);
     if (action === "same") {
       if (definition.explainUnchanged === undefined) return undefined;
       return {
@@ -182,7 +191,8 @@ function readStep<Inputs extends RecordedInputs, State extends Recorded, Observe
     lastRules: given.lastInputs && readRules(mask(pickRules(given.lastInputs), [])),
     explainWrite,
     async explainDelete(context) {
-      const deletes = !given.wasDeleted && (action === "delete" || action === "replace");
+      const deletes =
+        !given.wasDeleted && (action === "delete" || (action === "replace" && !keepsItsTemplate(context)));
       return deletes && state
         ? explain({ action: "delete", prior: { state, skipsDelete } }, context)
         : undefined;

@@ -78,6 +78,14 @@ describe("a replacement is judged from the service", () => {
     assert.deepEqual((await sim.up(program(2, {}))).operations, ["cancel_op", "create_op"]);
   });
 
+  it("so an Op that has given up its tag still finds the pentest that it launched with one", async () => {
+    const sim = new Simulator();
+    const program = (launchTag: boolean) => [op({ ...SCOPE, launchTag }, "o", { retainOnDelete: true })];
+    await sim.run(program(true));
+    const { sent } = await sim.fails(program(false), /already has a live pentest/, { replace: ["o"] });
+    assert.deepEqual(sent, []);
+  });
+
   it("so an Op without a tag is refused when its component's deletedWith is replaced", async () => {
     const sim = new Simulator();
     const program = (trigger: number) => {
@@ -175,6 +183,27 @@ describe("review and up agree", () => {
       assert.deepEqual([launches, cancellations, danger], [1, 0, 0]);
       assert.deepEqual((await sim.run(next)).operations, ["create_op"]);
     }
+  });
+
+  it("that a template which is renamed without an alias, and adopted again, launches nothing", async () => {
+    const sim = new Simulator();
+    const { uuid } = sim.portal.addTemplate("theirs", { op_param_max_scope: "10.1.0.0/24" });
+    const program = (name: string) => [template({ uuid }, name)].flatMap((t) => [t, op({ template: t })]);
+    await sim.run(program("old"));
+    const { launches, cancellations } = (await review(sim, program("new"))).totals;
+    assert.deepEqual([launches, cancellations, (await sim.run(program("new"))).sent], [0, 0, []]);
+  });
+
+  it("that a deletedWith which is deleted last does not keep a pentest from being cancelled", async () => {
+    const sim = new Simulator();
+    const t = template(SCOPE);
+    const parent = component("site", { deletedWith: t });
+    const program = [t, parent, op(SCOPE, "o", { parent })];
+    await sim.run(program);
+    sim.taint("t");
+    const { launches, cancellations } = (await review(sim, program)).totals;
+    assert.deepEqual([launches, cancellations], [1, 1]);
+    assert.deepEqual((await sim.run(program)).operations, ["cancel_op", "create_op"]);
   });
 
   it("that a misspelt Runner would start nothing", async () => {

@@ -66,6 +66,18 @@ export function readSteps(all: RawStep[]): Steps {
     new Map(all.filter((step) => step.op === op).map((step) => [step.urn, step]));
   const [refreshes, replacements] = [stepsOf("refresh"), stepsOf("create-replacement")];
   const order = new Map(all.map(({ op, urn: name }, at) => [`${op} ${name}`, at]));
+  const deletesLast = (newUrn: string, oldUrn = newUrn): boolean =>
+    (order.get(`delete-replaced ${oldUrn}`) ?? -1) >
+    (order.get(`create-replacement ${newUrn}`) ?? all.length);
+  /** Pulumi goes by the options in state. A parent's are inherited in the engine, where the SDK cannot take them off. */
+  const skipsDelete = ({ op, urn: own, oldState }: RawStep): PreviewStep["skipsDelete"] => {
+    if (oldState?.retainOnDelete) return "retainOnDelete";
+    const other = oldState?.deletedWith ?? "";
+    // A delete that comes before its create cannot know of those that Pulumi plans once the program has ended.
+    const isEarly = op !== "delete" && replaced.has(own) && !deletesLast(own, oldState?.urn);
+    const isKnown = !isEarly || (replaced.has(other) && !deletesLast(other));
+    return deleted.has(other) && isKnown ? "deletedWith" : undefined;
+  };
   const steps: PreviewStep[] = [];
   const others = new Set<string>();
   for (const step of all) {
@@ -100,12 +112,10 @@ export function readSteps(all: RawStep[]): Steps {
       inputs: action === "delete" ? undefined : newState?.inputs,
       outputs: action === "create" ? undefined : oldState?.outputs,
       lastInputs: (refreshes.get(oldUrn)?.oldState ?? oldState)?.inputs,
-      skipsDelete: skipsDelete(step, deleted),
+      skipsDelete: skipsDelete(step),
       // `pendingReplacement` cannot tell, as a preview also sets it for the deletes that it plans.
       wasDeleted: replacements.has(step.urn) && !deleted.has(oldUrn),
-      deletesLast:
-        (order.get(`delete-replaced ${oldUrn}`) ?? -1) >
-        (order.get(`create-replacement ${step.urn}`) ?? all.length),
+      deletesLast: deletesLast(step.urn, oldUrn),
       // A replace that a dependency's causes has its reasons only on the create.
       replaceReasons: step.replaceReasons ?? replacements.get(step.urn)?.replaceReasons ?? [],
       dependencies: newState?.dependencies ?? [],
@@ -113,10 +123,4 @@ export function readSteps(all: RawStep[]): Steps {
   }
   const hidesReplacementSteps = replaced.size > 0 && urnsOf("create-replacement").size === 0;
   return { steps, otherChanges: others.size, hidesReplacementSteps };
-}
-
-/** Pulumi goes by the options in state. A parent's are inherited in the engine, where the SDK cannot take them off. */
-function skipsDelete({ oldState }: RawStep, deleted: Set<string>): PreviewStep["skipsDelete"] {
-  if (oldState?.retainOnDelete) return "retainOnDelete";
-  return deleted.has(oldState?.deletedWith ?? "") ? "deletedWith" : undefined;
 }

@@ -36,7 +36,7 @@ export interface ObservedOp {
   /** Absent if the launch names none, or they cannot be listed. */
   runners?: Runner[];
   /**
-   * The live pentests that have this declaration's tag or, if it has none, its name. Absent if they were not looked for.
+   * The live pentests that have this declaration's tag or, under `launchTag: false`, its name. Absent if they were not looked for.
    */
   launches?: LiveLaunch[];
 }
@@ -76,12 +76,11 @@ async function observeLaunch(
   const service = await source.service();
   const template = inputs.template === undefined ? undefined : await observeLink(source, inputs);
   const holder = replaces && run.holderOf(replaces.state.opId);
-  const declaration = inputs.launchTag === false ? undefined : tagOf(inputs).declaration;
+  // It is looked for even under `launchTag: false`, which may be newer than the last launch.
+  const { declaration } = tagOf(inputs);
   if (service === undefined) {
     // Without a key, a review still knows the pentests that the stack's other resources record.
-    const recorded = run.pentests.filter(
-      ({ name }) => declaration && readTag(name)?.declaration === declaration,
-    );
+    const recorded = run.pentests.filter(({ name }) => readTag(name)?.declaration === declaration);
     return {
       template,
       holder,
@@ -100,7 +99,12 @@ async function observeLaunch(
     ({ runnerUuid, runnerName }) => runnerUuid ?? runnerName,
   );
   const label = labelOf(inputs, inherited);
-  const matches = declaration ? undefined : (pentest: Pentest): boolean => mayBeOwn(pentest, label, run);
+  const findOwn = async (): Promise<LiveLaunch[]> => [
+    ...(await findLaunches(service, declaration)),
+    ...(inputs.launchTag === false
+      ? await findLaunches(service, undefined, (op) => mayBeOwn(op, label, run))
+      : []),
+  ];
   const wasSent = run.sentCreates.has(inputs.declaredAs);
   return {
     template,
@@ -110,7 +114,7 @@ async function observeLaunch(
     runners: namesRunner ? await knownRunners(service) : undefined,
     catalogue: needsCatalogue ? await getCatalogue(service) : undefined,
     pentest: mayRunOn ? ((await findPentest(service, replaces.state.opId)) ?? null) : undefined,
-    launches: looks && !wasSent ? await findLaunches(service, declaration, matches) : undefined,
+    launches: looks && !wasSent ? await findOwn() : undefined,
   };
 }
 

@@ -102,6 +102,8 @@ function planLaunch(step: CreateStep<OpInputs, OpState>, observed: ObservedOp): 
   // The pentest that is replaced will have stopped by then, unless something keeps it.
   const isKept = holder !== undefined || (replaces?.outlives && step.forced === "hidden");
   const live = (observed.launches ?? []).filter(({ op }) => isKept || op.opId !== replaces?.state.opId);
+  const tagged = live.filter(({ op }) => readTag(op.name));
+  if (tag === undefined && tagged.length > 0) return otherInputs(tagged, []);
   if (tag === undefined) return refuseIfNamesakeAttacks(launch, live) ?? { ...plan, action: "launch" };
   if (live[0] && step.forced === "evident" && !replaces) return refusal(stillLive(live[0].op.opId));
   return live[0]
