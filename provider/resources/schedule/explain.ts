@@ -255,7 +255,10 @@ function liveRemarks({ action, prior, existing, observed, calls, cancels, wanted
     wanted?.isPinChanged &&
     (!wanted.pin.isExact || wanted.pin.rest === "default")
   )
-    return onLive(observed, "cancel", ", if this narrows the form");
+    return onLive(observed, "cancel", ", if this narrows the form").map((item) => ({
+      ...item,
+      kind: "may-cancel",
+    }));
   const call = calls.find(({ kind }) => kind === "pauseLive" || kind === "suspendLive");
   // What has no run launches nothing before the apply.
   const isIdle = !hasStarts(existing?.cron ?? {}) && observed.live?.length === 0;

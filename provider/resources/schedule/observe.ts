@@ -15,7 +15,7 @@ import {
   type ScheduleOutline,
 } from "../../api/operations/schedules";
 import type { Service } from "../../api/service";
-import { failedWith } from "../../api/transport/serviceError";
+import { failedWith, ServiceError } from "../../api/transport/serviceError";
 import type { Pentest, Runner } from "../../api/types";
 import { PentestError } from "../../common/error";
 import { groupBy } from "../../common/group";
@@ -181,8 +181,9 @@ async function observeTemplate(
     const [catalogue, runners] = await Promise.all([getCatalogue(service), knownRunners(service)]);
     return { template: { ...template, name }, catalogue, runners };
   } catch (error) {
-    // A review reports the failure, and asks again without the service.
-    if (source.phase === "review" || !(error instanceof PentestError)) throw error;
+    // A review reports a request that failed, and asks again without the service.
+    if (source.phase === "review" && error instanceof ServiceError) throw error;
+    if (!(error instanceof PentestError)) throw error;
     return { template: error };
   }
 }
