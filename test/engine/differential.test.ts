@@ -188,8 +188,8 @@ describe("the model of the engine and the real one agree on previews, calls, exi
         await pair.play({}, false);
         for (const move of history.moves) await pair.play(move, ++played > 0);
       } catch (error) {
-        error.message += `\nAt move ${played} of ${inspect(history, { depth: null, breakLength: 160 })}`;
-        throw error;
+        const shown = inspect(history, { depth: null, breakLength: 160 });
+        throw new Error(`At move ${played} of ${shown}\n${error.message}`, { cause: error });
       }
     });
   }

@@ -98,6 +98,7 @@ export class Oracle {
   readonly #schedules: Map<string, ReturnType<typeof launchesOf>>;
   /** The id of each resource, by the name that the program now has for it. */
   readonly ids: Map<string, string>;
+  readonly #renamed: (name: string) => string;
   readonly #stored: Simulator["state"];
 
   constructor(sim: Simulator, program: Declaration[]) {
@@ -114,8 +115,8 @@ export class Oracle {
       program.find(
         (declaration) => declaration.opts.aliases?.[0].name === name && !dropsAliases(declaration),
       );
-    const renamed = (name: string) => (state.has(aliasOf(name)?.name) ? undefined : aliasOf(name)?.name);
-    this.ids = new Map(Array.from(state, ([name, { id }]) => [renamed(name) ?? name, id]));
+    this.#renamed = (name) => (state.has(aliasOf(name)?.name) ? undefined : aliasOf(name)?.name) ?? name;
+    this.ids = new Map(Array.from(state, ([name, { id }]) => [this.#renamed(name), id]));
   }
 
   /** The service had this pentest or schedule before. */
@@ -140,7 +141,7 @@ export class Oracle {
         .filter(({ id, canceledAt }) => canceledAt !== undefined && this.#ops.get(id)?.isCancelled === false)
         .map(({ id }) => `cancel ${id}`),
       ...sent("resume_op").map((id: string) => `resume ${id}`),
-      ...(result.error ? [`refuse ${nameOf(result.failedUrn)}`] : []),
+      ...(result.error ? [`refuse ${this.#renamed(nameOf(result.failedUrn))}`] : []),
     ];
     return [...new Set(events)];
   }
@@ -169,6 +170,8 @@ export class Oracle {
       subjects.push(
         ...findings.filter(({ kind }) => kind === "pause").flatMap(({ message }) => idsIn(message)),
       );
+    // Nor is it wrong to announce the cancellation of one that is still stopping.
+    for (const [id, { isCancelled }] of this.#ops) if (isCancelled) subjects.push(id);
     const seen = (events: string[]) =>
       [...new Set(events)]
         .filter(

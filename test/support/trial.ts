@@ -1,7 +1,7 @@
 // Plays one random history in the simulator, and holds the product to its promises at every request, after every
 // `up` and in every hour between. All that it judges comes from the sandbox's own record.
 import assert from "node:assert/strict";
-import type { RecordedRequest, SandboxSchedule } from "../../sandbox";
+import type { RecordedRequest, Sandbox, SandboxSchedule } from "../../sandbox";
 import { FLAGS } from "../../sandbox/portal/invented";
 import { CRASHED, type EngineVersion } from "./engineModel";
 import { act, CRIPPLING, declaredForm, prepare, programOf, SCHEDULES } from "./histories";
@@ -29,11 +29,11 @@ const governs = (freeze, form) =>
 const declarationIn = (name: string) => /\[iac:(\w+)-/.exec(name)?.[1];
 
 /** The guardrails that a form breaks, apart from those of time. */
-function brokenRules(rules, form, agentType: string): string[] {
-  const flags = {
-    ...Object.fromEntries(FLAGS.map(({ name, standard }) => [name, standard])),
-    ...flagsOf(form),
-  };
+function brokenRules(rules, form, { portal: { agentType }, quirks }: Sandbox): string[] {
+  // A flag that the service never lists cannot be known, as docs/assumptions.md says.
+  const listed = quirks.listsOnlySetFlags ? [] : FLAGS;
+  const defaults = listed.map(({ name, standard }) => [name, quirks.defaultFlags?.[name] ?? standard]);
+  const flags = { ...Object.fromEntries(defaults), ...flagsOf(form) };
   const opType = (form.op_type ?? agentType).replace(agentType, "Agent");
   const breaks = {
     allowedScope: (scope) => beyond(reach(form), probesIn(String(scope))).length > 0,
@@ -85,6 +85,8 @@ export class Trial {
 
   async play(move) {
     const { sim } = this;
+    // docs/guarantees.md has the limit of a list that lags from one run into the next.
+    sim.now += 30_000;
     await this.#pass(move.wait ?? 0);
     await this.#actOutside(move.outside);
     for (const name of move.taint ?? []) if (sim.state.has(name)) sim.taint(name);
@@ -180,6 +182,11 @@ export class Trial {
       for (const [name, resource] of this.sim.state) if (resource.id === id) this.sim.state.delete(name);
       return { uuid: portal.addTemplate("Made anew", { op_param_max_scope: "10.0.0.0/24" }).uuid };
     }
+    if (this.#isSpec && /^update_op_template failed/.test(error)) {
+      // Such a service cannot show what the portal has done to a template, so the user has to look.
+      this.sim.state.delete(code.site ?? "t");
+      return { uuid: portal.addTemplate("Made anew").uuid };
+    }
     if (/adopt: true/.test(error) && !code.adopt) return { adopt: true };
     return assert.fail(`A refusal has no way out: ${error.replace(/[\da-f]{8}-[\da-f-]{27}/g, "ID")}`);
   }
@@ -211,12 +218,9 @@ export class Trial {
     };
     this.#recent.push(code);
     for (const key of Object.keys(declaredForm(code))) this.#everDeclared.add(key);
-    if (
-      code.uuid &&
-      ![...sim.state.values()].some(
-        ({ id, kind }) => kind === "OpTemplate" && id === code.uuid && !options.replace,
-      )
-    )
+    const site = code.site ?? "t";
+    const { id, taint, pendingReplacement } = sim.state.get(site) ?? {};
+    if (code.uuid && (id !== code.uuid || taint || pendingReplacement || options.replace?.includes(site)))
       this.#adopted.push(...attackOf(before.forms.get(code.uuid)));
     for (const schedule of this.#stopped) if (schedule.enabled) this.#stopped.delete(schedule);
 
@@ -255,7 +259,7 @@ export class Trial {
     const pin = actions.get("run-pentest")?.params.schedule_op_form;
     if (pin === undefined) return;
     assert.deepEqual(
-      brokenRules(code.guardrails ?? {}, pin, this.sim.portal.agentType),
+      brokenRules(code.guardrails ?? {}, pin, this.sim.sandbox),
       [],
       "A schedule that breaks a guardrail was left to launch.",
     );
@@ -344,7 +348,7 @@ export class Trial {
         .filter(({ to }) => end - Math.floor(now / DAY) * DAY > Number.parseInt(to, 10) * HOUR)
         .map(() => "windows"),
     ];
-    const broken = [...brokenRules(rules, form, portal.agentType), ...untimely].filter(
+    const broken = [...brokenRules(rules, form, this.sim.sandbox), ...untimely].filter(
       (rule) => !isExempt || rule === "hold",
     );
     const made = portal.ops.filter((op) => !oracle.knew(op) && op.name.split(" ")[0] === label);
