@@ -145,8 +145,10 @@ async function explainAll(types: ReadSteps[], context: ReviewContext): Promise<M
   }
 
   const steps = [...writes.keys()];
+  const isDeleted = ({ urn, deletedFor = [] }: ReadStep): boolean =>
+    !refused.has(urn) || deletedFor.some((other) => refused.has(other));
   const deletes = await Promise.all(
-    steps.map((step) => (refused.has(step.urn) ? undefined : step.explainDelete(context))),
+    steps.map((step) => (isDeleted(step) ? step.explainDelete(context) : undefined)),
   );
   const together = new Map(types.flatMap((type) => [...type.explainTogether(context)]));
   const outcomes = new Map<ReadStep, Outcome>();

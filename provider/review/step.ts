@@ -36,6 +36,8 @@ export interface PreviewStep {
   skipsDelete?: Prior<unknown>["skipsDelete"];
   /** An earlier run carried out the delete of a replace, and failed at the create. */
   wasDeleted?: boolean;
+  /** The dependencies whose replacement makes Pulumi delete this resource, before it creates them again. */
+  deletedFor?: string[];
   /** A replace creates first. */
   deletesLast?: boolean;
   replaceReasons: string[];

@@ -116,6 +116,15 @@ describe("a launch takes no danger that the code has not accepted", () => {
     });
     assert.deepEqual((await sim.up(launch(template({ uuid }, "adopted")))).operations, ["create_op"]);
   });
+
+  it("so adopting it anew, under another name or by force, is danger if the portal has added one since", async () => {
+    const { uuid } = sim.template("t");
+    edit({ feature_flags: { zerologon: true } });
+    const ACCEPTS = /^danger: Adopting it anew accepts the danger .* in featureFlags\.zerologon/;
+    assert.match((await review(sim, [template({ uuid }, "renamed")])).text, ACCEPTS);
+    sim.taint("t");
+    assert.match((await review(sim, [template({ uuid })])).text, ACCEPTS);
+  });
 });
 
 describe("a new template's defaults", () => {

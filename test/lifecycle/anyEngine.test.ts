@@ -125,6 +125,24 @@ describe("a forced replace", () => {
     );
   });
 
+  it("of a schedule goes through while its template changes", async () => {
+    const sim = new Simulator();
+    const program = (maximumRunTime: number) => {
+      const t = template({ ...SCOPE, runnerName: "sandbox-runner", maximumRunTime });
+      return [
+        t,
+        { kind: "Schedule", name: "s", args: { template: t, cron: { run: "0 1 * * 1" } }, opts: {} },
+      ];
+    };
+    await sim.run(program(60));
+    const { operations } = await sim.up(program(90), { replace: ["s"] });
+    assert.deepEqual(operations, [
+      "update_op_template",
+      "delete_scheduled_action",
+      "create_scheduled_action",
+    ]);
+  });
+
   it("cannot come from replacementTrigger, which Pulumi may ignore", async () => {
     const program = [op(SCOPE, "o", { replacementTrigger: 1 })];
     await new Simulator().fails(program, /replacementTrigger is not supported.*triggers/);
@@ -204,6 +222,26 @@ describe("review and up agree", () => {
     const { launches, cancellations } = (await review(sim, program)).totals;
     assert.deepEqual([launches, cancellations], [1, 1]);
     assert.deepEqual((await sim.run(program)).operations, ["cancel_op", "create_op"]);
+  });
+
+  it("that a forced replace whose delete is skipped only adopts the pentest again", async () => {
+    const sim = new Simulator();
+    const program = [op(SCOPE, "o", { retainOnDelete: true })];
+    await sim.run(program);
+    sim.taint("o");
+    assert.match((await review(sim, program)).text, /^caution: Adopts the live pentest/);
+    assert.deepEqual((await sim.up(program)).sent, []);
+  });
+
+  it("that what Pulumi deletes before a create that is refused is cancelled all the same", async () => {
+    const sim = new Simulator();
+    const t = template(SCOPE, "t", { deleteBeforeReplace: true });
+    const program = [t, op({ template: t }, "o", { replaceWith: [t] })];
+    await sim.run(program);
+    sim.portal.editTemplate(sim.template("t").uuid, { feature_flags: { zerologon: true } });
+    sim.taint("t");
+    assert.match((await review(sim, program)).verdict, /is refused for 1 resource and cancels 1 pentest/);
+    assert.deepEqual((await sim.fails(program, /is already taken/)).operations, ["cancel_op"]);
   });
 
   it("that a misspelt Runner would start nothing", async () => {

@@ -116,6 +116,11 @@ export function readSteps(all: RawStep[]): Steps {
       // `pendingReplacement` cannot tell, as a preview also sets it for the deletes that it plans.
       wasDeleted: replacements.has(step.urn) && !deleted.has(oldUrn),
       deletesLast: deletesLast(step.urn, oldUrn),
+      deletedFor: newState?.dependencies?.filter(
+        (other) =>
+          (order.get(`delete-replaced ${oldUrn}`) ?? all.length) <
+          (order.get(`create-replacement ${other}`) ?? -1),
+      ),
       // A replace that a dependency's causes has its reasons only on the create.
       replaceReasons: step.replaceReasons ?? replacements.get(step.urn)?.replaceReasons ?? [],
       dependencies: newState?.dependencies ?? [],

@@ -225,7 +225,7 @@ function planDelete(prior: Prior<OpState>, observed: ObservedOp): DeletePlan | R
   const { pentest, service, holder } = observed;
   const { opId, companyName: owner } = prior.state;
   if (!isLive(stateOf(prior.state, pentest))) return { action: "forget", prior, observed };
-  if (observed.isReadopted) return refusal(stillLive(opId));
+  if (observed.isReadopted && !prior.skipsDelete) return refusal(stillLive(opId));
   if (holder) {
     const notice = `The pentest ${printable(opId)} was not cancelled, as ${quote(parseUrn(holder).name)} holds it now.`;
     return { action: "spare", prior, observed, notice };

@@ -41,6 +41,8 @@ export interface ObservedSchedule {
   service?: { baseUrl: string; dialect: Dialect; companyName?: string; allowsLists?: boolean };
   /** The schedule of this name: null if there is none, and absent if it could not be read. */
   remote?: Schedule | null;
+  /** In the check of an `up`. A forced replace looks like a create there, and its delete is still to come. */
+  mayYetBeDeleted?: boolean;
   /** The name of another, which differs only in case or spaces. */
   lookalike?: string;
   /** The schedule of another name that this one replaces, as `remote`. */
@@ -98,7 +100,14 @@ export async function observeSchedule(source: Source, step: ScheduleStep): Promi
     service && confirmsLines(service),
     service && reviewsFirstPin ? cachedStopped(service) : undefined,
   ]);
-  return { now, service: facts && { ...facts, allowsLists }, ...schedule, ...template, stoppedSchedules };
+  return {
+    now,
+    service: facts && { ...facts, allowsLists },
+    ...schedule,
+    ...template,
+    stoppedSchedules,
+    mayYetBeDeleted: source.phase === "check",
+  };
 }
 
 /** A service that cannot give one schedule by its name may have pins too large to list. Its lines must do then. */

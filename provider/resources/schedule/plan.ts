@@ -297,8 +297,8 @@ function planWrite(
 ): ChangePlan | Refusal {
   const { inputs, prior, existing, observed, timing, wanted } = plan;
   const { pin, params, launched, isPinChanged } = wanted;
-  if (!prior && !inputs.adopt && existing?.params && isAnothersRun(existing.params, wanted))
-    return nameTaken(inputs);
+  const mustBeFree = !prior && !inputs.adopt && !observed.mayYetBeDeleted;
+  if (mustBeFree && existing?.params && isAnothersRun(existing.params, wanted)) return nameTaken(inputs);
   const [untagged] = untaggedWarnings(observed);
   if (untagged) return refusal(`${NOT_WRITTEN} ${untagged}`);
 

@@ -9,7 +9,7 @@ import { newlyReached } from "../../model/form/reach";
 import type { PartialForm, Unknown } from "../../model/form/types";
 import { breaches } from "../../model/guardrails";
 import { explainChange } from "../../model/risk";
-import { WAYS_TO_ACCEPT } from "../../model/risk/accepted";
+import { acceptedWithCode, WAYS_TO_ACCEPT } from "../../model/risk/accepted";
 import { defaultsRemark, undeclaredSwitches } from "../../model/risk/flags";
 import { type Remark, remark } from "../../model/risk/remark";
 import type { ExplainContext, PredictedTemplate } from "../explanation";
@@ -18,6 +18,7 @@ import type { ObservedTemplate } from "./observe";
 import type { CreatePlan, PatchPlan, TemplatePlan } from "./plan";
 import { predictPatch, recallTemplate, unacceptedIn } from "./prediction";
 import type { TemplateInputs, TemplateState } from "./state";
+import { ignoredPathsOf } from "./state";
 
 export function explainTemplate(plan: TemplatePlan, context: ExplainContext): Explanation {
   if (plan.action === "create") return explainCreate(plan, context);
@@ -100,6 +101,16 @@ function explainPatch(plan: PatchPlan, { catalogue }: ExplainContext): Explanati
   const baseUrl = visible(inputs.connection.baseUrl);
   if (prior && baseUrl !== undefined && baseUrl !== prior.connection.baseUrl)
     remarks.push(remark("info", "connection", say`Is now managed through ${baseUrl}.`));
+  const { formerly } = observed;
+  const accepted = formerly && {
+    form: acceptedWithCode(formerly.form, declared.form, {}),
+    ignored: ignoredPathsOf(inputs),
+  };
+  const taken = unacceptedIn({ ...after, accepted });
+  if (taken.length > 0) {
+    const message = say`Adopting it anew accepts the danger that the portal has added, in ${listed(taken)}.`;
+    remarks.push({ ...remark("danger", "unaccepted", message), fields: taken });
+  }
   remarks.push(...unacceptedRemarks(after, prior), ...breachRemarks(inputs, catalogue));
   if (remarks.length === 0)
     remarks.push(remark("info", "no-effect", say`Changes nothing that a pentest does.`));

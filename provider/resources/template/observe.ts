@@ -13,6 +13,7 @@ import type { Problem } from "../../common/problem";
 import { foldName } from "../../common/text";
 import { visible } from "../../host/hidden";
 import { opTypeOf } from "../../model/form/opTypes";
+import type { Acceptance } from "../../model/risk/accepted";
 import type { Step } from "../definition";
 import type { Source } from "../source";
 import { isDryRun } from "../source";
@@ -32,6 +33,8 @@ export interface ObservedTemplate {
   conflicts?: Problem[];
   /** For a create: this process has sent it already, and the reply was unclear. */
   wasSent?: boolean;
+  /** In a review of an adoption: what the stack has accepted of that template so far, under this or another name. */
+  formerly?: Acceptance;
   /** For a delete: the URN of another resource of this run that holds the template. */
   holder?: string;
 }
@@ -53,7 +56,9 @@ export async function observeTemplate(source: Source, step: TemplateStep): Promi
   if (visible(uuid) === undefined) return { service: facts };
   const lastReply = step.action === "update" ? lastReplyOf(step.prior) : undefined;
   const remote = await readTemplate(source, service, uuid, lastReply && opTypeOf(lastReply.form));
-  return { service: facts, remote: remote ?? null };
+  const formerly =
+    step.action === "create" ? source.run.templates.get(uuid.toLowerCase())?.before?.accepted : undefined;
+  return { service: facts, remote: remote ?? null, formerly };
 }
 
 /** A read that decides a write is sent for that moment. Previews and reviews share one list. */
