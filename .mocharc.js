@@ -1,5 +1,5 @@
 module.exports = {
-  require: ["ts-node/register"],
+  require: ["ts-node/register", "test/support/random.ts"],
   // Only a guard against a hang: no test measures speed.
   timeout: 600_000,
   slow: 20_000,

@@ -45,7 +45,8 @@ async function review(project: Project): Promise<void> {
 
 async function main(): Promise<void> {
   const sandbox = await startSandbox({ runMs: Number.POSITIVE_INFINITY });
-  const project = new Project(sandbox.env);
+  // Checking the types would take seconds of each command. The tests do it once.
+  const project = new Project({ ...sandbox.env, PULUMI_NODEJS_TRANSPILE_ONLY: "true" });
   try {
     for (const file of ["Pulumi.yaml", "examples/quickstart"]) project.copy(file);
     project.linkModules();

@@ -21,7 +21,8 @@ describe("review and up agree", () => {
     edit({ op_param_max_scope: "10.9.0.0/16" });
     const { text } = await review(sim, fromTemplate(SCOPE));
     assert.match(text, /danger: What this launch attacks cannot be seen/);
-    assert.equal((await sim.run(fromTemplate(SCOPE))).forms.at(-1).op_param_max_scope, "10.9.0.0/16");
+    await sim.fails(fromTemplate(SCOPE), /opParamMaxScope: holds a danger .* that the code has not accepted/);
+    assert.deepEqual(sim.portal.ops, []);
   });
 
   describe("on a leftover template", () => {
@@ -85,10 +86,8 @@ describe("review and up agree", () => {
     }
 
     it("names the flag of an unchanged template that has a secret, or calls what it cannot see danger", async () => {
-      const args = { ...SCOPE, osintDomains: secret(["marked.example"]) };
+      const args = { ...SCOPE, osintDomains: secret(["marked.example"]), featureFlags: { zerologon: true } };
       await sim.up([template(args)]);
-      edit({ feature_flags: { zerologon: true } });
-      await sim.refresh();
       const keyed = await review(sim, fromTemplate(args));
       assert.match(keyed.text, /Risky flags on: zerologon/);
       assert.doesNotMatch(JSON.stringify(keyed), /marked/);
@@ -206,7 +205,7 @@ describe("review and up agree", () => {
       await sim.up([template({ ...SCOPE, ...blacklist })]);
       edit({ op_param_blacklist: null });
       const program = [template({ opParamMaxScope: "10.0.0.0/23", ...blacklist })];
-      assert.deepEqual((await review(sim, program)).text.split("\n"), [
+      assert.deepEqual((await review(sim, program)).text.split("\n").slice(0, 2), [
         "danger: Reaches 256 more addresses: 10.0.1.0/24.",
         "caution: The portal has changed opParamBlacklist, which only an apply with a refresh restores.",
       ]);

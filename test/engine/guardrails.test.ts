@@ -2,10 +2,6 @@ import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { closeStacks, Stack } from "../support/stack";
 
-const day = (offset: number) => new Date(Date.now() + offset * 86_400_000).toISOString().slice(0, 10);
-const hour = (offset: number) =>
-  `${new Date(Date.now() + offset * 3_600_000).toISOString().slice(11, 13)}:00`;
-
 // A pentest is live throughout, and each program would replace it, so a late refusal would show as a cancellation.
 describe("guardrails on the real engine", () => {
   let stack: Stack;
@@ -26,7 +22,7 @@ describe("guardrails on the real engine", () => {
     assert.deepEqual(sent, []);
   };
   before(async () => {
-    stack = await Stack.open();
+    stack = await Stack.withClock();
     settings = stack.read("Pulumi.dev.yaml");
     stack.program(launch(1));
     await stack.apply();
@@ -35,8 +31,8 @@ describe("guardrails on the real engine", () => {
   after(closeStacks);
 
   const RULES = {
-    windows: [{ from: hour(6), to: hour(9), timeZone: "UTC" }],
-    freezes: [{ from: day(-1), to: day(1), timeZone: "UTC", reason: "year end" }],
+    windows: [{ from: "06:00", to: "09:00", timeZone: "UTC" }],
+    freezes: [{ from: "2025-12-31", to: "2026-01-02", timeZone: "UTC", reason: "year end" }],
     hold: "INC-123",
     maxFlagValues: { spray_attempts: 3 },
     allowedOpTypes: ["ExternalAttack"],

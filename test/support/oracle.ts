@@ -179,7 +179,9 @@ export class Oracle {
             !subjects.includes(event.split(" ")[1]) && (isFailureForeseeable || !event.startsWith("refuse")),
         )
         .sort();
-    const announced = report.resources.flatMap(({ name, findings }) =>
+    // A preview does not tell what `--target` left out from what is unchanged.
+    const targeted = report.resources.filter(({ name }) => result.target?.includes(name) ?? true);
+    const announced = targeted.flatMap(({ name, findings }) =>
       findings.flatMap(({ kind, message }) => {
         if (kind === "cancel" || kind === "resume")
           return idsIn(message).map((id: string) => `${kind} ${id}`);
@@ -204,7 +206,7 @@ export class Oracle {
   }
 
   /** The resources for which `up` did something that the design calls danger. */
-  dangers(): { name: string; cause: string }[] {
+  dangers(result): { name: string; cause: string }[] {
     const { portal, state } = this.#sim;
     const formOf = (uuid: string) => portal.templates.find((template) => template.uuid === uuid)?.form;
     const shown = [...this.ids.values()].filter((id) => this.#templates.has(id));
@@ -223,9 +225,10 @@ export class Oracle {
           "template's flag": turnsOn(after, before),
         };
       } else if (kind === "Op" && !this.#ops.has(id)) {
-        const { form, canceledAt } = portal.ops.find((op) => op.id === id);
+        // What was sent, as no review can know what the service will lay over it.
+        const form = result.forms.findLast((sent) => sent?.op_name?.split(" ")[0] === outputs.opName);
         const [template, last] = [formOf(outputs.template), this.#ops.get(this.ids.get(name))?.form];
-        causes = canceledAt === undefined && {
+        causes = {
           "wider launch": gained(form, template, last).length > 0,
           "unlimited launch": !last && isUnlimited(form),
           "launch's flag": turnsOn(form, last ?? template),

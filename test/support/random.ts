@@ -12,7 +12,7 @@ function wholeNumber(name: string) {
 }
 
 export const SEED = wholeNumber("TEST_SEED") ?? USUAL_SEED;
-export const IS_LONG_RUN = process.env.TEST_LENGTH === "long";
+const IS_LONG_RUN = process.env.TEST_LENGTH === "long";
 
 /**
  * The parameters for `fc.assert`, whose `numRuns` also suits a plain loop. End the test's title, or its
@@ -22,3 +22,14 @@ export function randomRuns(brief: number, long: number) {
   const numRuns = wholeNumber("TEST_RUNS") ?? (IS_LONG_RUN ? long : brief);
   return { seed: SEED, numRuns, includeErrorInReport: true } satisfies fc.Parameters<unknown>;
 }
+
+/** The product's back-off draws on `Math.random`. Mocha runs this before every test, so that each can be repeated. */
+export const mochaHooks = {
+  beforeEach() {
+    let state = SEED % 2_147_483_646 || 1;
+    Math.random = () => {
+      state = (state * 48_271) % 2_147_483_647;
+      return state / 2_147_483_647;
+    };
+  },
+};

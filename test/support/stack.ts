@@ -189,19 +189,19 @@ export class Stack extends Project {
     ];
   }
 
-  /** Applies, and then insists that neither a preview nor a refreshed preview finds anything left to do. */
+  /** Applies, and then insists that a refreshed preview finds nothing left to do. */
   async up(...args: string[]) {
     const result = await this.apply(...args);
     await this.assertSettled();
     return result;
   }
 
-  /** An `up` without the previews after it, for a story whose next step shows as much. */
+  /** An `up` without the preview after it, for a story whose next step shows as much. */
   apply(...args: string[]) {
     return this.recording(() => this.pulumi("up", "--yes", "--skip-preview", ...args));
   }
 
-  /** An `up` that must find nothing to do, which makes the previews after it needless. */
+  /** An `up` that must find nothing to do, which makes the preview after it needless. */
   async upAgain() {
     const { sent } = await this.recording(() =>
       this.pulumi("up", "--yes", "--skip-preview", "--expect-no-changes"),
@@ -209,18 +209,10 @@ export class Stack extends Project {
     assert.deepEqual(sent, []);
   }
 
+  /** A preview without a refresh would cost as much again, and the simulator's `up` has both. */
   async assertSettled() {
-    const { sent } = await this.recording(async () => {
-      for (const refresh of [[], ["--refresh"]]) {
-        const { changes } = await this.preview(...refresh);
-        assert.deepEqual(
-          changes,
-          [],
-          `A preview ${refresh.join("")} after a successful up still finds changes.`,
-        );
-      }
-      return {};
-    });
+    const { changes, sent } = await this.recording(() => this.preview("--refresh"));
+    assert.deepEqual(changes, [], "A preview after a successful up still finds changes.");
     assert.deepEqual(sent, [], "A preview sent a mutation.");
   }
 

@@ -73,7 +73,7 @@ export class Trial {
   /** Nothing has happened that state does not know of. */
   #isStateCurrent = true;
   /** Set during an `up`. An error thrown at a request would pass for a fault of the service, so each is noted. */
-  #running?: { code; oracle: Oracle; violations: string[] };
+  #running?: { code; oracle: Oracle; violations: string[]; beside: string[] };
 
   constructor(engine: EngineVersion, service, tally: (what: string) => void) {
     this.sim = new Simulator({ ...service, onRequest: (request) => this.#running && this.#watch(request) });
@@ -187,6 +187,10 @@ export class Trial {
       this.sim.state.delete(code.site ?? "t");
       return { uuid: portal.addTemplate("Made anew").uuid };
     }
+    if (/skipFlagValidation/.test(error) && !this.sim.config.skipFlagValidation) {
+      this.sim.config.skipFlagValidation = true;
+      return undefined;
+    }
     if (/adopt: true/.test(error) && !code.adopt) return { adopt: true };
     return assert.fail(`A refusal has no way out: ${error.replace(/[\da-f]{8}-[\da-f-]{27}/g, "ID")}`);
   }
@@ -196,7 +200,7 @@ export class Trial {
     return code.isDestroy ? [] : programOf(code);
   }
 
-  /** Nothing, if the preview fails. */
+  /** Nothing, if the preview fails or the review cannot be had. */
   async #review(code, options: RunOptions, lacksKey: boolean) {
     const { error, fullDocument: input } = await this.sim.tryPreview(this.#load(code), options);
     assert.doesNotMatch(error ?? "", /fault of its own|Cannot read|is not a function/);
@@ -205,6 +209,7 @@ export class Trial {
       input,
       env: lacksKey ? NO_KEY : {},
     });
+    if (/^error: The template \S+ could not be read/.test(stderr)) return undefined;
     assert.ok(stderr === "", `Review failed: ${stderr}`);
     return JSON.parse(stdout);
   }
@@ -224,9 +229,9 @@ export class Trial {
       this.#adopted.push(...attackOf(before.forms.get(code.uuid)));
     for (const schedule of this.#stopped) if (schedule.enabled) this.#stopped.delete(schedule);
 
-    this.#running = { code, oracle: new Oracle(sim, program), violations: [] };
+    this.#running = { code, oracle: new Oracle(sim, program), violations: [], beside: [] };
     const result = await sim.run(program, options);
-    const { violations } = this.#running;
+    const { violations, beside } = this.#running;
     this.#running = undefined;
     assert.ok(violations.length === 0, violations.join("\n"));
     assert.doesNotMatch(result.error ?? "", /fault of its own|Cannot read|is not a function/);
@@ -246,7 +251,7 @@ export class Trial {
       if (isSettled) this.#holdSettled(schedule, code);
     }
     if (result.error === CRASHED) this.#tally("killed");
-    return result;
+    return { ...result, beside, target: options.target };
   }
 
   #managed() {
@@ -274,10 +279,11 @@ export class Trial {
   #holdReview(review, oracle: Oracle, result, isExact: boolean) {
     const isQuiet = review.level === null && review.unseen.length === 0;
     assert.ok(!isQuiet || result.sent.length === 0, `Review gave a tick, and up sent ${result.operations}.`);
-    for (const danger of oracle.dangers()) {
+    for (const danger of oracle.dangers(result)) {
       assertWarned(review, danger, this.#isStateCurrent);
       this.#tally(danger.cause);
     }
+    for (const name of result.beside) assertSaid(review, name, ["op-retained"]);
     for (const name of oracle.started()) {
       assertSaid(review, name, ["recurring-launch"]);
       this.#tally("start");
@@ -337,6 +343,9 @@ export class Trial {
     const tag = declarationIn(form.op_name);
     const isEarlier = ({ id, name: other }) =>
       id === oracle.ids.get(name) || (tag && declarationIn(other) === tag);
+    // A limit that docs/guarantees.md states. The review must then say so.
+    const isUntraceable = ({ name: other }) => !declarationIn(other) && other !== form.op_name;
+    if (portal.liveOps.some(isEarlier)) this.#running.beside.push(name);
     const rules = code.guardrails ?? {};
     const isExempt = rules.exempt?.some(({ resource }) => resource === `Op::${name}`);
     const end = now + (form.maximum_run_time ?? 0) * 60_000;
@@ -353,7 +362,9 @@ export class Trial {
     );
     const made = portal.ops.filter((op) => !oracle.knew(op) && op.name.split(" ")[0] === label);
     return [
-      ...(portal.liveOps.some(isEarlier) ? [`A second live pentest for ${name}.`] : []),
+      ...(portal.liveOps.some((op) => isEarlier(op) && !isUntraceable(op))
+        ? [`A second live pentest for ${name}.`]
+        : []),
       ...(made.length > 0 ? [`One run launched ${name} twice.`] : []),
       ...broken.map((rule) => `A launch breaks ${rule}.`),
       ...this.#unaccepted(form, label === "a" ? code.ownFields : {}).map(

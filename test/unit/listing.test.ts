@@ -97,7 +97,7 @@ describe("an op type that the service refuses to list", () => {
 
   it("is said by export, in the program too, and by doctor", async () => {
     const { world } = await refusing();
-    const exported = await world.command(["export"]);
+    const exported = await world.command(["export", "--include-default"]);
     assert.equal(exported.code, 0);
     assert.match(exported.stdout, /templateName: "Default"/);
     for (const text of [exported.stdout, exported.stderr, (await world.command(["doctor"])).stdout])
