@@ -16,6 +16,7 @@ const EVENTS = [
     "refuse",
     "killed",
     "start",
+    "start beside a stop",
     "stopped hour",
     "frozen hour",
     "converged",
@@ -49,7 +50,8 @@ describe("a history (random)", () => {
       fc.asyncProperty(histories, (history) => playHistory(history, (what) => judged.add(what))),
       { ...runs, unbiased: true },
     );
-    if (runs.numRuns >= ENOUGH_FOR_ALL_EVENTS)
+    // On another seed, chance alone could leave out a rare one.
+    if (runs.numRuns >= ENOUGH_FOR_ALL_EVENTS && !process.env.TEST_SEED)
       assert.deepEqual(
         EVENTS.filter((event) => !judged.has(event)),
         [],

@@ -191,6 +191,8 @@ export class Trial {
       this.sim.config.skipFlagValidation = true;
       return undefined;
     }
+    if (/Give each a scheduleName of its own/.test(error) && !code.scheduleName)
+      return { scheduleName: "own" };
     if (/adopt: true/.test(error) && !code.adopt) return { adopt: true };
     return assert.fail(`A refusal has no way out: ${error.replace(/[\da-f]{8}-[\da-f-]{27}/g, "ID")}`);
   }
