@@ -74,7 +74,7 @@ function resolveAccounts(
   entries: readonly InventoryEntry<"account">[],
   sources: readonly Source[],
 ): Map<string, readonly Source[]> {
-  const fold = (name: string): string => foldName(name).trim().replace(/\/+$/, "");
+  const fold = (name: string): string => foldName(name).replace(/\/+$/, "");
   const namesOf = ({ baseUrl, companyName, keyVariable }: Source): string[] =>
     companyName === undefined ? [baseUrl, keyVariable] : [companyName, baseUrl, keyVariable];
   // The company of an account that was not read is not known, so an unknown name may be its.

@@ -39,9 +39,9 @@ export function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim();
 }
 
-/** For comparing names without regard to case, or to how their accents are composed. */
+/** For comparing names without regard to case, spaces around them, or how their accents are composed. */
 export function foldName(name: string): string {
-  return name.normalize().toLowerCase();
+  return name.normalize().trim().toLowerCase();
 }
 
 /** Other people's text, in quotes, for a message. */

@@ -9,7 +9,7 @@ import type { PartialForm, Risk } from "../form/types";
 import type { Change, Level, Remark, RemarkKind } from "./remark";
 import { remark } from "./remark";
 
-export const MAX_NAMED = 30;
+const MAX_NAMED = 30;
 
 /** Each flag that changes, with its risk. */
 export function flagRemarks({ before, after, unseen, catalogue }: Change): Remark[] {

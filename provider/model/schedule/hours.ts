@@ -49,10 +49,6 @@ export function attackTimes({ cron, maximumRunTime, startPaused }: Timetable, ra
   return overlap(merge(attacks), [range]);
 }
 
-export function mayAttackAt(timetable: Timetable, instant: number): boolean {
-  return attackTimes(timetable, { start: instant, end: instant + 1 }).length > 0;
-}
-
 export function compareHours(before: Timetable, after: Timetable, now: number): HoursChange {
   const [was, is] = [attackTimes(before, comingYear(now)), attackTimes(after, comingYear(now))];
   const lostPause = before.cron.pause !== undefined && after.cron.pause === undefined;

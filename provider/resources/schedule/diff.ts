@@ -19,17 +19,22 @@ import { lastPinOf, type ScheduleInputs, type ScheduleState } from "./state";
 
 /** The members of state that are compared as they stand. */
 const COMPARED = [
-  ...(["declaredAs", "secrets", "enabled", "stopped", "suspendedFor", "suspendedUntil", "timeZone"] as const),
-  ...([
-    "__guardrails",
-    "__waiting",
-    "__lacksLists",
-    "template",
-    "__templateRevision",
-    "__templateForm",
-  ] as const),
-  ...(["sealed", "__startsPaused"] as const),
-];
+  "declaredAs",
+  "secrets",
+  "enabled",
+  "stopped",
+  "suspendedFor",
+  "suspendedUntil",
+  "timeZone",
+  "template",
+  "sealed",
+  "__guardrails",
+  "__waiting",
+  "__lacksLists",
+  "__templateRevision",
+  "__templateForm",
+  "__startsPaused",
+] as const;
 
 export async function diffSchedule(
   prior: ScheduleState,

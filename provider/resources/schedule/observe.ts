@@ -1,4 +1,5 @@
 /** All that a schedule's step reads. No read is of another schedule's pin, unless a review asks for it. */
+
 import { cachedFor } from "../../api/caching";
 import type { Dialect } from "../../api/discovery/dialect";
 import { knownRunners, sessionUser } from "../../api/operations/account";
@@ -20,6 +21,7 @@ import type { Pentest, Runner } from "../../api/types";
 import { PentestError } from "../../common/error";
 import { groupBy } from "../../common/group";
 import type { Problem } from "../../common/problem";
+import { foldName } from "../../common/text";
 import { visible } from "../../host/hidden";
 import { MINUTE } from "../../model/calendar";
 import type { Catalogue } from "../../model/form/flags";
@@ -165,9 +167,8 @@ async function observeNames(
   name: string,
   oldName = name,
 ): Promise<Pick<ObservedSchedule, "lookalike" | "replaced">> {
-  const fold = (text: string): string => text.trim().toLowerCase();
   const alike = (await cachedScheduleStatuses(service)).filter(
-    (other) => fold(other.name) === fold(name) && other.name !== name && other.name !== oldName,
+    (other) => foldName(other.name) === foldName(name) && other.name !== name && other.name !== oldName,
   );
   const outlines = await Promise.all(alike.map((other) => findScheduleOutline(service, other.name)));
   return {
