@@ -140,7 +140,7 @@ async function explainAll(types: ReadSteps[], context: ReviewContext): Promise<M
       const outcome = results[at];
       writes.set(step, outcome);
       if (outcome?.isRefused) refused.add(step.urn);
-      else if (outcome) recordPrediction(step.urn, outcome, context.run);
+      else if (outcome) recordPrediction(step, outcome, context.run);
     }
   }
 
@@ -164,8 +164,11 @@ async function explainAll(types: ReadSteps[], context: ReviewContext): Promise<M
 }
 
 /** Lets the later steps see what this one will have done. */
-function recordPrediction(urn: string, { adopts, prediction, remarks }: Outcome, run: Run): void {
-  if (adopts) run.adopt(urn, adopts);
+function recordPrediction(step: ReadStep, { adopts, prediction, remarks }: Outcome, run: Run): void {
+  const { urn, id, deletesLast, skipsDelete } = step;
+  // What a replace takes back after its delete is not spared that delete.
+  const isDeletedFirst = adopts === id && !deletesLast && !skipsDelete;
+  if (adopts && !isDeletedFirst) run.adopt(urn, adopts);
   if (prediction === undefined) return;
   const { uuid } = prediction.after;
   const previous = run.templates.get(urn);

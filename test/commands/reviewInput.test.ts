@@ -94,13 +94,14 @@ describe("review's input", () => {
   });
 
   it("refuses the preview of a refresh, and points to drift", async () => {
-    const input = {
-      steps: [{ op: "refresh", urn: sim.urnOf("OpTemplate", "t") }],
-      changeSummary: { update: 1 },
-    };
-    const { code, stdout, stderr } = await sim.command(["review", "--strict"], { input });
-    assert.deepEqual([code, stdout], [1, ""]);
-    assert.match(stderr, /the preview of a refresh.*pulumi-pentest drift/);
+    const urn = sim.urnOf("OpTemplate", "t");
+    const stack = { op: "refresh", urn: "urn:pulumi:dev::test::pulumi:pulumi:Stack::test-dev" };
+    for (const steps of [[{ op: "refresh", urn }], [stack, { op: "update", urn }]]) {
+      const input = { steps, changeSummary: { update: 1 } };
+      const { code, stdout, stderr } = await sim.command(["review", "--strict"], { input });
+      assert.deepEqual([code, stdout], [1, ""]);
+      assert.match(stderr, /the preview of a refresh.*pulumi-pentest drift/);
+    }
   });
 
   it("counts a replacement once however its steps are listed, and a vanished template as a create", async () => {

@@ -41,8 +41,30 @@ function fleet(...sites: [form: object, args: object][]) {
   });
 }
 
+describe("deleting a schedule", () => {
+  beforeEach(() => attacking());
+
+  it("takes an action that has just gone as deleted", async () => {
+    sim.sandbox.addFault({ operation: "delete_scheduled_action", reply: "forbidden", takesEffect: true });
+    await sim.up([]);
+    assert.deepEqual(pass(sim, 48), []);
+  });
+
+  it("fails if the action is still there", async () => {
+    sim.sandbox.addFault({ operation: "delete_scheduled_action", reply: "forbidden" });
+    await sim.fails([], /delete_scheduled_action/);
+  });
+});
+
 describe("a stopped schedule", () => {
   beforeEach(() => attacking(programme(), { writesEnable: true }));
+
+  it("loses its live pentest to a forced replace, as review says", async () => {
+    held(sim).enabled = false;
+    sim.taint("s");
+    assert.equal((await review(sim, programme())).totals.cancellations, 1);
+    assert.deepEqual((await sim.up(programme())).operations, ["cancel_op"]);
+  });
 
   it("stays so through each kind of replace, as review says", async () => {
     await sim.command(STOP_ALL);

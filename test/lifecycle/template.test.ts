@@ -83,6 +83,15 @@ describe("creating and adopting a template", () => {
     assert.deepEqual(sim.sandbox.mutations, []);
   });
 
+  it("refuses a name that differs from another's only in case or outer spaces", async () => {
+    for (const taken of ["Test-Dev-T", " test-dev-t "]) {
+      const sim = new Simulator();
+      sim.portal.addTemplate(taken, { op_name: "theirs" });
+      await sim.fails([template({ opName: "ours" })], /templateName: /);
+      assert.deepEqual(sim.sandbox.mutations, []);
+    }
+  });
+
   for (const reply of ["reset", "html-504", "error-500", "redirect"] as const) {
     it(`makes one template when the reply to save_op_template is a ${reply}`, async () => {
       const sim = new Simulator({

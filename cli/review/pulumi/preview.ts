@@ -14,6 +14,8 @@ import {
 import { properties, type StackName, stackNameOf } from "./resources";
 import { HOW, readSteps, type Steps, stepSchema } from "./steps";
 
+const STACK_TYPE = "pulumi:pulumi:Stack";
+
 const previewSchema = z.object({
   config: properties.default({}),
   steps: z.array(stepSchema).default([]),
@@ -61,7 +63,10 @@ export function readPreview(document: JsonObject): Preview | FailedPreview {
 
   if (changeSummary === undefined)
     throw new PentestError(`The input is not a finished preview: it has no changeSummary. ${HOW}`);
-  if (steps.length > 0 && steps.every(({ op }) => op === "refresh")) {
+  if (
+    isOnlyRefreshed(steps) ||
+    isOnlyRefreshed(steps.filter(({ urn }) => parseUrn(urn).type === STACK_TYPE))
+  ) {
     throw new PentestError(
       "The input is the preview of a refresh, which does not run the program. To see what the portal has changed, run `pulumi stack export | pulumi-pentest drift`.",
     );
@@ -74,6 +79,11 @@ export function readPreview(document: JsonObject): Preview | FailedPreview {
   // The stack itself is listed with or without --show-sames.
   const hidesSames = (changeSummary.same ?? 0) > 1 && steps.filter(({ op }) => op === "same").length <= 1;
   return { stack, warnings, guardrails: guardrailsIn(config), hidesSames, ...readSteps(steps) };
+}
+
+/** Older engines list what has drifted as an update. The stack's own resource then tells that no program ran. */
+function isOnlyRefreshed(steps: { op: string }[]): boolean {
+  return steps.length > 0 && steps.every(({ op }) => op === "refresh");
 }
 
 function parse(document: JsonObject): z.infer<typeof previewSchema> {

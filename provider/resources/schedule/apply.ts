@@ -235,7 +235,11 @@ async function remove(job: Job, action: Action): Promise<void> {
     if (held[action] === undefined) return;
     const isStop = action === "pause" || action === "cancel";
     if (isStop && job.plan.action !== "write" && hasStarts(held)) throw changedMeanwhile(job);
-    await deleteAction(job.service, job.name, action);
+    await deleteAction(job.service, job.name, action).catch(async (error: unknown) => {
+      // A person may have been quicker, or the old half of a replace, which Pulumi deletes side by side.
+      const isGone = (await findScheduleOutline(job.service, job.name))?.cron[action] === undefined;
+      if (!isGone) throw error;
+    });
   });
 }
 
