@@ -1,4 +1,6 @@
 // 200 templates on the real engine, three ways.
+import { statSync } from "node:fs";
+import path from "node:path";
 import { startSandbox } from "../../sandbox";
 import { Project } from "../support/project";
 import { javascript } from "../support/stack";
@@ -27,7 +29,8 @@ async function lifeOf(side: string, templates: number) {
     project.copy("test/bench/sides.js", "index.js");
     await project.pulumi("stack", "init", "dev");
     const up = await step("up", "--yes", "--skip-preview");
-    const bytes = Buffer.byteLength((await project.pulumi("stack", "export")).stdout);
+    // The file that the engine rewrites at every step. `stack export` would add its own indentation.
+    const bytes = statSync(path.join(project.scratch, "state/.pulumi/stacks/test/dev.json")).size;
     const preview = await step("preview", "--expect-no-changes");
     const refresh = await step("refresh", "--yes", "--skip-preview");
     project.env.FLIP = "1";
@@ -81,7 +84,7 @@ export async function engineFigures(): Promise<Figure[]> {
       limit: few.previewRequests,
       detail: `${few.previewRequests} for 20 templates`,
     },
-    ratio("State bytes against hand-written", 0.5, ours.bytes, handWritten.bytes, "bytes"),
+    ratio("State file against hand-written", 0.5, ours.bytes, handWritten.bytes, "bytes"),
     { name: "One flag changed, mutations", value: ours.flipMutations, limit: 1, detail: "" },
   ];
 }
