@@ -10,7 +10,7 @@ const { LanguageServer } = sdk("./automation/server");
 const { LanguageRuntimeService } = sdk("./proto/language_grpc_pb");
 
 // gRPC shares connections by address. A later engine may get an earlier one's port, and would be taken for dead.
-sdk("./runtime/settings").grpcChannelOptions["grpc.use_local_subchannel_pool"] = 1;
+sdk("./runtime/settings").grpcClientOptions["grpc.use_local_subchannel_pool"] = 1;
 
 function loadAfresh(file) {
   delete require.cache[file];
