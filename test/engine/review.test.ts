@@ -90,10 +90,10 @@ describe("review, fed by the real engine", () => {
       const unknown = new pentest.OpTemplate("new", { opParamMaxScope: ["10.7.0.0/24"] }).uuid;
       new pentest.Op("old", args, { provider: new Explicit("pulumi-nodejs", "unknown", { unknown }) });`);
     const found = findings(await review());
-    // To the oldest engine any other provider is a replace. The current one asks, where it knows the provider.
+    // To the oldest engine any other provider is a replace. To the current one it is not.
     const [action, onDrifted] = engineVersion() === "oldest" ? ["replace", "refused"] : ["update", "flag-on"];
     assert.deepEqual(
-      [`${action} drifted`, `${action} adopted`, "replace release", "replace old"].map(
+      [`${action} drifted`, `${action} adopted`, "replace release", `${action} old`].map(
         (step) => found[step]?.[0],
       ),
       [`danger ${onDrifted}`, "danger flag-on", "danger flag-on", "danger value-unseen"],
