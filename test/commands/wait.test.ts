@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import { text as textOf } from "node:stream/consumers";
 import { unzipSync } from "fflate";
 import type { SandboxOptions } from "../../sandbox";
 import { uuid } from "../support/declarations";
@@ -222,7 +223,7 @@ describe("wait --reports", () => {
       fetch: async (url, init) => {
         if (url.startsWith("https:")) return Response.redirect(url.replace("https:", "http:"));
         const response = await runtime.fetch(url, init);
-        return new Response((await response.text()).replace("http:", "https:"), response);
+        return new Response((await textOf(response.body)).replace("http:", "https:"), response);
       },
     });
     const { code, stderr } = await wait("--reports", folder);

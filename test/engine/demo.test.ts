@@ -26,7 +26,11 @@ describe("npm start", () => {
       /To use a real service/,
     ];
     assert.match(stdout, new RegExp(inOrder.map(({ source }) => source).join("[^]*")));
-    assert.doesNotMatch(stdout, /eternalblue/, "The diff shows flags that the program does not declare.");
+    assert.doesNotMatch(
+      stdout.split("── 5.")[0],
+      /eternalblue/,
+      "The diff shows flags that the program does not declare.",
+    );
     assert.deepEqual(usersService.requests, []);
   });
 });

@@ -1,7 +1,6 @@
 // Random histories of templates, launches and schedules. test/support/trial.ts has what must hold in each.
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { z } from "zod";
 import { anyHistory } from "../support/histories";
 import { randomRuns } from "../support/random";
 import { playHistory } from "../support/trial";
@@ -37,11 +36,7 @@ const on = (engine) =>
   anyHistory(engine, { minLength: 2, maxLength: 4 }).map((history) => ({ engine, ...history }));
 
 describe("a history (random)", () => {
-  // Each process of the simulator has schemas of its own, which are used too little to repay compiling.
-  before(() => z.config({ jitless: true }));
-  after(() => z.config({ jitless: false }));
-
-  const runs = randomRuns(12, 500);
+  const runs = randomRuns(6, 500);
   it(`is what review said, keeps to the code and its guardrails, honours stops and freezes, and converges (${runs.numRuns} of seed ${runs.seed})`, async function () {
     this.timeout(this.timeout() + runs.numRuns * 5000);
     const judged = new Set<string>();

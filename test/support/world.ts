@@ -1,8 +1,12 @@
+import { z } from "zod";
 import { run } from "../../cli/program";
 import type { Runtime } from "../../provider/api/runtime";
 import { Services } from "../../provider/api/service";
 import { type Sandbox, type SandboxOptions, sandboxOf } from "../../sandbox";
 import { Backend } from "../../sandbox/http/backend";
+
+// Each process that is played here has schemas of its own, which are used too little to repay compiling.
+z.config({ jitless: true });
 
 /** Where every test's clock starts: a Thursday. */
 export const START = Date.UTC(2026, 0, 1);
@@ -65,7 +69,11 @@ export class World {
         const authorization = new Headers(headers).get("authorization") ?? undefined;
         const reply = this.#backends.get(origin).handle({ method, path, authorization, body: String(body) });
         if (reply.mishap) throw Object.assign(new Error("socket hang up"), { code: "ECONNRESET" });
-        return new Response(reply.body, reply);
+        return {
+          status: reply.status,
+          headers: new Headers(reply.headers),
+          body: streamOf(Buffer.from(reply.body)),
+        };
       },
     };
   }
@@ -103,9 +111,11 @@ export async function runCommand(
     runtime,
     stdout: sink("stdout"),
     stderr: sink("stderr"),
-    stdin: async function* () {
-      yield bytes;
-    },
+    stdin: () => streamOf(bytes),
   });
   return { code, ...printed };
+}
+
+async function* streamOf(bytes: Buffer) {
+  yield bytes;
 }
