@@ -3,11 +3,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { printable } from "../provider/common/text";
 import { type Config, type Context, MODULE, typeToken } from "../provider/host/contract";
-import { INPUT_FIELDS } from "../provider/model/form/fields";
+import { INPUT_FIELDS } from "../provider/model/form/fieldTable";
 import type { ResourceType } from "../provider/resources/registry";
 import { resolveConnection } from "./connection";
 import { isPlain, pick, secretIfSet, secretKeysOf } from "./inputs";
 import { afterAllTransformations, isConfigSecret, projectFolder } from "./internals";
+import { pauseStackTraces } from "./stackTraces";
 import { stubOf } from "./stub";
 import { findHandover, hasTemplateNamed } from "./templates";
 
@@ -31,11 +32,15 @@ export interface ResourceSpec {
   ): pulumi.CustomResourceOptions;
 }
 
-/** The arguments for the constructor of `pulumi.CustomResource`. */
+/** The arguments for the constructor of `pulumi.CustomResource`. Call `resumeStackTraces` when that has ended. */
 export function declare(spec: ResourceSpec): ConstructorParameters<typeof pulumi.CustomResource> {
   const { type, name, args, opts } = spec;
   // A transformation may add a secret, another template or an option, so the work is done after them all.
-  const last = afterAllTransformations((transformed) => complete(spec, transformed.props, transformed.opts));
+  const last = afterAllTransformations((transformed) => {
+    const completed = complete(spec, transformed.props, transformed.opts);
+    pauseStackTraces();
+    return completed;
+  });
   const { template }: pulumi.Inputs = args;
   const props = pulumi.CustomResource.isInstance(template) ? { ...args, template: template.id } : { ...args };
   return [

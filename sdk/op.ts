@@ -8,6 +8,7 @@ import type { OpFormArgs } from "./formArgs";
 import { isPlain } from "./inputs";
 import type { OpTemplate } from "./opTemplate";
 import { nullsToUndefined } from "./outputs";
+import { resumeStackTraces } from "./stackTraces";
 import { spellOut, withPlainDates } from "./triggers";
 
 export interface OpArgs extends OpFormArgs {
@@ -72,38 +73,44 @@ export class Op extends pulumi.CustomResource {
   declare readonly weaknessesCount: pulumi.Output<number | undefined>;
 
   constructor(name: string, args: OpArgs, opts: pulumi.CustomResourceOptions = {}) {
-    super(
-      ...declare({
-        type: "Op",
-        name,
-        args,
-        opts,
-        inputNames: OP_INPUTS,
-        outputNames: ["opId", "name", "launchedForm", ...OPTIONAL_OUTPUTS],
-        insteadOfImport: "Use getPentest to read a pentest.",
-        finish(inputs, options, context) {
-          // Older CLIs ignore it in silence, and newer ones lose it in some refreshes.
-          if ("replacementTrigger" in options && options.replacementTrigger !== undefined) {
-            throw new pulumi.RunError(
-              `Op "${printable(name)}": the option replacementTrigger is not supported, as Pulumi may ignore it. Put its value in the input triggers.`,
-            );
-          }
-          inputs.organization = organization();
-          if (!isPlain(inputs.triggers)) {
-            context.rawTriggers = withPlainDates(inputs.triggers);
-            inputs.triggers = spellOut(inputs.triggers);
-          }
-          return {
-            ...options,
-            // `--replace` bypasses `diff`, and would otherwise launch the new pentest beside the old one.
-            deleteBeforeReplace: true,
-            // Deleting a template stops no pentest, so the cancellation must not be skipped.
-            deletedWith: undefined,
-            additionalSecretOutputs: [...(options.additionalSecretOutputs ?? []), "agentScriptUrl"],
-          };
-        },
-      }),
-    );
+    try {
+      super(
+        ...declare({
+          type: "Op",
+          name,
+          args,
+          opts,
+          inputNames: OP_INPUTS,
+          outputNames: ["opId", "name", "launchedForm", ...OPTIONAL_OUTPUTS],
+          insteadOfImport: "Use getPentest to read a pentest.",
+          finish(inputs, options, context) {
+            // Older CLIs ignore it in silence, and newer ones lose it in some refreshes.
+            if ("replacementTrigger" in options && options.replacementTrigger !== undefined) {
+              throw new pulumi.RunError(
+                `Op "${printable(name)}": the option replacementTrigger is not supported, as Pulumi may ignore it. Put its value in the input triggers.`,
+              );
+            }
+            inputs.organization = organization();
+            if (!isPlain(inputs.triggers)) {
+              context.rawTriggers = withPlainDates(inputs.triggers);
+              inputs.triggers = spellOut(inputs.triggers);
+            }
+            return {
+              ...options,
+              // `--replace` bypasses `diff`, and would otherwise launch the new pentest beside the old one.
+              deleteBeforeReplace: true,
+              // Deleting a template stops no pentest, so the cancellation must not be skipped.
+              deletedWith: undefined,
+              additionalSecretOutputs: [...(options.additionalSecretOutputs ?? []), "agentScriptUrl"],
+            };
+          },
+        }),
+      );
+    } catch (error) {
+      resumeStackTraces(error);
+      throw error;
+    }
+    resumeStackTraces();
     nullsToUndefined(this, OPTIONAL_OUTPUTS);
   }
 }

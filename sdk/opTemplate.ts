@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { INPUT_FIELDS, SCOPE_FIELDS } from "../provider/model/form/fields";
+import { INPUT_FIELDS, SCOPE_FIELDS } from "../provider/model/form/fieldTable";
 import type { ScheduleOpForm } from "../provider/model/form/types";
 import { TEMPLATE_INPUTS } from "../provider/resources/inputNames";
 import { unpackRemoteForm } from "../provider/resources/template/packedForm";
@@ -8,6 +8,7 @@ import { declare } from "./declare";
 import type { FormArgs, FormOutputs } from "./formArgs";
 import { holdsSecret, pick } from "./inputs";
 import { defineLazily, nullsToUndefined } from "./outputs";
+import { resumeStackTraces } from "./stackTraces";
 import { type Handover, recordTemplate } from "./templates";
 
 export interface OpTemplateArgs extends FormArgs {
@@ -59,27 +60,33 @@ export class OpTemplate extends Base {
   constructor(name: string, args: OpTemplateArgs = {}, opts: pulumi.CustomResourceOptions = {}) {
     let written: pulumi.Inputs = {};
     let ignoreChanges: string[] | undefined;
-    super(
-      ...declare({
-        type: "OpTemplate",
-        name,
-        args,
-        opts,
-        inputNames: TEMPLATE_INPUTS,
-        outputNames: ["templateName", "__heldForm", "__accepted"],
-        insteadOfImport: "Set the input uuid to adopt a template, or use getOpTemplate to read one.",
-        finish(inputs, options, _context, connection) {
-          written = { ...inputs, connection };
-          ignoreChanges = options.ignoreChanges;
-          return options;
-        },
-      }),
-    );
+    try {
+      super(
+        ...declare({
+          type: "OpTemplate",
+          name,
+          args,
+          opts,
+          inputNames: TEMPLATE_INPUTS,
+          outputNames: ["templateName", "__heldForm", "__accepted"],
+          insteadOfImport: "Set the input uuid to adopt a template, or use getOpTemplate to read one.",
+          finish(inputs, options, _context, connection) {
+            written = { ...inputs, connection };
+            ignoreChanges = options.ignoreChanges;
+            return options;
+          },
+        }),
+      );
+    } catch (error) {
+      resumeStackTraces(error);
+      throw error;
+    }
+    resumeStackTraces();
     // Unlike other outputs, the id stays known while the template is being updated.
     defineLazily(this, "uuid", () => this.id);
     nullsToUndefined(this, ["templateName"]);
     defineLazily(this, "scheduleOpForm", () =>
-      this.__heldForm.apply((line) => unpackRemoteForm(line)?.form ?? {}),
+      this.__heldForm.apply((line) => structuredClone(unpackRemoteForm(line)?.form ?? {})),
     );
     const undeclared = pulumi.output(undefined);
     for (const field of INPUT_FIELDS) if (!(field in this)) Reflect.set(this, field, undeclared);

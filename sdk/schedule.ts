@@ -5,6 +5,7 @@ import { declare } from "./declare";
 import { pick, secretKeysOf } from "./inputs";
 import type { OpTemplate } from "./opTemplate";
 import { nullsToUndefined } from "./outputs";
+import { resumeStackTraces } from "./stackTraces";
 
 /** Hours of the week by a zone's clocks. */
 export interface ScheduleWindow {
@@ -97,28 +98,34 @@ export class Schedule extends pulumi.CustomResource {
   declare readonly lastError: pulumi.Output<string | undefined>;
 
   constructor(name: string, args: ScheduleArgs, opts: pulumi.CustomResourceOptions = {}) {
-    super(
-      ...declare({
-        type: "Schedule",
-        name,
-        args,
-        opts,
-        inputNames: SCHEDULE_INPUTS,
-        outputNames: ["scheduleName", "cron", "enabled", ...OPTIONAL_OUTPUTS],
-        insteadOfImport: "Set scheduleName and adopt: true to take over a schedule.",
-        finish(inputs, options, context) {
-          const secrets = [context.secretInputs, secretKeysOf(pick(inputs, PUBLIC_INPUTS))];
-          context.secretInputs = Promise.all(secrets).then((lists) => lists.flat());
-          return {
-            ...options,
-            // `--replace` bypasses `diff`, and would otherwise delete the schedule that it has just adopted.
-            deleteBeforeReplace: true,
-            // Deleting a template deletes no schedule, which would go on launching.
-            deletedWith: undefined,
-          };
-        },
-      }),
-    );
+    try {
+      super(
+        ...declare({
+          type: "Schedule",
+          name,
+          args,
+          opts,
+          inputNames: SCHEDULE_INPUTS,
+          outputNames: ["scheduleName", "cron", "enabled", ...OPTIONAL_OUTPUTS],
+          insteadOfImport: "Set scheduleName and adopt: true to take over a schedule.",
+          finish(inputs, options, context) {
+            const secrets = [context.secretInputs, secretKeysOf(pick(inputs, PUBLIC_INPUTS))];
+            context.secretInputs = Promise.all(secrets).then((lists) => lists.flat());
+            return {
+              ...options,
+              // `--replace` bypasses `diff`, and would otherwise delete the schedule that it has just adopted.
+              deleteBeforeReplace: true,
+              // Deleting a template deletes no schedule, which would go on launching.
+              deletedWith: undefined,
+            };
+          },
+        }),
+      );
+    } catch (error) {
+      resumeStackTraces(error);
+      throw error;
+    }
+    resumeStackTraces();
     nullsToUndefined(this, OPTIONAL_OUTPUTS);
   }
 }

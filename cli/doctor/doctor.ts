@@ -3,7 +3,7 @@ import type { Service } from "../../provider/api/service";
 import { wireName } from "../../provider/api/wire/names";
 import { describeError } from "../../provider/common/error";
 import { count } from "../../provider/common/text";
-import { SENT_FIELDS } from "../../provider/model/form/fields";
+import { SENT_FIELDS } from "../../provider/model/form/fieldTable";
 import { DEFAULT_OP_TYPE } from "../../provider/model/form/opTypes";
 import { inEachRegion, printFailures, regionsOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";

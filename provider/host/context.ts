@@ -1,7 +1,7 @@
 /** What the program's context shows of inputs that the engine has handled since. */
 
 import { canonicalJson, type JsonObject } from "../common/values";
-import { INPUT_FIELDS, SCOPE_FIELDS } from "../model/form/fields";
+import { INPUT_FIELDS, SCOPE_FIELDS } from "../model/form/fieldTable";
 import { flagPath } from "../model/form/partial";
 import type { Form } from "../model/form/types";
 import type { Context } from "./contract";

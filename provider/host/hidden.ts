@@ -5,7 +5,8 @@
 
 import { PentestError } from "../common/error";
 import { isObject, type JsonObject, tryJson, UNKNOWN, withoutKeys } from "../common/values";
-import { FIELD_NAMES, FIELDS, pickForm } from "../model/form/fields";
+import { FIELDS, pickForm } from "../model/form/fields";
+import { FIELD_NAMES } from "../model/form/fieldTable";
 import type { FieldName, PartialForm, Reason, Unknown } from "../model/form/types";
 import { mapSecrets, SIGNATURE_KEY, secretNamesOf } from "./secrets";
 

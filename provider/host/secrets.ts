@@ -1,7 +1,8 @@
 /** Which values are secret, and how Pulumi is told so. */
 import { textsIn } from "../api/transport/redact";
 import { isObject, type JsonObject, UNKNOWN } from "../common/values";
-import { INPUT_FIELDS, pickForm, same } from "../model/form/fields";
+import { pickForm, same } from "../model/form/fields";
+import { INPUT_FIELDS } from "../model/form/fieldTable";
 import type { Form, PartialForm } from "../model/form/types";
 
 /** How Pulumi marks a secret, between processes and in exported state. */

@@ -1,16 +1,13 @@
 /** Every resource. `load`, the SDK's stubs, `review` and `drift` all follow this list. */
 import { parseUrn, typeToken } from "../host/contract";
 import type { Definition, Plan } from "./definition";
-import { op } from "./op";
 import type { Recorded, RecordedInputs } from "./recorded";
-import { schedule } from "./schedule";
-import { template } from "./template";
 
-/** A review plans them in this order, so each comes after those that it can use. */
+/** A review plans them in this order, so each comes after those that it can use. Each is loaded on first use. */
 const RESOURCES = {
-  OpTemplate: register(template),
-  Op: register(op),
-  Schedule: register(schedule),
+  OpTemplate: register((): typeof import("./template").template => require("./template").template),
+  Op: register((): typeof import("./op").op => require("./op").op),
+  Schedule: register((): typeof import("./schedule").schedule => require("./schedule").schedule),
 };
 
 export type ResourceType = keyof typeof RESOURCES;
@@ -33,7 +30,7 @@ export function resourceTypeOf(urn: string): ResourceType | undefined {
 }
 
 function register<Inputs extends RecordedInputs, State extends Recorded, Observed, Own extends Plan>(
-  definition: Definition<Inputs, State, Observed, Own>,
+  load: () => Definition<Inputs, State, Observed, Own>,
 ): <Result>(use: Use<Result>) => Result {
-  return (use) => use(definition);
+  return (use) => use(load());
 }

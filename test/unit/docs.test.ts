@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { defineProgram } from "../../cli/program";
-import { INPUT_FIELDS } from "../../provider/model/form/fields";
+import { INPUT_FIELDS } from "../../provider/model/form/fieldTable";
 import { RESOURCE_TYPES, withDefinition } from "../../provider/resources/registry";
 import { FAULT_REPLIES } from "../../sandbox/options";
 import * as pentest from "../../sdk";

@@ -2,14 +2,8 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { wireName } from "../../provider/api/wire/names";
 import { count } from "../../provider/common/text";
-import {
-  FIELDS,
-  INPUT_FIELDS,
-  isSet,
-  keyOf,
-  REMOTE_FIELDS,
-  SENT_FIELDS,
-} from "../../provider/model/form/fields";
+import { FIELDS, isSet, keyOf } from "../../provider/model/form/fields";
+import { INPUT_FIELDS, REMOTE_FIELDS, SENT_FIELDS } from "../../provider/model/form/fieldTable";
 import { parseForm } from "../../provider/model/form/parse";
 import { applyPatch, planPatch } from "../../provider/model/form/patch";
 import { contradictions } from "../../provider/model/form/rules";

@@ -1,6 +1,6 @@
 import type { Problem } from "../../common/problem";
 import { quote, suggest } from "../../common/text";
-import { SENT_FIELDS } from "../../model/form/fields";
+import { SENT_FIELDS } from "../../model/form/fieldTable";
 import { DEFAULT_OP_TYPE } from "../../model/form/opTypes";
 import type { Patch } from "../../model/form/patch";
 import { wireName } from "../wire/names";

@@ -1,4 +1,5 @@
-import { FIELDS, REMOTE_FIELDS, SENT_FIELDS } from "../../model/form/fields";
+import { FIELDS } from "../../model/form/fields";
+import { REMOTE_FIELDS, SENT_FIELDS } from "../../model/form/fieldTable";
 import { KNOWN_TYPES } from "../../model/form/opTypes";
 import { wireName } from "../wire/names";
 

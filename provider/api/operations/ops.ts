@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { defined, type JsonObject } from "../../common/values";
-import { pickForm, SCOPE_FIELDS } from "../../model/form/fields";
+import { pickForm } from "../../model/form/fields";
+import { SCOPE_FIELDS } from "../../model/form/fieldTable";
 import type { ShownForm } from "../../model/form/shownForm";
 import { readRemoteScope } from "../../model/scope/scope";
 import { optional, type Service } from "../service";

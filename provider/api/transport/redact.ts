@@ -1,5 +1,5 @@
 import { printable } from "../../common/text";
-import { SENT_FIELDS } from "../../model/form/fields";
+import { SENT_FIELDS } from "../../model/form/fieldTable";
 import { wireName } from "../wire/names";
 
 /** Marks of quoted or escaped data, in which a secret could hide in any encoding. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { JsonObject } from "../../common/values";
-import { FIELDS, pickForm, REMOTE_FIELDS, SENT_FIELDS } from "../../model/form/fields";
+import { FIELDS, pickForm } from "../../model/form/fields";
+import { REMOTE_FIELDS, SENT_FIELDS } from "../../model/form/fieldTable";
 import type { Catalogue } from "../../model/form/flags";
 import { DEFAULT_OP_TYPE } from "../../model/form/opTypes";
 import type { Patch } from "../../model/form/patch";

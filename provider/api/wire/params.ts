@@ -1,7 +1,7 @@
 /** The `params` of a schedule's run action. */
 import { z } from "zod";
 import { type JsonObject, tryJson } from "../../common/values";
-import { SENT_FIELDS } from "../../model/form/fields";
+import { SENT_FIELDS } from "../../model/form/fieldTable";
 import type { Catalogue } from "../../model/form/flags";
 import type { Form } from "../../model/form/types";
 import type { Dialect } from "../discovery/dialect";

@@ -26,7 +26,7 @@ export interface RemoteForm {
 /** The union, or `undefined` if it is empty. Where they disagree on a risk, the higher counts. */
 export function mergeCatalogues(catalogues: readonly (Catalogue | undefined)[]): Catalogue | undefined {
   const merged = new Map<string, FlagFacts>();
-  for (const catalogue of catalogues) {
+  for (const catalogue of new Set(catalogues)) {
     for (const [name, facts] of Object.entries(catalogue ?? {})) {
       const known = merged.get(name);
       const risk = RISKS.findLast((level) => level === known?.risk || level === facts.risk);

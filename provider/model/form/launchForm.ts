@@ -1,6 +1,7 @@
 import type { Problem } from "../../common/problem";
 import { readRemoteScope } from "../scope/scope";
-import { conflictsOf, INPUT_FIELDS, isSet, keyOf, omit, pickForm } from "./fields";
+import { conflictsOf, isSet, keyOf, omit, pickForm } from "./fields";
+import { INPUT_FIELDS } from "./fieldTable";
 import { lacksScope, opTypeOf } from "./opTypes";
 import { hasPath, isWhole, pathsOf, unknownAs, without } from "./partial";
 import { applyPatch } from "./patch";

@@ -1,5 +1,6 @@
 import { type JsonObject, own } from "../../common/values";
-import { conflictsOf, FIELDS, INPUT_FIELDS, isSet, pickForm, REMOTE_FIELDS, same } from "./fields";
+import { conflictsOf, FIELDS, isSet, pickForm, same } from "./fields";
+import { INPUT_FIELDS, REMOTE_FIELDS } from "./fieldTable";
 import { exceeds, type RemoteForm } from "./flags";
 import { flagPath, hasPath } from "./partial";
 import { applyPatch, flagOf, holds, type Patch } from "./patch";

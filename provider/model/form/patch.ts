@@ -1,14 +1,6 @@
 import { type JsonObject, own } from "../../common/values";
-import {
-  conflictsOf,
-  FIELD_NAMES,
-  FIELDS,
-  INPUT_FIELDS,
-  isSet,
-  pickForm,
-  REMOTE_FIELDS,
-  same,
-} from "./fields";
+import { conflictsOf, FIELDS, isSet, namesIn, pickForm, same } from "./fields";
+import { FIELD_NAMES, INPUT_FIELDS, REMOTE_FIELDS } from "./fieldTable";
 import type { FieldName, FlagValue, Form } from "./types";
 
 /** Changes to a form. `null` clears a field, and `featureFlags` holds only the flags to change. */
@@ -83,9 +75,10 @@ export function holds(remote: Form, wanted: Form, name: FieldName): boolean {
 export function applyPatch(form: Form, patch: Patch): Form {
   const values = pickForm(patch, FIELD_NAMES);
   const result: JsonObject = { ...form };
-  for (const name of FIELD_NAMES)
+  const names = namesIn(patch, FIELD_NAMES);
+  for (const name of names)
     if (isSet(values, name)) for (const conflict of conflictsOf(name)) result[conflict] = null;
-  for (const name of FIELD_NAMES) if (patch[name] !== undefined) result[name] = patch[name];
+  for (const name of names) if (patch[name] !== undefined) result[name] = patch[name];
   if (patch.featureFlags) result.featureFlags = { ...form.featureFlags, ...patch.featureFlags };
   return pickForm(result, FIELD_NAMES);
 }

@@ -1,5 +1,6 @@
 import type { Problem } from "../../common/problem";
-import { conflictsOf, FIELDS, INPUT_FIELDS, isSet, SCOPE_CHOICES } from "./fields";
+import { conflictsOf, FIELDS, isSet, namesIn } from "./fields";
+import { INPUT_FIELDS, SCOPE_CHOICES } from "./fieldTable";
 import { KNOWN_TYPES, lacksScope, opTypeOf } from "./opTypes";
 import { hasPath } from "./partial";
 import type { FieldName, Form, PartialForm } from "./types";
@@ -8,7 +9,7 @@ import type { FieldName, Form, PartialForm } from "./types";
 export function contradictions(form: Form): Problem[] {
   const problems: Problem[] = [];
   const seen: FieldName[] = [];
-  for (const name of INPUT_FIELDS.filter((field) => isSet(form, field))) {
+  for (const name of setFields(form)) {
     const conflict = conflictsOf(name).find((other) => seen.includes(other));
     if (conflict)
       problems.push({ field: name, cause: `cannot be set with ${conflict}`, fix: "Keep one of the two." });
@@ -29,9 +30,9 @@ export function contradictions(form: Form): Problem[] {
 /** Fields that the service would ignore for this op type. Nothing is assumed of a type we don't know. */
 export function misplacedFields(form: Form, opType: string): Problem[] {
   if (!KNOWN_TYPES.includes(opType)) return [];
-  return INPUT_FIELDS.flatMap((field): Problem[] => {
+  return setFields(form).flatMap((field): Problem[] => {
     const { appliesTo } = FIELDS[field];
-    if (!isSet(form, field) || appliesTo === undefined || appliesTo.includes(opType)) return [];
+    if (appliesTo === undefined || appliesTo.includes(opType)) return [];
     const fix = `Remove it, or set opType to ${appliesTo.join(" or ")}.`;
     return [{ field, cause: `does not apply to the op type ${opType}`, fix }];
   });
@@ -77,4 +78,8 @@ export function unlimitedByAccident({ form, unknown }: PartialForm, cause: strin
     return [];
   const fix = "Set opParamMaxScope. If no limit is what you want, write intelligentScope: true.";
   return [{ field: "opParamMaxScope", cause, fix }];
+}
+
+function setFields(form: Form): FieldName[] {
+  return namesIn(form, INPUT_FIELDS).filter((name) => isSet(form, name));
 }

@@ -2,7 +2,8 @@
 
 import { subtract } from "../scope/addresses";
 import { scopeOf } from "../scope/scope";
-import { isSet, SCOPE_FIELDS, same } from "./fields";
+import { isSet, same } from "./fields";
+import { SCOPE_FIELDS } from "./fieldTable";
 import { scansRanges } from "./opTypes";
 import { hasPath } from "./partial";
 import { flagOf } from "./patch";

@@ -1,6 +1,7 @@
 import type { Problem } from "../../common/problem";
 import { listSome, quote } from "../../common/text";
-import { isSet, SCOPE_CHOICES } from "../form/fields";
+import { isSet } from "../form/fields";
+import { SCOPE_CHOICES } from "../form/fieldTable";
 import { scansRanges } from "../form/opTypes";
 import { hasPath, isWhole } from "../form/partial";
 import { hidesReach, reachOf } from "../form/reach";

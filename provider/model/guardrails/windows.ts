@@ -1,5 +1,5 @@
 import { type Interval, merge, openTimes, overlap, type TimeSet, wholeDays } from "../calendar";
-import { SCOPE_CHOICES } from "../form/fields";
+import { SCOPE_CHOICES } from "../form/fieldTable";
 import { mergePartialForms } from "../form/launchForm";
 import { hasPath } from "../form/partial";
 import { hidesReach, reachOf } from "../form/reach";

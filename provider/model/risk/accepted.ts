@@ -7,7 +7,8 @@
 
 import type { JsonObject } from "../../common/values";
 import { own } from "../../common/values";
-import { FIELD_NAMES, FIELDS, pickForm, REMOTE_FIELDS } from "../form/fields";
+import { FIELDS, pickForm } from "../form/fields";
+import { FIELD_NAMES, REMOTE_FIELDS } from "../form/fieldTable";
 import { type Catalogue, exceeds, type RemoteForm } from "../form/flags";
 import { mergeLaunchForm, type OwnForm } from "../form/launchForm";
 import { undeclaredRiskyFlags } from "../form/ownership";

@@ -1,7 +1,8 @@
 import { listed, ours, type Phrase, say, slot } from "../../common/phrase";
 import { count } from "../../common/text";
 import { isObject } from "../../common/values";
-import { conflictsOf, FIELD_NAMES, FIELDS, isSet, keyOf, same } from "../form/fields";
+import { conflictsOf, FIELDS, isSet, keyOf, same } from "../form/fields";
+import { FIELD_NAMES } from "../form/fieldTable";
 import { opTypeOf } from "../form/opTypes";
 import { hasPath } from "../form/partial";
 import { REACH_FIELDS } from "../form/reach";

@@ -1,7 +1,8 @@
 import { listed, ours, type Phrase, say, slot } from "../../common/phrase";
 import { count } from "../../common/text";
 import { own } from "../../common/values";
-import { FIELD_NAMES, FIELDS, isSet } from "../form/fields";
+import { FIELDS, isSet } from "../form/fields";
+import { FIELD_NAMES } from "../form/fieldTable";
 import { type Catalogue, exceeds } from "../form/flags";
 import { opTypeOf, scansRanges } from "../form/opTypes";
 import { hasPath } from "../form/partial";

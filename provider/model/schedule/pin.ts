@@ -1,6 +1,7 @@
 /** The form that a schedule launches. The code may widen it, and the portal may only narrow it. */
 import type { JsonObject } from "../../common/values";
-import { FIELDS, isSet, keyOf, omit, pickForm, SENT_FIELDS, same } from "../form/fields";
+import { FIELDS, isSet, keyOf, omit, pickForm, same } from "../form/fields";
+import { SENT_FIELDS } from "../form/fieldTable";
 import type { Catalogue } from "../form/flags";
 import { mergeLaunchForm } from "../form/launchForm";
 import { scansRanges } from "../form/opTypes";

@@ -1,5 +1,5 @@
 import { canonicalJson, hasUnknown, isObject, type JsonObject, UNKNOWN } from "../../common/values";
-import { INPUT_FIELDS } from "../../model/form/fields";
+import { INPUT_FIELDS } from "../../model/form/fieldTable";
 import { formProblems } from "../../model/form/rules";
 import * as valueTypes from "../../model/form/valueTypes";
 import type { Check } from "../check";

@@ -3,7 +3,7 @@
 import { canonicalJson, hasUnknown, type JsonObject, UNKNOWN } from "../../common/values";
 import { about } from "../../host/contract";
 import { secretNamesOf } from "../../host/secrets";
-import { INPUT_FIELDS } from "../../model/form/fields";
+import { INPUT_FIELDS } from "../../model/form/fieldTable";
 import { launchIdentity } from "../../model/form/launchForm";
 import { fieldOf } from "../../model/form/partial";
 import { id } from "../../model/form/valueTypes";

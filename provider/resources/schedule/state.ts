@@ -3,7 +3,7 @@ import { z } from "zod";
 import { digest } from "../../common/digest";
 import type { JsonObject } from "../../common/values";
 import { visible } from "../../host/hidden";
-import { INPUT_FIELDS } from "../../model/form/fields";
+import { INPUT_FIELDS } from "../../model/form/fieldTable";
 import type { RemoteForm } from "../../model/form/flags";
 import { type LastPin, type Timetable, timetableOf } from "../../model/schedule";
 import { type CommonState, type RecordedInputs, readInputs, readRules, readState } from "../recorded";

@@ -16,7 +16,7 @@ import type { ExplainContext, PredictedTemplate } from "../explanation";
 import { type Explanation, unseenFields } from "../explanation";
 import type { ObservedTemplate } from "./observe";
 import type { CreatePlan, PatchPlan, TemplatePlan } from "./plan";
-import { predictPatch, recallTemplate, unacceptedIn } from "./prediction";
+import { recallTemplate, unacceptedIn } from "./prediction";
 import type { TemplateInputs, TemplateState } from "./state";
 import { ignoredPathsOf } from "./state";
 
@@ -73,7 +73,7 @@ function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: ExplainC
 function explainPatch(plan: PatchPlan, { catalogue }: ExplainContext): Explanation {
   const { inputs, prior, observed } = plan;
   const { declared } = inputs;
-  const { before, after } = predictPatch(plan);
+  const { before, after } = plan.change;
   const unknownChanges = declared.unknown.filter((item) => mayHaveChanged(plan, item));
   const changed = pathsOf(unknownChanges);
   const removed = (prior?.declared.unknown ?? []).filter(({ what }) => !hasPath(declared.unknown, what));

@@ -7,7 +7,8 @@ import { canonicalJson, hasUnknown, type JsonObject, tryJson, UNKNOWN } from "..
 import { ignoredPaths } from "../../host/context";
 import type { TemplateHandover } from "../../host/contract";
 import { isHidden, readDeclared, visible } from "../../host/hidden";
-import { pickForm, REMOTE_FIELDS, SCOPE_CHOICES } from "../../model/form/fields";
+import { pickForm } from "../../model/form/fields";
+import { REMOTE_FIELDS, SCOPE_CHOICES } from "../../model/form/fieldTable";
 import type { RemoteForm } from "../../model/form/flags";
 import { parseForm } from "../../model/form/parse";
 import { hiding, unknownAs } from "../../model/form/partial";

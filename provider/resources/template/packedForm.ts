@@ -9,7 +9,7 @@
 
 import { defined, isObject, own, tryJson } from "../../common/values";
 import type { FlagFacts, FlagType, RemoteForm } from "../../model/form/flags";
-import type { FlagValue, Risk } from "../../model/form/types";
+import type { FlagValue, Form, Risk } from "../../model/form/types";
 
 const SETTING_MARKS = { int: "#", float: "~", string: "$" } as const;
 
@@ -34,12 +34,25 @@ export function packRemoteForm({ form: { featureFlags, ...fields }, catalogue }:
 
 /** `undefined` if the service has not shown the form yet. */
 export function unpackRemoteForm(line: string | null | undefined): RemoteForm | undefined {
-  const split = line?.lastIndexOf(" ") ?? 0;
-  const fields = tryJson(line?.slice(0, split) ?? "");
-  if (!line || !isObject(fields)) return undefined;
+  if (!line) return undefined;
+  const split = line.lastIndexOf(" ");
+  const fields = tryJson(line.slice(0, split));
+  if (!isObject(fields)) return undefined;
+  const text = line.slice(split + 1);
+  const { featureFlags, catalogue } = unpacked.get(text) ?? unpackFlags(text);
+  unpacked.set(text, { featureFlags, catalogue });
+  return { form: { ...fields, featureFlags }, catalogue };
+}
+
+type Flags = Pick<Form, "featureFlags"> & Pick<RemoteForm, "catalogue">;
+
+/** By their text. Most templates of a fleet have the same flags, and those are most of a line. */
+const unpacked = new Map<string, Flags>();
+
+function unpackFlags(text: string): Flags {
   const values: [string, FlagValue][] = [];
   const facts: [string, FlagFacts][] = [];
-  for (const group of line.slice(split + 1).split(";")) {
+  for (const group of text.split(";")) {
     const [risk, flags] = group.split(":");
     for (const flag of flags?.split(",") ?? []) {
       const equals = flag.indexOf("=");
@@ -50,10 +63,7 @@ export function unpackRemoteForm(line: string | null | undefined): RemoteForm | 
       facts.push([name, defined({ type: mark?.type, risk: (risk || undefined) as Risk | undefined })]);
     }
   }
-  return {
-    form: { ...fields, featureFlags: Object.fromEntries(values) },
-    catalogue: Object.fromEntries(facts),
-  };
+  return { featureFlags: Object.fromEntries(values), catalogue: Object.fromEntries(facts) };
 }
 
 function packFlag(name: string, type: FlagType | undefined, value: FlagValue | undefined): string {

@@ -7,7 +7,8 @@ import { describeProblem } from "../../common/problem";
 import { listSome, printable } from "../../common/text";
 import { isHidden, visible } from "../../host/hidden";
 import { secretNamesOf, unquotableFields } from "../../host/secrets";
-import { FIELDS, isSet, SENT_FIELDS } from "../../model/form/fields";
+import { FIELDS, isSet } from "../../model/form/fields";
+import { SENT_FIELDS } from "../../model/form/fieldTable";
 import { lacksScope, opTypeOf } from "../../model/form/opTypes";
 import { drifted, undeclaredWidening } from "../../model/form/ownership";
 import { flagsIn, hasPath, pathsOf, without } from "../../model/form/partial";
@@ -40,6 +41,8 @@ export interface PatchPlan extends Write {
   prior?: TemplateState;
   /** What the service holds: as it was just read, or else as of its last reply. */
   known?: Template;
+  /** The template before and after the patch. `prediction` adds the doubts that later steps must have. */
+  change: Required<Prediction>;
   /** This run made it, so what it holds beyond the code is the service's default. */
   isOwn?: boolean;
 }
@@ -165,12 +168,14 @@ function planPatchOf(
   );
   const write = { uuid, inputs, observed, patch, prior, known };
   const adopts = prior ? undefined : visible(uuid);
+  const change = predictPatch(write);
   return {
     ...write,
+    change,
     action: prior ? "patch" : "adopt",
     warnings,
     adopts,
-    prediction: withDoubts(predictPatch(write), write),
+    prediction: withDoubts(change, write),
   };
 }
 

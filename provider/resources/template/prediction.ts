@@ -2,7 +2,8 @@
 
 import type { Template } from "../../api/operations/templates";
 import { isHidden, visible } from "../../host/hidden";
-import { isSet, REMOTE_FIELDS, SCOPE_CHOICES } from "../../model/form/fields";
+import { isSet } from "../../model/form/fields";
+import { REMOTE_FIELDS, SCOPE_CHOICES } from "../../model/form/fieldTable";
 import { drifted } from "../../model/form/ownership";
 import {
   fieldOf,

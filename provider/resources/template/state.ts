@@ -106,7 +106,7 @@ export function acceptedIn(state: TemplateState): Form | undefined {
 }
 
 export function unpackAccepted(held: Form, json: string | null | undefined): Form {
-  const patch = tryJson(json ?? "");
+  const patch = json && tryJson(json);
   return isObject(patch) ? applyPatch(held, patch) : held;
 }
 
