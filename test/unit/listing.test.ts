@@ -105,13 +105,37 @@ describe("an op type that the service refuses to list", () => {
   });
 });
 
-describe("a refresh of many templates", () => {
-  it("takes three requests", async () => {
+describe("a refresh", () => {
+  async function account() {
     const world = new World();
     const made = Array.from({ length: 200 }, (_, at) => world.portal.addTemplate(`site ${at}`));
     const service = await world.service();
-    for (const { uuid, name } of made)
+    const read = async ({ uuid, name }) =>
       assert.equal((await findCachedTemplate(service, uuid)).template.name, name);
-    assert.equal(world.sandbox.requests.length, 3);
+    return { requests: world.sandbox.requests, made, read };
+  }
+
+  it("of many templates takes three requests", async () => {
+    const { requests, made, read } = await account();
+    await Promise.all(made.map(read));
+    assert.equal(requests.length, 3);
+  });
+
+  it("of many, one after another, turns to the list after the third", async () => {
+    const { requests, made, read } = await account();
+    for (const template of made) await read(template);
+    assert.equal(requests.length, 7);
+  });
+
+  it("of a few templates does not read all the others", async () => {
+    const { requests, made, read } = await account();
+    await Promise.all(made.slice(0, 3).map(read));
+    assert.deepEqual(
+      requests
+        .slice(2)
+        .map(({ operation }) => operation)
+        .sort(),
+      ["op_template", "op_template", "op_template", "session_user_account"],
+    );
   });
 });

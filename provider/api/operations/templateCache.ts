@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import { cachedFor } from "../caching";
 import { requireAbility, type Service } from "../service";
@@ -8,6 +9,7 @@ import { type Listing, templateLists } from "./templateLists";
 import { findTemplate, type Template, templateListing, wholeTemplate } from "./templates";
 
 const MAX_AGE_MS = 60_000;
+const FEW = 3;
 
 interface Overview extends Listing<Template> {
   user: SessionUser;
@@ -51,9 +53,21 @@ export async function cachedTemplateListing(service: Service): Promise<Listing<T
   return all && { templates: [...all.byUuid.values()], unlisted: all.unlisted };
 }
 
+/** How often each service has been asked for a template through `findCachedTemplate`. */
+const asks = new WeakMap<Service, number>();
+
+/** Whether only a few templates are wanted so far, counting those that are asked for at the same moment. */
+async function wantsFew(service: Service): Promise<boolean> {
+  const isFew = (): boolean => (asks.get(service) ?? 0) <= FEW;
+  asks.set(service, (asks.get(service) ?? 0) + 1);
+  if (isFew()) await nextTurn();
+  return isFew();
+}
+
 /**
- * A template for a refresh, a preview or a review, from a list that they all share and that may be a minute
- * old. One that the list lacks is asked for afresh, so only fresh data says that a template is gone.
+ * A template for a refresh, a preview or a review. A few are read one by one, as an account's list can be huge. More
+ * come from a list that they all share and that may be a minute old. One that the list lacks is asked for afresh, so
+ * only fresh data says that a template is gone.
  * @param lastOpType as for `findTemplate`
  */
 export async function findCachedTemplate(
@@ -61,9 +75,10 @@ export async function findCachedTemplate(
   uuid: string,
   lastOpType?: string,
 ): Promise<{ template: Template | undefined; companyName: string | undefined }> {
-  const all = await overview(service);
-  return {
-    template: all?.byUuid.get(uuid.toLowerCase()) ?? (await findTemplate(service, uuid, lastOpType)),
-    companyName: (all?.user ?? (await sessionUser(service))).companyName,
-  };
+  const all = (await wantsFew(service)) ? undefined : await overview(service);
+  const [template, { companyName }] = await Promise.all([
+    all?.byUuid.get(uuid.toLowerCase()) ?? findTemplate(service, uuid, lastOpType),
+    all?.user ?? sessionUser(service),
+  ]);
+  return { template, companyName };
 }
