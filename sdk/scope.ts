@@ -56,7 +56,7 @@ export function size(scope: Scope): bigint {
  * @example fromCsv(readFileSync("dhcp.csv", "utf8"), { address: "ScopeId", mask: "SubnetMask" })
  */
 export function fromCsv(text: string, columns: Columns): string[] {
-  return formatEntries(readTable("scope.fromCsv", text, columns).flatMap(({ subnets }) => subnets));
+  return formatEntries(readTable("scope.fromCsv", text, columns, ({ subnets }) => subnets));
 }
 
 /**
@@ -65,7 +65,7 @@ export function fromCsv(text: string, columns: Columns): string[] {
  */
 export function rowsFromCsv(text: string, columns: Columns): Row[] {
   const field = "scope.rowsFromCsv";
-  const rows = readTable(field, text, columns);
+  const rows = readTable(field, text, columns, (row) => [row]);
   // A program compares cells with its own text, and would pass over a garbled one in silence.
   const garbled = rows.find(({ header, cells }) =>
     [...header.headings, ...cells].some((cell) => cell.includes("\ufffd")),
@@ -93,16 +93,21 @@ export function rowsFromCsv(text: string, columns: Columns): Row[] {
   }));
 }
 
-function readTable(field: string, text: string, columns: Columns): CsvRow[] {
+function readTable<Item>(
+  field: string,
+  text: string,
+  columns: Columns,
+  itemsOf: (row: CsvRow) => Item[],
+): Item[] {
   if (typeof text !== "string") fail([wrongType(field, text, 'the text of a file (read it with "utf8")')]);
   if (!isColumns(columns)) {
     const fix =
       "Give the heading of a column, { address, mask }, { first, last } or { hosts }, with a heading for each.";
     fail([{ field, cause: "was not told which columns to read", fix }]);
   }
-  const { rows, problems } = readCsv(field, text, { columns, describe: asCode });
+  const { items, problems } = readCsv(field, text, { columns, describe: asCode }, itemsOf);
   if (problems.length > 0) fail(problems);
-  return rows;
+  return items;
 }
 
 function isColumns(given: unknown): boolean {

@@ -120,7 +120,8 @@ function fromTable<Name extends string>(
   named: [Name, string][],
 ): { entries: InventoryEntry<Name>[]; problems: Problem[] } {
   const required = named.map(([, heading]) => heading);
-  const { rows, problems } = readCsv(FIELD, text, { columns, required, describe: asOptions });
+  const options = { columns, required, describe: asOptions };
+  const { items: rows, problems } = readCsv(FIELD, text, options, (row) => [row]);
   const entries = rows.flatMap((row) => {
     const { headings, chosen } = row.header;
     const fields = row.cells.flatMap((cell, at): InventoryEntry["fields"] =>

@@ -1,6 +1,7 @@
 // One measurement of the built package: `workloads.js scope 100000` prints its figures as JSON.
 const { fork } = require("node:child_process");
 const { once } = require("node:events");
+const { readFileSync } = require("node:fs");
 const { templateInputs } = require("./context");
 
 const peakMegabytes = () => process.resourceUsage().maxRSS / 1024;
@@ -27,17 +28,14 @@ function scope(size) {
   return { time: (performance.now() - start) / 1000, memory: peakMegabytes() };
 }
 
-/** Reads one column of an IPAM export that has a title and quoted cells. */
+/** Reads one column of the table on stdin, as a program does with a file. */
 function csv(size) {
   const { fromCsv } = require("pulumi-pentest").scope;
-  const row = (_, at) => {
-    const n = (at * 7919) % size;
-    return `${at},${10 + (n >> 16)}.${(n >> 8) & 255}.${n & 255}.0/25,Active,Site ${n % 200},"Desks, floor ${n % 9}"`;
-  };
-  const text = `All prefixes\n\nID,Prefix,Status,Site,Description\n${Array.from({ length: size }, row).join("\n")}\n`;
+  const text = readFileSync(0, "utf8");
+  const before = peakMegabytes();
   const start = performance.now();
   if (fromCsv(text, "prefix").length !== size) throw new Error("The table was misread.");
-  return { time: (performance.now() - start) / 1000, memory: peakMegabytes() };
+  return { time: (performance.now() - start) / 1000, memory: peakMegabytes(), before };
 }
 
 /** Creates, previews, refreshes and updates templates, eight at a time. The sandbox is in another process. */

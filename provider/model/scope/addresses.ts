@@ -32,7 +32,8 @@ export function familyOf(address: bigint): Family {
 
 /** By first address, then the wider first. */
 export function compareSpans(a: Span, b: Span): number {
-  return compare(a.first, b.first) || compare(b.last, a.last);
+  if (a.first !== b.first) return a.first < b.first ? -1 : 1;
+  return compare(b.last, a.last);
 }
 
 export function toSet(spans: readonly Span[]): AddressSet {

@@ -69,20 +69,38 @@ const NO_HEADER: EntryFault = {
   fix: "Add a row of headings above it.",
 };
 
-/** There are no rows if there are problems. */
-export function readCsv(
+/** A row whose chosen cell is one bare address. */
+interface HostRow {
+  address: bigint;
+  row: CsvRow;
+}
+
+/**
+ * There are no items if there are problems.
+ * @param itemsOf what to keep of a row. The rest is let go at once, so that a large table is never held whole.
+ */
+export function readCsv<Item>(
   field: string,
   text: string,
   options: CsvOptions,
-): { rows: CsvRow[]; problems: Problem[] } {
+  itemsOf: (row: CsvRow) => Item[],
+): { items: Item[]; problems: Problem[] } {
   const reader = new ScopeReader(field, [text]);
   const choice = toChoice(options.columns);
   const others = [...(choice.second ? [choice.second.heading] : []), ...(options.required ?? [])];
   const top = reader.hasStopped ? undefined : findHeader(reader, text, choice.heading, others);
-  const rows = top ? readBody(reader, text, top, choice) : [];
-  if (typeof options.columns === "string" && reader.problems.length === 0)
-    refuseHalves(reader, rows, options);
-  return { rows: reader.problems.length === 0 ? rows : [], problems: reader.problems };
+  const items: Item[] = [];
+  const hosts: HostRow[] = [];
+  const mayBeHalves = typeof options.columns === "string";
+  if (top)
+    readBody(reader, text, top, choice, (row) => {
+      for (const item of itemsOf(row)) items.push(item);
+      const isHost = mayBeHalves && row.subnets.every(({ first, last }) => first === last);
+      const address = isHost ? addressOf(addressCell(row)) : undefined;
+      if (address !== undefined) hosts.push({ address, row });
+    });
+  if (reader.problems.length === 0) refuseHalves(reader, hosts, options);
+  return { items: reader.problems.length === 0 ? items : [], problems: reader.problems };
 }
 
 /** A row's cell under a heading, without regard to case or outer spaces. */
@@ -140,13 +158,11 @@ function findHeader(
 function topRows(text: string, delimiter: string): TopRow[] {
   const rows: TopRow[] = [];
   let line = 1;
-  const collect = (cells: string[]): string[] => {
+  // A bad quotation mark further down must not hide the header.
+  parseCsv(text, { delimiter, relax_quotes: true, to: MAX_TITLE_ROWS }, (cells) => {
     rows.push({ delimiter, number: rows.length + 1, line, cells: trimmed(cells) });
     line += cells.join().split(/\r\n|[\r\n]/).length;
-    return cells;
-  };
-  // Collected one by one, so that a bad quotation mark further down does not hide the header.
-  parseCsv(text, { delimiter, relax_quotes: true, to: MAX_TITLE_ROWS, on_record: collect });
+  });
   return rows;
 }
 
@@ -170,21 +186,20 @@ function notAHeading(header: TopRow | undefined): EntryFault {
   };
 }
 
-function readBody(reader: ScopeReader, text: string, top: TopRow, choice: Choice): CsvRow[] {
-  // A title need not be well-formed CSV, so it is cut off and not parsed again.
-  const title = new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\r(?!\\n)|\\n)){${top.line - 1}}`);
-  const table = parseCsv(text.replace(title, ""), { delimiter: top.delimiter, to: MAX_ROWS + 1 });
-  if (table.badRow !== undefined) reader.refuse(`row ${top.number + table.badRow}`, STRAY_QUOTE);
-  if (table.rows.length > MAX_ROWS) reader.refuse("the table", TOO_MANY_ROWS);
-  if (reader.problems.length > 0) return [];
-
-  const rows: CsvRow[] = [];
+function readBody(
+  reader: ScopeReader,
+  text: string,
+  top: TopRow,
+  choice: Choice,
+  onRow: (row: CsvRow) => void,
+): void {
   let latest = toHeader(top.cells, choice, undefined);
   /** Infoblox has a header for each kind of row: `header-network` is that of the rows that start with `network`. */
   const byKind = new Map<string, Header>();
-  for (const [below, written] of table.rows.entries()) {
+  const read = (written: string[], below: number): void => {
+    if (reader.hasStopped) return;
     const cells = trimmed(written);
-    if (isDecoration(cells)) continue;
+    if (isDecoration(cells)) return;
     const kind = (cells[0] ?? "").toLowerCase();
     const header = byKind.get(kind) ?? latest;
     const cell = cells[header.chosen[0]] ?? "";
@@ -192,14 +207,18 @@ function readBody(reader: ScopeReader, text: string, top: TopRow, choice: Choice
     if (below === 0 || (cell !== "" && !/^\d+\./.test(cell) && isHeaderRow(cells, choice))) {
       latest = toHeader(cells, choice, latest);
       if (kind.startsWith("header-")) byKind.set(kind.slice("header-".length), latest);
-      continue;
+      return;
     }
     const row: CsvRow = { number: top.number + below, header, cells, subnets: [] };
     row.subnets = readRow(reader, row, choice);
-    rows.push(row);
-    if (reader.hasStopped) break;
-  }
-  return rows;
+    onRow(row);
+  };
+  // A title need not be well-formed CSV, so it is cut off and not parsed again.
+  const title = new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\r(?!\\n)|\\n)){${top.line - 1}}`);
+  const table = parseCsv(text.replace(title, ""), { delimiter: top.delimiter, to: MAX_ROWS + 1 }, read);
+  if (reader.hasStopped) return;
+  if (table.hasBadQuote) reader.refuse(`row ${top.number + table.rows}`, STRAY_QUOTE);
+  if (table.rows > MAX_ROWS) reader.refuse("the table", TOO_MANY_ROWS);
 }
 
 function isHeaderRow(cells: string[], { heading }: Choice): boolean {
@@ -247,12 +266,8 @@ function addressCell({ header, cells }: CsvRow): string {
 }
 
 /** Some exports spread a network over two columns, and one of them alone would be read as a single host. */
-function refuseHalves(reader: ScopeReader, rows: CsvRow[], { describe }: CsvOptions): void {
-  const bare = rows.flatMap((row) => {
-    const address = row.subnets.length === 1 ? addressOf(addressCell(row)) : undefined;
-    return address === undefined ? [] : [{ address, row }];
-  });
-  for (const [header, own] of groupBy(bare, ({ row }) => row.header)) {
+function refuseHalves(reader: ScopeReader, hosts: HostRow[], { describe }: CsvOptions): void {
+  for (const [header, own] of groupBy(hosts, ({ row }) => row.header)) {
     const heading = header.headings[header.chosen[0]] ?? "";
     const found = header.headings.flatMap((other, at) => {
       const companion =
@@ -283,21 +298,30 @@ function bothColumns(role: Companion["role"], own: string, other: string): Colum
   return role === "last" ? { first: own, last: other } : { first: other, last: own };
 }
 
-/** The rows, or else the index of the one whose quotes are malformed. */
-function parseCsv(text: string, options: Options): { rows: string[][]; badRow?: number } {
+/** Passes on each row, up to one whose quotes are malformed, and counts them. */
+function parseCsv(
+  text: string,
+  options: Options,
+  onRow: (cells: string[], index: number) => void,
+): { rows: number; hasBadQuote: boolean } {
   const { CsvError, parse }: typeof import("csv-parse/sync") = require("csv-parse/sync");
+  let rows = 0;
   try {
     // Old Windows tools end a file with Ctrl-Z.
-    const rows = parse(text.endsWith("\u001a") ? text.slice(0, -1) : text, {
+    parse(text.endsWith("\u001a") ? text.slice(0, -1) : text, {
       ...options,
       bom: true,
       trim: true,
       record_delimiter: ["\r\n", "\n", "\r"],
       relax_column_count: true,
+      on_record(cells: string[]): null {
+        onRow(cells, rows++);
+        return null;
+      },
     });
-    return { rows };
+    return { rows, hasBadQuote: false };
   } catch (error) {
-    if (error instanceof CsvError) return { rows: [], badRow: Number(error.records) };
+    if (error instanceof CsvError) return { rows, hasBadQuote: true };
     throw error;
   }
 }
