@@ -30,8 +30,8 @@ function scope(size) {
 
 /** Reads one column of the table on stdin, as a program does with a file. */
 function csv(size) {
-  const { fromCsv } = require("pulumi-pentest").scope;
   const text = readFileSync(0, "utf8");
+  const { fromCsv } = require("pulumi-pentest").scope;
   const before = peakMegabytes();
   const start = performance.now();
   if (fromCsv(text, "prefix").length !== size) throw new Error("The table was misread.");
