@@ -1,6 +1,8 @@
 /** The program's templates, and which of them an input names. A template is the same however it is named. */
+
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
+import { foldId } from "../provider/common/uuid";
 import type { TemplateHandover } from "../provider/host/contract";
 import { detach } from "./inputs";
 import { inspect } from "./internals";
@@ -32,11 +34,9 @@ function declared(): Declared {
   return found;
 }
 
-const fold = (uuid: string): string => uuid.trim().toLowerCase();
-
 export function recordTemplate(template: Template, name: string, uuid: unknown): void {
   declared().names.add(name);
-  if (typeof uuid === "string") declared().adopted.set(fold(uuid), template);
+  if (typeof uuid === "string") declared().adopted.set(foldId(uuid), template);
 }
 
 /** It waits a turn, as the template may be declared a few lines further on. */
@@ -59,12 +59,12 @@ export async function findHandover(input: unknown): Promise<Handover | undefined
     // While a value is unknown, only the very same output is sure to be the id.
     if (template.id === input) return handoverOf(template);
     const { value: id } = isKnown ? await inspect(template.id) : {};
-    if (typeof value === "string" && id !== undefined && fold(id) === fold(value))
+    if (typeof value === "string" && id !== undefined && foldId(id) === foldId(value))
       return handoverOf(template);
   }
   const literal = [...adopted]
     .slice(0, earlier)
-    .find(([uuid]) => typeof value === "string" && uuid === fold(value))?.[1];
+    .find(([uuid]) => typeof value === "string" && uuid === foldId(value))?.[1];
   // Its URN is the only thing here that makes Pulumi record the dependency.
   return literal && { ...(await handoverOf(literal)), urn: literal.urn };
 }

@@ -1,7 +1,6 @@
 import type { Schedule } from "../../provider/api/operations/schedules";
 import { listSome, printable } from "../../provider/common/text";
 import { lacksRunner } from "../../provider/model/form/opTypes";
-import { applyPatch } from "../../provider/model/form/patch";
 import {
   ACTIONS,
   asLaunched,
@@ -10,6 +9,7 @@ import {
   parseTiming,
   plainLine,
 } from "../../provider/model/schedule";
+import { launchedFormOf } from "../../provider/resources/schedule/pin";
 import { type Adoption, survives } from "./adoption";
 
 /** The declaration that adopts a schedule, so that it attacks the same things at the same times. */
@@ -47,7 +47,7 @@ export function toScheduleAdoption(
   if (template === undefined || namesake) return left("does not name one of these templates");
   if (template.leftOut.length > 0) return left("has a template that code cannot declare in full");
   const form = asLaunched(template.form);
-  const launched = params.isWhole ? params.form : asLaunched(applyPatch(template.form, params.form));
+  const launched = launchedFormOf(params, { name: template.label, form: template.form }) ?? {};
   // Adopting pins the template's form in place of the run's own, which must change nothing.
   const differing = [...new Set([...excess(form, launched), ...excess(launched, form)])];
   if (Boolean(form.startPaused) !== Boolean(launched.startPaused)) differing.push("startPaused");

@@ -1,7 +1,7 @@
 import { listFeatureFlags } from "../../provider/api/operations/catalogue";
 import type { Service } from "../../provider/api/service";
 import { PentestError } from "../../provider/common/error";
-import { printable } from "../../provider/common/text";
+import { oneLine, printable } from "../../provider/common/text";
 import { describeAccount, inEachRegion, printFailures, regionsOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 import { columns } from "../render/style";
@@ -27,7 +27,7 @@ async function flagTable(service: Service): Promise<string[]> {
     printable(name),
     type,
     risk,
-    printable(description.replace(/\s+/g, " "), 1000),
+    printable(oneLine(description), 1000),
   ]);
   return columns([["NAME", "TYPE", "RISK", "DESCRIPTION"], ...rows]);
 }

@@ -5,6 +5,7 @@ import { optional, type Service } from "../../provider/api/service";
 import type { Pentest } from "../../provider/api/types";
 import { PentestError } from "../../provider/common/error";
 import { printable, quote } from "../../provider/common/text";
+import { UUID } from "../../provider/common/uuid";
 import { defined, isObject, tryJson } from "../../provider/common/values";
 import { readResults } from "../../provider/pentests/wait";
 import { readTextInput } from "../input";
@@ -30,7 +31,6 @@ const RULES = {
   fix: "Give the pentest's id in its place.",
   allowsDamage: true,
 };
-const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
 const WRITE_AGAIN =
   "Write it again with `pulumi-pentest wait OP_ID --format json`, or give the pentest's id.";
 

@@ -1,7 +1,4 @@
-import { listReachedHosts } from "../../provider/api/operations/hosts";
 import type { Runtime } from "../../provider/api/runtime";
-import type { Service } from "../../provider/api/service";
-import type { Pentest } from "../../provider/api/types";
 import { PentestError } from "../../provider/common/error";
 import { foldName, printable, quote } from "../../provider/common/text";
 import { isPaused } from "../../provider/pentests/states";
@@ -13,8 +10,8 @@ import { painterFor, toJson } from "../render/style";
 import { readAcceptances } from "./acceptances";
 import { prepareFolder, saveReports } from "./archive";
 import { fetchBaseline, isOpId, readBaselineFile } from "./baseline";
-import { toFinding } from "./findings";
-import { compareFindings, markFixed } from "./model";
+import { readGone, toFinding } from "./findings";
+import { compareFindings } from "./model";
 import { toFindingsCsv } from "./render/csv";
 import { toJunit } from "./render/junit";
 import { parseAnchor, toSarif } from "./render/sarif";
@@ -63,8 +60,7 @@ export async function run(io: Io, options: WaitOptions, opId: string): Promise<E
     ignore,
     now: runtime.now(),
   });
-  const reached = comparison.gone.some(({ ip }) => ip) ? await reachedHosts(service, pentest) : [];
-  const gone = markFixed(comparison.gone, reached);
+  const gone = await readGone(service, pentest, comparison.gone, runtime.warn);
   const summary = summarise(pentest, { baseline: baseline?.pentest, ...comparison, gone }, options);
 
   for (const warning of warningsOf(summary, options)) runtime.warn(warning);
@@ -97,17 +93,6 @@ function rendererFor(
     csv: (summary) => toFindingsCsv(summary).trimEnd(),
   };
   return renderers[format];
-}
-
-/** The verdict does not depend on the hosts, so a list that cannot be read only keeps anything from being called fixed. */
-async function reachedHosts(service: Service, { opId, hostsCount }: Pentest): Promise<string[]> {
-  try {
-    return await listReachedHosts(service, opId, hostsCount);
-  } catch (error) {
-    if (!(error instanceof PentestError)) throw error;
-    service.runtime.warn(`No weakness is called fixed, as the hosts could not be read. ${error.message}`);
-    return [];
-  }
 }
 
 function warningsOf({ weaknesses, acceptances }: Summary, { ignore = [], format }: WaitOptions): string[] {

@@ -1,5 +1,5 @@
 import { sessionUser } from "../../provider/api/operations/account";
-import { listPentests, showsScopes } from "../../provider/api/operations/pentests";
+import { createdBetween, listPentests, showsScopes } from "../../provider/api/operations/pentests";
 import { listScheduleStatuses, listSchedules } from "../../provider/api/operations/schedules";
 import type { Service } from "../../provider/api/service";
 import type { Pentest } from "../../provider/api/types";
@@ -81,12 +81,7 @@ async function readPentests(
   onlyLive: boolean,
   { since, until }: Period,
 ): Promise<Pentest[]> {
-  // The service's times have no zone and may have no fraction, so it is asked by whole seconds.
-  const second = (at: number): string => new Date(at).toISOString().slice(0, 19);
-  const filters = [
-    ...(since ? [{ field: "scheduledAt", greaterThanOrEqual: second(since.getTime()) }] : []),
-    ...(until ? [{ field: "scheduledAt", lessThan: second(until.getTime() + 1000) }] : []),
-  ];
+  const filters = createdBetween(since?.getTime(), until && until.getTime() + 1000);
   const query = filters.length > 0 ? { filters } : {};
   const rows = await (onlyLive ? listLiveOps(service) : listPentests(service, query));
   return rows.filter(({ scheduledAt = "" }) => {

@@ -1,4 +1,5 @@
 /** `--reaching`: the pentests and schedules of one site. Whatever cannot be ruled out is picked. */
+
 import { readPentest, showsScopes } from "../../provider/api/operations/pentests";
 import { listSchedules, type Schedule } from "../../provider/api/operations/schedules";
 import type { Service } from "../../provider/api/service";
@@ -7,9 +8,10 @@ import { describeError, PentestError } from "../../provider/common/error";
 import { refuse } from "../../provider/common/problem";
 import { scansRanges } from "../../provider/model/form/opTypes";
 import { reachOf } from "../../provider/model/form/reach";
+import { listedForm } from "../../provider/model/form/shownForm";
 import type { Form } from "../../provider/model/form/types";
 import { type AddressSet, intersect, mappedIpv4 } from "../../provider/model/scope/addresses";
-import { parseScope, readRemoteScope, scopeOf } from "../../provider/model/scope/scope";
+import { parseScope, scopeOf } from "../../provider/model/scope/scope";
 import { listLiveOps, readLiveOnce } from "../../provider/pentests/live";
 import { linkToSchedules, mayHaveLaunched } from "../../provider/pentests/scheduled";
 
@@ -37,14 +39,8 @@ export function parseReaching(given: readonly string[]): AddressSet {
 }
 
 /** @param pentest with its scopes, where the service shows them */
-export function mayReach(
-  { opType, maxScope, minScope, excludeScope }: Pentest,
-  addresses: AddressSet,
-): boolean {
-  const [opParamMaxScope, opParamMinScope, opParamBlacklist] = [maxScope, minScope, excludeScope].map(
-    (entries = []) => readRemoteScope(entries.join(",")),
-  );
-  return formMayReach({ opType, opParamMaxScope, opParamMinScope, opParamBlacklist }, addresses);
+export function mayReach(pentest: Pentest, addresses: AddressSet): boolean {
+  return formMayReach(listedForm(pentest), addresses);
 }
 
 /** An external pentest attacks assets whose addresses its form does not show. */

@@ -1,6 +1,7 @@
 /** The files of `--inventory` and `--rules`. */
+
 import { PentestError } from "../../provider/common/error";
-import { quote } from "../../provider/common/text";
+import { oneLine, quote } from "../../provider/common/text";
 import { defined } from "../../provider/common/values";
 import { readInventory, type TableOptions } from "../coverage/inventory";
 import { readTextInput } from "../input";
@@ -29,7 +30,7 @@ export async function readOwners(io: Io, options: InventoryOptions): Promise<Own
   return entries.map(({ first, last, cells: { owner = "" } }) => ({
     first,
     last,
-    owner: owner.normalize().replace(/\s+/g, " ").trim(),
+    owner: oneLine(owner.normalize()),
   }));
 }
 

@@ -1,8 +1,8 @@
 /** Reads an account's pentests back to where older ones could change nothing in the report. */
-import { listPentests } from "../../provider/api/operations/pentests";
+import { createdBetween, listPentests } from "../../provider/api/operations/pentests";
 import type { Schedule } from "../../provider/api/operations/schedules";
 import type { Service } from "../../provider/api/service";
-import type { Filter, Pentest } from "../../provider/api/types";
+import type { Pentest } from "../../provider/api/types";
 import { groupBy } from "../../provider/common/group";
 import { WEEK } from "../../provider/model/calendar";
 import type { ScheduleLinks } from "../../provider/pentests/scheduled";
@@ -51,12 +51,4 @@ export async function readHistory(
     end = start;
   }
   return { pentests: [...pentests.values()], records };
-}
-
-function createdBetween(start: number | undefined, end: number | undefined): Filter[] {
-  const second = (time: number): string => new Date(time).toISOString().slice(0, 19);
-  return [
-    ...(start === undefined ? [] : [{ field: "scheduledAt", greaterThanOrEqual: second(start) }]),
-    ...(end === undefined ? [] : [{ field: "scheduledAt", lessThan: second(end) }]),
-  ];
 }

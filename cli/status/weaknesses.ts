@@ -1,17 +1,16 @@
 /** Reads one schedule's weaknesses, from its last good run back as far as the report needs. */
-import { listReachedHosts } from "../../provider/api/operations/hosts";
+
 import type { Service } from "../../provider/api/service";
 import { PentestError } from "../../provider/common/error";
 import { printable } from "../../provider/common/text";
 import { readResults } from "../../provider/pentests/wait";
-import { toFinding } from "../gate/findings";
+import { readGone, toFinding } from "../gate/findings";
 import {
   type Acceptance,
   compareFindings,
   type Finding,
   type GoneFinding,
   type JudgedFinding,
-  markFixed,
   pair,
   type Severity,
   worstFirst,
@@ -127,11 +126,10 @@ export async function readWeaknesses(
   const before = await reader.next();
   const baseline = before?.findings ?? [];
   const compared = compareFindings(last.findings, { baseline, acceptances, ignore: [], now: at });
-  const reached = compared.gone.some(({ ip }) => ip) ? await reachedHosts(service, last, notes) : [];
-
+  const vanished = await readGone(service, last.pentest, compared.gone, (note) => notes.push(note));
   const age = { firstSeenAt: last.endedAt, mayBeOlder: false };
   const open = compared.weaknesses.map((finding) => ({ ...finding, ...age }));
-  const gone = markFixed(compared.gone, reached).map((finding) => ({ ...finding, ...age }));
+  const gone = vanished.map((finding) => ({ ...finding, ...age }));
   const traces = open.map((each) => ({ finding: each, age: each, allowance: allowanceOf(each, deadlines) }));
   for (const trace of traces) seenIn(trace, last);
   if (before !== undefined) {
@@ -176,14 +174,4 @@ function stepBack(traces: readonly Trace[], findings: Finding[], earlier: ReadRu
 function seenIn({ age, allowance }: Trace, { endedAt }: Run): void {
   age.firstSeenAt = endedAt;
   if (allowance !== undefined) age.dueAt = endedAt + allowance;
-}
-
-async function reachedHosts(service: Service, { pentest }: Run, notes: string[]): Promise<string[]> {
-  try {
-    return await listReachedHosts(service, pentest.opId, pentest.hostsCount);
-  } catch (error) {
-    if (!(error instanceof PentestError)) throw error;
-    notes.push(`No weakness is called fixed, as the hosts could not be read. ${error.message}`);
-    return [];
-  }
 }

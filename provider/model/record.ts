@@ -1,13 +1,7 @@
 import { z } from "zod";
-import { type Problem, unknownKeys } from "../common/problem";
+import { unknownKeys } from "../common/problem";
 import { isObject, type JsonObject } from "../common/values";
-import { parseValue } from "./form/parse";
-
-/** There is a value only if there are no problems. */
-export interface Parsed<T> {
-  value?: T;
-  problems: Problem[];
-}
+import { type Parsed, parseValue } from "./form/parse";
 
 /** How one member of a map is checked. */
 export interface Member<T> {

@@ -1,10 +1,10 @@
 import { listAssetGroups, listRunners } from "../api/operations/account";
 import { isSlot, type Phrase, renderPhrase, say, slot } from "../common/phrase";
+import { UUID } from "../common/uuid";
 import type { Remark, RemarkKind } from "../model/risk/remark";
 import type { Accounts } from "./accounts";
 import type { Entry } from "./entry";
 
-const UUID = /[\da-f-]{36}/i;
 /** The remarks that can hold the uuid of a Runner or an asset group. */
 const KINDS: RemarkKind[] = ["launch", "recurring-launch", "runner", "target-added", "target-removed"];
 

@@ -1,7 +1,9 @@
 /** Which pentests are evidence of coverage. One that leaves a doubt is none. */
+
 import { SCANNING_TYPES } from "../../../provider/model/form/opTypes";
+import { listedForm } from "../../../provider/model/form/shownForm";
 import { type AddressSet, subtract } from "../../../provider/model/scope/addresses";
-import { readRemoteScope, type Scope, scopeOf } from "../../../provider/model/scope/scope";
+import { scopeOf } from "../../../provider/model/scope/scope";
 
 /** A pentest as the service lists it. */
 export interface PastPentest {
@@ -39,12 +41,13 @@ export const DISCOUNTS = {
 export type Discount = keyof typeof DISCOUNTS;
 
 export function weigh<Pentest extends PastPentest>(pentest: Pentest): Evidence<Pentest> | Discount {
-  const { state, opType, maxScope, hostsCount } = pentest;
+  const { state, opType, hostsCount } = pentest;
   if (state !== "done") return "notDone";
   if (opType === "NetworkEnumeration") return "enumeration";
   if (!SCANNING_TYPES.includes(opType ?? "")) return "otherType";
   if (pentest.targetedTestId) return "targeted";
-  const [scope, excluded] = [read(maxScope), read(pentest.excludeScope)];
+  const { opParamMaxScope, opParamBlacklist } = listedForm(pentest);
+  const [scope, excluded] = [scopeOf(opParamMaxScope), scopeOf(opParamBlacklist)];
   if (scope.addresses.length === 0) return scope.opaque.length > 0 ? "unreadable" : "noMaxScope";
   if (!hostsCount) return "noHosts";
   // An exclusion that cannot be read could stand for any address.
@@ -58,8 +61,4 @@ export function weigh<Pentest extends PastPentest>(pentest: Pentest): Evidence<P
 /** In milliseconds, or `NaN` if the service shows no date. */
 export function endOf({ completedAt, launchedAt }: PastPentest): number {
   return Date.parse(completedAt ?? launchedAt ?? "");
-}
-
-function read(entries: string[] = []): Scope {
-  return scopeOf(readRemoteScope(entries.join(",")));
 }

@@ -1,9 +1,11 @@
 /** Reads the accepted risks. Whatever could waive more than its author meant is refused. */
+
 import { z } from "zod";
 import type { Problem } from "../../../provider/common/problem";
 import { oneLine, quote } from "../../../provider/common/text";
 import { date } from "../../../provider/model/calendar/parse";
-import { type Member, type Parsed, parseList, parseRecord } from "../../../provider/model/record";
+import type { Parsed } from "../../../provider/model/form/parse";
+import { type Member, parseList, parseRecord } from "../../../provider/model/record";
 import { type EntryFault, parseEntry } from "../../../provider/model/scope/entry";
 
 export interface Acceptance {

@@ -1,9 +1,10 @@
 /** `--rules`: which guardrails a pentest broke, judged from the service's own record of it. */
+
 import type { Pentest } from "../../../provider/api/types";
 import { groupBy } from "../../../provider/common/group";
 import { wholeDays } from "../../../provider/model/calendar";
 import { fullyKnown } from "../../../provider/model/form/partial";
-import type { Form } from "../../../provider/model/form/types";
+import { listedForm } from "../../../provider/model/form/shownForm";
 import {
   allowedTimes,
   breaches,
@@ -11,7 +12,6 @@ import {
   freezesOf,
   type Rules,
 } from "../../../provider/model/guardrails";
-import { readRemoteScope } from "../../../provider/model/scope/scope";
 import { minuteOf } from "./times";
 
 /** The others need a pentest's whole form, which the service's list does not show. */
@@ -34,7 +34,7 @@ export function brokenRules(
   pentest: Pentest,
   startedAt: number | undefined,
 ): BrokenRule[] {
-  const form = formOf(pentest);
+  const form = listedForm(pentest);
   const broken = breaches(rules, fullyKnown(form)).map(({ rule, value, cause }) => ({
     rule,
     reason: `${value ?? "A max scope"} ${cause}.`,
@@ -61,15 +61,5 @@ export function withoutScopes({ allowedOpTypes, windows, freezes }: JudgedRules)
     allowedOpTypes,
     windows: windows?.some(({ scope }) => scope) ? undefined : windows,
     freezes: freezes?.filter(({ scope }) => !scope),
-  };
-}
-
-function formOf({ opType, maxScope = [], minScope = [], excludeScope = [] }: Pentest): Form {
-  const read = (entries: string[]): string[] => readRemoteScope(entries.join(","));
-  return {
-    opType,
-    opParamMaxScope: read(maxScope),
-    opParamMinScope: read(minScope),
-    opParamBlacklist: read(excludeScope),
   };
 }

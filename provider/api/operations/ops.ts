@@ -3,7 +3,7 @@ import { defined, type JsonObject } from "../../common/values";
 import { pickForm } from "../../model/form/fields";
 import { SCOPE_FIELDS } from "../../model/form/fieldTable";
 import type { ShownForm } from "../../model/form/shownForm";
-import { readRemoteScope } from "../../model/scope/scope";
+import { listedForm } from "../../model/form/shownForm";
 import { optional, type Service } from "../service";
 import type { Pentest } from "../types";
 import { flagReply } from "../wire/flags";
@@ -69,13 +69,12 @@ export async function createOp(
 /** All that the service shows of the scope and flags of a pentest from a list. */
 export async function readShownForm(service: Service, pentest: Pentest): Promise<ShownForm> {
   const { dialect } = service;
-  const scope = (field: string, entries: string[] = []): string[] | undefined =>
-    dialect.has("Pentest", field) ? readRemoteScope(entries.join(",")) : undefined;
-  const listed = defined({
-    opParamMaxScope: scope("max_scope", pentest.maxScope),
-    opParamMinScope: scope("min_scope", pentest.minScope),
-    opParamBlacklist: scope("exclude_scope", pentest.excludeScope),
-  });
+  const { opParamMaxScope, opParamMinScope, opParamBlacklist } = listedForm(pentest);
+  const listed = {
+    ...(dialect.has("Pentest", "max_scope") && { opParamMaxScope }),
+    ...(dialect.has("Pentest", "min_scope") && { opParamMinScope }),
+    ...(dialect.has("Pentest", "exclude_scope") && { opParamBlacklist }),
+  };
   const selection = shownSelection(service);
   if (!dialect.has("Query", "op") || selection === "") return listed;
   const { op } = await service.client.request({

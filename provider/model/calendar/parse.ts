@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { quote, suggest } from "../../common/text";
-import { type Member, type Parsed, parseRecord, readBy } from "../record";
+import type { Parsed } from "../form/parse";
+import { type Member, parseRecord, readBy } from "../record";
 import { formatDays, parseDays } from "./days";
 import type { DateRange, Window } from "./window";
 import { isZone } from "./zone";

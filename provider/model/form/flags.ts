@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Problem } from "../../common/problem";
 import { suggest } from "../../common/text";
 import { defined, own } from "../../common/values";
+import { flagPath } from "./partial";
 import type { FlagValue, Form, Risk } from "./types";
 
 export const RISKS: readonly Risk[] = ["none", "low", "moderate", "high"];
@@ -58,7 +59,7 @@ const TYPES: Record<FlagType, { accepts(value: FlagValue): boolean; expected: st
 /** Unknown names and wrong types. A value of `undefined` is not known yet, so only its name is checked. */
 export function flagProblems(flags: Record<string, FlagValue | undefined>, catalogue: Catalogue): Problem[] {
   return Object.entries(flags).flatMap(([name, value]): Problem[] => {
-    const field = `featureFlags.${name}`;
+    const field = flagPath(name);
     const facts = own(catalogue, name);
     if (facts === undefined) {
       const hint = suggest(name, Object.keys(catalogue), "`pulumi-pentest flags` lists them.");

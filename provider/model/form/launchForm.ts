@@ -3,7 +3,7 @@ import { readRemoteScope } from "../scope/scope";
 import { conflictsOf, isSet, keyOf, omit, pickForm } from "./fields";
 import { INPUT_FIELDS } from "./fieldTable";
 import { lacksScope, opTypeOf } from "./opTypes";
-import { hasPath, isWhole, pathsOf, unknownAs, without } from "./partial";
+import { flagPath, hasPath, isWhole, pathsOf, unknownAs, without } from "./partial";
 import { applyPatch } from "./patch";
 import { contradictions, misplacedFields, missingFields, unlimitedByAccident } from "./rules";
 import type { FieldName, Form, PartialForm } from "./types";
@@ -46,7 +46,7 @@ export function mergePartialForms(
         name !== "opParamBlacklist" &&
         (name in own.form || conflictsOf(name).some(gives))),
   );
-  const ownFlags = Object.keys(own.form.featureFlags ?? {}).map((flag) => `featureFlags.${flag}`);
+  const ownFlags = Object.keys(own.form.featureFlags ?? {}).map(flagPath);
   const inherited = template.unknown.filter(
     ({ what }) => !overridden.includes(what) && !ownFlags.includes(what) && !hasPath(own.unknown, what),
   );

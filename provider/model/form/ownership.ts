@@ -32,7 +32,7 @@ export function drifted(prior: Form, remote: Form): string[] {
   const flags = Object.entries(prior.featureFlags ?? {}).filter(
     ([name, value]) => flagOf(remote, name) !== value,
   );
-  return [...fields, ...flags.map(([name]) => `featureFlags.${name}`)];
+  return [...fields, ...flags.map(([name]) => flagPath(name))];
 }
 
 /** The scope, Runner, targets, credentials and risky flags that a template has and the code does not declare. */
@@ -83,7 +83,7 @@ export function checkWrite(desired: Form, patch: Patch, reply: Form): { owned: F
   for (const [name, value] of Object.entries(patch.featureFlags ?? {})) {
     const remote = flagOf(reply, name);
     if (flags.has(name) ? remote === value : remote !== true) continue;
-    notTaken.push(`featureFlags.${name}`);
+    notTaken.push(flagPath(name));
     if (remote === undefined) flags.delete(name);
     else flags.set(name, remote);
   }

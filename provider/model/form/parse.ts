@@ -13,7 +13,8 @@ export interface ParsedForm extends PartialForm {
   problems: Problem[];
 }
 
-interface Parsed<T> {
+/** There is a value only if there are no problems. */
+export interface Parsed<T> {
   value?: T;
   problems: Problem[];
 }

@@ -1,6 +1,7 @@
 import { type JsonObject, own } from "../../common/values";
 import { conflictsOf, FIELDS, isSet, namesIn, pickForm, same } from "./fields";
 import { FIELD_NAMES, INPUT_FIELDS, REMOTE_FIELDS } from "./fieldTable";
+import { flagPath } from "./partial";
 import type { FieldName, FlagValue, Form } from "./types";
 
 /** Changes to a form. `null` clears a field, and `featureFlags` holds only the flags to change. */
@@ -94,7 +95,7 @@ export function differences(a: Form, b: Form, among?: Patch): string[] {
   );
   const names = Object.keys(among ? (among.featureFlags ?? {}) : { ...a.featureFlags, ...b.featureFlags });
   const flags = names.filter((name) => flagOf(a, name) !== flagOf(b, name));
-  return [...fields, ...flags.map((name) => `featureFlags.${name}`)];
+  return [...fields, ...flags.map(flagPath)];
 }
 
 /** Whether two declarations own the same fields and flags, with the same values. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { compare } from "../../common/text";
+import { foldId, UUID } from "../../common/uuid";
 import { canonicalJson } from "../../common/values";
 import { formatSpan } from "../scope/addresses";
 import { scopeOf } from "../scope/scope";
@@ -19,7 +20,6 @@ export interface ValueType<T> {
   isList?: true;
 }
 
-const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 const MAX_INT = 2 ** 31 - 1;
 
 export const text: ValueType<string> = {
@@ -33,7 +33,8 @@ const caselessText: ValueType<string> = { ...text, key: (value) => value.trim().
 
 /** Needs only to hold a UUID: that refuses a name, and still lets a service prefix its ids. */
 export const id: ValueType<string> = {
-  ...caselessText,
+  ...text,
+  key: foldId,
   input: z
     .string()
     .trim()

@@ -3,7 +3,7 @@ import { quote, suggest } from "../../common/text";
 import { own } from "../../common/values";
 import { type Catalogue, exceeds, switchesAbove } from "../form/flags";
 import { ASSET_TYPES, opTypeOf } from "../form/opTypes";
-import { hasPath, isWhole } from "../form/partial";
+import { flagPath, hasPath, isWhole } from "../form/partial";
 import { flagOf } from "../form/patch";
 import type { Form } from "../form/types";
 import { id } from "../form/valueTypes";
@@ -52,7 +52,7 @@ function maxRisk({ maxRisk: limit }: Rules, { form, catalogue }: Judged): Proble
     const risk = own(catalogue, name)?.risk;
     if (value !== true || !exceeds(risk, limit)) return [];
     const cause = `is on, and its risk (${risk ?? "unknown, so high"}) is above the guardrail maxRisk (${limit})`;
-    return [{ field: `featureFlags.${name}`, cause, fix: "Set it to false." }];
+    return [{ field: flagPath(name), cause, fix: "Set it to false." }];
   });
 }
 
@@ -92,7 +92,7 @@ function allowedAssetGroups(rules: Rules, judged: Judged): Problem[] {
 
 function maxFlagValues(rules: Rules, { form, unknown, rest, catalogue }: Judged): Problem[] {
   return Object.entries(rules.maxFlagValues ?? {}).flatMap(([name, limit]): Problem[] => {
-    const field = `featureFlags.${name}`;
+    const field = flagPath(name);
     const value = flagOf(form, name);
     const fix = `Set it to ${limit} or less.`;
     if (hasPath(unknown, field) || hasPath(unknown, "featureFlags")) return [];

@@ -9,8 +9,8 @@ import { REACH_FIELDS } from "../form/reach";
 import type { FieldName, Form } from "../form/types";
 import type { Change, Level, Remark, RemarkKind } from "./remark";
 
-const SCOPE_FIELDS: FieldName[] = REACH_FIELDS.filter((name) => name !== "opType");
-const PLAIN_FIELDS = FIELD_NAMES.filter((name) => name !== "featureFlags" && !SCOPE_FIELDS.includes(name));
+const JUDGED_AS_REACH: FieldName[] = REACH_FIELDS.filter((name) => name !== "opType");
+const PLAIN_FIELDS = FIELD_NAMES.filter((name) => name !== "featureFlags" && !JUDGED_AS_REACH.includes(name));
 
 type Verdict = [level: Level, kind: RemarkKind, message: Phrase];
 

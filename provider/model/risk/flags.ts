@@ -33,7 +33,7 @@ export function flagRemarks({ before, after, unseen, catalogue }: Change): Remar
       {
         level,
         kind,
-        fields: [`featureFlags.${name}`],
+        fields: [flagPath(name)],
         message,
         // The old value of a flag that is now a secret may be that very secret.
         details: {
@@ -51,7 +51,7 @@ export function flagRemarks({ before, after, unseen, catalogue }: Change): Remar
         say`Sets ${subject()} to a value that is secret or unknown until apply.`,
       );
     }
-    if (hasPath(after.unknown, `featureFlags.${name}`)) return [];
+    if (hasPath(after.unknown, flagPath(name))) return [];
     if (now === true) return found(levelWhenOn(risk), "flag-on", say`Turns on ${subject()}.`);
     if (now === false)
       return found(

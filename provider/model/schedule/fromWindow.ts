@@ -1,4 +1,5 @@
 /** Turns `startOn` and a window by local clocks into the service's cron lines, which are in UTC and by the hour. */
+
 import type { Problem } from "../../common/problem";
 import { quote } from "../../common/text";
 import {
@@ -17,7 +18,7 @@ import {
   seasonsIn,
   type Window,
 } from "../calendar";
-import type { Parsed } from "../record";
+import type { Parsed } from "../form/parse";
 import { type Cron, spellField } from "./cron";
 
 /** Days of the week, as `formatDays` writes them, or one day of the month. */

@@ -3,9 +3,9 @@ import type { Problem } from "../../common/problem";
 import { quote } from "../../common/text";
 import { defined, hasUnknown, isObject } from "../../common/values";
 import { DAY, days, parseDays, parseWindow, type Window } from "../calendar";
-import { parseValue } from "../form/parse";
+import { type Parsed, parseValue } from "../form/parse";
 import { toggle } from "../form/valueTypes";
-import { type Parsed, parseRecord } from "../record";
+import { parseRecord } from "../record";
 import { ACTIONS, type Cron, firings, plainLine, readLine } from "./cron";
 import { cronFor, type StartOn, type Translation } from "./fromWindow";
 

@@ -1,10 +1,12 @@
 /** The form that a schedule launches. The code may widen it, and the portal may only narrow it. */
+
 import type { JsonObject } from "../../common/values";
 import { FIELDS, isSet, keyOf, omit, pickForm, same } from "../form/fields";
 import { SENT_FIELDS } from "../form/fieldTable";
 import type { Catalogue } from "../form/flags";
 import { mergeLaunchForm } from "../form/launchForm";
 import { scansRanges } from "../form/opTypes";
+import { flagPath } from "../form/partial";
 import { flagOf } from "../form/patch";
 import { REACH_FIELDS } from "../form/reach";
 import { compareLaunch } from "../form/shownForm";
@@ -60,7 +62,7 @@ export function narrow(ceiling: Form, remote: Form, catalogue: Catalogue = {}): 
   // Whether a lower number is the gentler one is not known, so a setting keeps its value either way.
   const settings = Object.entries(template.featureFlags ?? {})
     .filter(([name, value]) => typeof value !== "boolean" && value !== flagOf(form, name))
-    .map(([name]) => `featureFlags.${name}`);
+    .map(([name]) => flagPath(name));
   const emptied = essentialsOf(form).find((name) => isSet(ceiling, name) && !isSet(form, name));
   const lists = Object.entries(form).filter(([, value]) => !Array.isArray(value) || value.length > 0);
   return {
@@ -91,7 +93,7 @@ export function excess(form: Form, than: Form): string[] {
     ...targets,
     ...(runTimeOf(form) > runTimeOf(than) ? ["maximumRunTime"] : []),
     ...(form.enableTripwires && !than.enableTripwires ? ["enableTripwires"] : []),
-    ...flags.map(([name]) => `featureFlags.${name}`),
+    ...flags.map(([name]) => flagPath(name)),
   ];
 }
 

@@ -1,9 +1,11 @@
 /** The Runner that starts a schedule's pentests. It starts one at a time, and queues the rest. */
+
 import { describeProblem } from "../../common/problem";
 import { quote, suggest } from "../../common/text";
 import { canonicalJson } from "../../common/values";
 import { comingYear, overlap, type TimeSet } from "../calendar";
 import type { Form } from "../form/types";
+import { id } from "../form/valueTypes";
 import { attackTimes, type Timetable } from "./hours";
 import { WARNING_MARKS } from "./remarkKinds";
 
@@ -17,15 +19,13 @@ export function findRunner<Runner extends NamedRunner>(
   form: Form,
   runners: readonly Runner[],
 ): Runner | undefined {
-  const uuid = form.runnerUuid?.trim().toLowerCase();
-  return runners.find((runner) =>
-    uuid ? runner.uuid.toLowerCase() === uuid : runner.name === form.runnerName,
-  );
+  const uuid = id.key(form.runnerUuid ?? "");
+  return runners.find((runner) => (uuid ? id.key(runner.uuid) === uuid : runner.name === form.runnerName));
 }
 
 /** Equal for two forms that name one Runner, in whichever way. Absent if a form names none. */
 export function runnerKey(form: Form, runners: readonly NamedRunner[] = []): string | undefined {
-  return (findRunner(form, runners)?.uuid ?? form.runnerUuid)?.trim().toLowerCase() || form.runnerName;
+  return id.key(findRunner(form, runners)?.uuid ?? form.runnerUuid ?? "") || form.runnerName;
 }
 
 /**
@@ -46,7 +46,7 @@ export function unknownRunner(
 interface Shift {
   runner: string;
   timetable: Timetable;
-  ids: Set<string>;
+  urns: Set<string>;
 }
 
 /** Which schedules need one Runner at the same time. A fleet has few timetables, so each is worked out once. */
@@ -62,25 +62,25 @@ export class RunnerHours {
   }
 
   /** Notes a schedule, in place of what was noted of it before. Without a Runner or hours, it shares nothing. */
-  add(id: string, runner: string | undefined, timetable: Timetable | undefined): void {
-    this.#shiftOf.get(id)?.ids.delete(id);
-    this.#shiftOf.delete(id);
+  add(urn: string, runner: string | undefined, timetable: Timetable | undefined): void {
+    this.#shiftOf.get(urn)?.urns.delete(urn);
+    this.#shiftOf.delete(urn);
     if (runner === undefined || timetable === undefined) return;
     const shifts = this.#shifts.get(runner) ?? new Map<string, Shift>();
     const key = canonicalJson(timetable);
-    const shift = shifts.get(key) ?? { runner, timetable, ids: new Set<string>() };
-    shift.ids.add(id);
+    const shift = shifts.get(key) ?? { runner, timetable, urns: new Set<string>() };
+    shift.urns.add(urn);
     this.#shifts.set(runner, shifts.set(key, shift));
-    this.#shiftOf.set(id, shift);
+    this.#shiftOf.set(urn, shift);
   }
 
-  sharersOf(id: string): string[] {
-    const own = this.#shiftOf.get(id);
+  sharersOf(urn: string): string[] {
+    const own = this.#shiftOf.get(urn);
     if (own === undefined) return [];
     return [...(this.#shifts.get(own.runner)?.values() ?? [])]
       .filter((shift) => shift === own || overlap(this.#timesOf(own), this.#timesOf(shift)).length > 0)
-      .flatMap(({ ids }) => [...ids])
-      .filter((other) => other !== id);
+      .flatMap(({ urns }) => [...urns])
+      .filter((other) => other !== urn);
   }
 
   #timesOf(shift: Shift): TimeSet {

@@ -1,20 +1,14 @@
-/** Whether a schedule needs an update. Every `up` plans it afresh from the service, changed or not. */
-import { sessionUser } from "../../api/operations/account";
-import { findCachedSchedule } from "../../api/operations/schedules";
-import { requireAbility, type Service } from "../../api/service";
 import { PentestError } from "../../common/error";
 import { canonicalJson, type JsonObject } from "../../common/values";
 import { about } from "../../host/contract";
 import { differences } from "../../model/form/patch";
 import { changedActions } from "../../model/schedule";
-import { findLiveByTag } from "../../pentests/live";
-import { hasJustFired, scheduleTag } from "../../pentests/scheduled";
 import { type Diff, isRefusal, toError } from "../definition";
 import { sameConnection } from "../recorded";
 import { isDryRun, type Source } from "../source";
-import { shownBy, stateAfter } from "./apply";
-import { observeSchedule, readSchedule } from "./observe";
-import { planSchedule, refuseOtherAccount } from "./plan";
+import { stateAfter } from "./apply";
+import { observeSchedule } from "./observe";
+import { planSchedule } from "./plan";
 import { lastPinOf, type ScheduleInputs, type ScheduleState } from "./state";
 
 /** The members of state that are compared as they stand. */
@@ -78,27 +72,4 @@ function isSameState(prior: ScheduleState, next: ScheduleState): boolean {
     changedActions(prior.__writtenCron ?? {}, next.__writtenCron ?? {}).length === 0 &&
     (prior.__pin === next.__pin || differences(pinOf(prior), pinOf(next)).length === 0)
   );
-}
-
-export async function refreshSchedule(
-  prior: ScheduleState,
-  service: Service,
-): Promise<{ state: ScheduleState } | undefined> {
-  const { scheduleName } = prior;
-  await requireOwnAccount(prior, service);
-  const remote = await readSchedule(service, scheduleName, findCachedSchedule);
-  const { lastTriggeredAt = null, lastError = null } = remote ?? {};
-  const state = { ...prior, ...shownBy(remote), lastTriggeredAt, lastError };
-  if (remote !== undefined || hasJustFired({ cron: prior.cron }, service.runtime.now())) return { state };
-  // It stays in state for as long as it has a pentest, so that deleting the resource still cancels that.
-  const live = await findLiveByTag(service, scheduleTag(scheduleName).declaration, { withScopes: false });
-  return live.length > 0 ? { state } : undefined;
-}
-
-export async function requireOwnAccount(state: ScheduleState, service: Service): Promise<void> {
-  requireAbility(service, "schedules", "read schedules", "Check the URL.");
-  const { baseUrl, dialect } = service;
-  const { companyName } = await sessionUser(service);
-  const refused = refuseOtherAccount(state, { service: { baseUrl, dialect, companyName } });
-  if (refused) throw toError(refused);
 }

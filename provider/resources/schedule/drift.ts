@@ -33,8 +33,8 @@ import { staysPaused } from "../../pentests/states";
 import { readTag } from "../../pentests/tag";
 import type { Drift, DriftSubject, Unmanaged } from "../explanation";
 import { readRules } from "../recorded";
-import { requireOwnAccount } from "./diff";
 import { launchedFormOf } from "./pin";
+import { requireOwnAccount } from "./refresh";
 import { lastPinOf, type ScheduleState, writtenTimetable } from "./state";
 
 type Subject = DriftSubject<ScheduleState>;

@@ -1,31 +1,26 @@
 /** What a schedule's plan means, for a reviewer. A site's own values are other people's text, so a fleet folds. */
-import { listed, ours, type Phrase, say, slot, verbatim } from "../../common/phrase";
+import { ours, type Phrase, say, slot, verbatim } from "../../common/phrase";
 import { parseUrn } from "../../host/contract";
 import { isHidden, visible } from "../../host/hidden";
 import { formatInstant } from "../../model/calendar";
 import { omit } from "../../model/form/fields";
-import { fullyKnown, isWhole, pathsOf, unknownAs } from "../../model/form/partial";
+import { isWhole, pathsOf, unknownAs } from "../../model/form/partial";
 import { flagOf } from "../../model/form/patch";
 import { hidesReach, REACH_FIELDS } from "../../model/form/reach";
-import type { Form, PartialForm, Unknown } from "../../model/form/types";
-import { id } from "../../model/form/valueTypes";
-import { mayAttack } from "../../model/guardrails";
+import type { PartialForm, Unknown } from "../../model/form/types";
 import { explainChange } from "../../model/risk";
 import { launchRemark } from "../../model/risk/launch";
 import { type Remark, remark } from "../../model/risk/remark";
 import {
   hasStarts,
   hoursRemarks,
-  RunnerHours,
-  runnerKey,
   type Timetable,
   timetableOf,
   unknownRunnerRemarks,
   withHours,
 } from "../../model/schedule";
-import { type AddressSet, intersect } from "../../model/scope/addresses";
 import { isPaused, mayResumeByItself } from "../../pentests/states";
-import { isRefusal, type ReviewedStep } from "../definition";
+import { isRefusal } from "../definition";
 import { type ExplainContext, type Explanation, unseenFields } from "../explanation";
 import type { ObservedSchedule } from "./observe";
 import { comparableTo } from "./pin";
@@ -38,8 +33,6 @@ import {
   waitingDigest,
   writtenTimetable,
 } from "./state";
-
-type Reviewed = ReviewedStep<ScheduleInputs, ScheduleState, ObservedSchedule, SchedulePlan>;
 
 const NOT_ASKED: Unknown = { why: "unread", what: "the account's schedules" };
 
@@ -97,7 +90,7 @@ export function explainUnchangedSchedule(
 }
 
 /** A freeze or a stop ends without a commit, so a change that waits for that is reviewed when it is made. */
-function isToBeReviewed({ action, inputs, prior }: ChangePlan): boolean {
+export function isToBeReviewed({ action, inputs, prior }: ChangePlan): boolean {
   return action === "write" || prior?.__waiting !== waitingDigest(inputs);
 }
 
@@ -191,7 +184,7 @@ function startRemark({ action, inputs, prior, existing }: ChangePlan): Remark {
   );
 }
 
-function pinChanges(
+export function pinChanges(
   before: PartialForm | undefined,
   pin: PartialForm,
   catalogue: ExplainContext["catalogue"],
@@ -318,117 +311,4 @@ function explainDelete({ action, deleted, observed }: DeletePlan): Remark[] {
         ),
       ]
     : [remark("caution", "schedule-retained", say`${forgets}, which launches nothing.`)];
-}
-
-/** A step that has a run to review. */
-interface RunStep {
-  urn: string;
-  plan: ChangePlan;
-  wanted: WantedRun;
-  timetable?: Timetable;
-}
-
-/** A schedule as state has it. */
-interface PastSchedule {
-  state: ScheduleState;
-  pin?: Form;
-  reach: AddressSet;
-  isDeleted: boolean;
-  isStopped: boolean;
-}
-
-export function explainSchedulesTogether(steps: Reviewed[], context: ExplainContext): Map<string, Remark[]> {
-  const runs = steps.flatMap(({ urn, plan }): RunStep[] => {
-    if (plan === undefined || "deleted" in plan || !plan.wanted || plan.action === "wait") return [];
-    const timetable = plan.timing && timetableOf(plan.timing.cron, plan.wanted.params.form);
-    return [{ urn, plan, wanted: plan.wanted, timetable }];
-  });
-  const isFirstPin = ({ plan }: RunStep): boolean => plan.prior?.__pin === undefined && isToBeReviewed(plan);
-  const past = runs.some(isFirstPin) ? steps.flatMap(pastSchedule) : [];
-  const sharers = runnerSharers(steps, runs, context.now);
-  return new Map(
-    runs.map((run) => {
-      const others = sharers(run);
-      const shared = say`Its hours overlap those of ${slot("Shares with", listed(others))} on one Runner, so a pentest may start late, or not at all.`;
-      return [
-        run.urn,
-        [
-          ...(isFirstPin(run) ? successorRemarks(run, past, context) : []),
-          ...(others.length > 0 ? [remark("caution", "runner-shared", shared)] : []),
-        ],
-      ];
-    }),
-  );
-}
-
-function pastSchedule({ action, state, observed, deletePlan }: Reviewed): PastSchedule[] {
-  if (state === undefined) return [];
-  const { remote } = deletePlan?.observed ?? observed ?? {};
-  const isStopped = remote === undefined ? state.stopped === true : remote?.enabled === false;
-  const isDeleted = action === "delete" && deletePlan?.action !== "spare";
-  if (!isStopped && !isDeleted) return [];
-  const pin = lastPinOf(state)?.form;
-  return [{ state, pin, reach: pin ? mayAttack(pin) : [], isDeleted, isStopped }];
-}
-
-/** A rename without an alias is a delete and a create, and must hide neither more hours nor a stop. */
-function successorRemarks(
-  { plan, wanted, timetable }: RunStep,
-  past: PastSchedule[],
-  { catalogue, now }: ExplainContext,
-): Remark[] {
-  const { inputs, observed, timing } = plan;
-  const { pin, template } = wanted;
-  const reach = hidesReach(pin) ? [] : mayAttack(pin.form);
-  const others = past.filter(({ state }) => state.scheduleName !== inputs.scheduleName);
-  const hasTemplate = ({ state }: PastSchedule): boolean =>
-    id.key(state.template ?? "?") === id.key(inputs.template ?? "");
-  const forerunners = others.filter(
-    (other) => other.isDeleted && (hasTemplate(other) || intersect(other.reach, reach).length > 0),
-  );
-  const remarks = forerunners.flatMap(({ state, pin: before }) => {
-    const written = writtenTimetable(state);
-    const was = written && (before ? written : { ...written, maximumRunTime: timetable?.maximumRunTime });
-    const changes = [
-      ...(before && pin.isExact ? pinChanges(fullyKnown(before), pin, pin.catalogue ?? catalogue) : []),
-      ...(was && timetable ? hoursRemarks(was, timetable, timing?.window?.timeZone ?? "UTC", now) : []),
-    ];
-    const lead = say`Against the schedule ${state.scheduleName}, which this change deletes: `;
-    return changes
-      .filter(({ level }) => level === "danger")
-      .map((item) => ({ ...item, message: [...lead, ...item.message], figure: undefined }));
-  });
-
-  const stopped = new Set([
-    ...others
-      .filter((other) => other.isStopped && (hasTemplate(other) || forerunners.includes(other)))
-      .map(({ state }) => state.scheduleName),
-    ...(observed.stoppedSchedules ?? [])
-      .filter(({ params }) => template.name !== undefined && params?.templateName === template.name)
-      .map(({ name }) => name),
-  ]);
-  const bypass = say`It attacks what the stopped schedule ${listed([...stopped])} did, so it would undo that stop.`;
-  return stopped.size > 0 ? [...remarks, remark("danger", "stop-bypassed", bypass)] : remarks;
-}
-
-/** Gives, for a step that changes when or where a schedule attacks, the others that need its Runner then. */
-function runnerSharers(steps: Reviewed[], runs: RunStep[], now: number): (run: RunStep) => string[] {
-  const hours = new RunnerHours(now);
-  const keyOf = (form: Form | undefined, observed: ObservedSchedule | undefined): string | undefined => {
-    const runner = form && runnerKey(form, observed?.runners);
-    return runner && JSON.stringify([observed?.service?.baseUrl, observed?.service?.companyName, runner]);
-  };
-  for (const { urn, action, state, observed } of runs.length > 0 ? steps : []) {
-    const isActive = action === "same" && (state?.enabled || state?.suspendedFor === "freeze");
-    if (isActive && observed?.remote?.enabled !== false)
-      hours.add(urn, keyOf(lastPinOf(state)?.form, observed), writtenTimetable(state));
-  }
-  for (const { urn, plan, wanted, timetable } of runs) {
-    if (plan.action === "write" || plan.suspension?.reason === "freeze")
-      hours.add(urn, keyOf(wanted.pin.form, plan.observed), timetable);
-  }
-  return ({ urn, plan }) =>
-    plan.calls.length > 0 && isToBeReviewed(plan) && !(plan.action === "suspend" && plan.prior)
-      ? hours.sharersOf(urn).map((other) => parseUrn(other).name)
-      : [];
 }

@@ -1,14 +1,17 @@
 /** `Schedule`: a recurring pentest that the service launches by itself, with a form that is pinned. */
+
 import type { Definition } from "../definition";
 import { writeState } from "../recorded";
 import { applySchedule } from "./apply";
 import { checkSchedule } from "./check";
-import { diffSchedule, refreshSchedule } from "./diff";
+import { diffSchedule } from "./diff";
 import { scheduleDrift } from "./drift";
-import { explainSchedule, explainSchedulesTogether, explainUnchangedSchedule } from "./explain";
+import { explainSchedule, explainUnchangedSchedule } from "./explain";
+import { explainSchedulesTogether } from "./explainTogether";
 import { SCHEDULE_INPUTS } from "./inputNames";
 import { type ObservedSchedule, observeSchedule } from "./observe";
 import { planSchedule, type SchedulePlan } from "./plan";
+import { refreshSchedule } from "./refresh";
 import {
   lastPinOf,
   readScheduleInputs,

@@ -1,4 +1,5 @@
 /** The form that a schedule would pin, what speaks against it, and how it differs from the one that it has. */
+import type { Schedule } from "../../api/operations/schedules";
 import type { PinnedParams, RunParams } from "../../api/wire/params";
 import type { Problem } from "../../common/problem";
 import { listSome, printable } from "../../common/text";
@@ -165,4 +166,14 @@ function nothingLeft(field: string): Problem {
     cause: `has nothing left in the portal of the ${field} that the code declares`,
     fix: "Declare what the portal has, or restore it with `pulumi up --refresh`.",
   };
+}
+
+export type HeldSchedule = Pick<Schedule, "enabled" | "cron" | "params" | "isEmpty" | "misread">;
+
+/** What the service held when state last saw it. */
+export function recalledSchedule(state: ScheduleState): HeldSchedule {
+  const { cron, stopped, __startsPaused: startsPaused } = state;
+  const last = cron.run === undefined ? undefined : lastPinOf(state);
+  const params = last && { form: formToLaunch(last.form, { startsPaused }), isWhole: true };
+  return { enabled: !stopped, cron, params, isEmpty: Object.keys(cron).length === 0, misread: [] };
 }

@@ -5,20 +5,18 @@
  * no plan writes to it. One that must not launch is *suspended*: it stays enabled, without its run and its resume.
  * @module
  */
-import type { Schedule } from "../../api/operations/schedules";
+
 import type { PinnedParams, RunParams } from "../../api/wire/params";
 import { PentestError } from "../../common/error";
 import { describeProblem, type Problem } from "../../common/problem";
 import { listSome, printable, quote } from "../../common/text";
 import { parseUrn } from "../../host/contract";
-import { isHidden } from "../../host/hidden";
 import { formatInstant } from "../../model/calendar";
 import { fullyKnown, isWhole } from "../../model/form/partial";
 import { compareLaunch } from "../../model/form/shownForm";
 import type { Form } from "../../model/form/types";
 import { type Breach, describeFreeze, type Freeze, freezesOf, holdBreaches } from "../../model/guardrails";
 import {
-  ACTIONS,
   type Cron,
   callsToDelete,
   callsToSuspend,
@@ -28,12 +26,10 @@ import {
   excess,
   type FreezeSuspension,
   hasStarts,
-  IDLE_PAUSE,
   nextSuspension,
   parseTiming,
   runnerWarnings,
   type ScheduleCall,
-  sameLine,
   type Timing,
   timetableOf,
   WARNING_MARKS,
@@ -45,17 +41,20 @@ import { staysPaused } from "../../pentests/states";
 import { readTag, tagName } from "../../pentests/tag";
 import { type CreateStep, type Plan, type Prior, type Refusal, refusal, refusalOf } from "../definition";
 import type { LinkedTemplate } from "../template/link";
+import { nameTaken, refuseBesideReplaced, refuseIfNameTaken, refuseOtherAccount } from "./identity";
 import { type ObservedSchedule, offersSchedules, type ScheduleStep } from "./observe";
 import {
   comparableTo,
   describePaths,
   formToLaunch,
+  type HeldSchedule,
   holdsPin,
   isPinnedFromSameCode,
   judgePin,
   launchedFormOf,
   type Pin,
   planPin,
+  recalledSchedule,
 } from "./pin";
 import {
   lastPinOf,
@@ -68,13 +67,13 @@ import {
 } from "./state";
 
 /** What a create or an update starts from. */
-interface Change {
+export interface Change {
   inputs: ScheduleInputs;
   prior?: ScheduleState;
   replaces?: Prior<ScheduleState>;
   observed: ObservedSchedule;
   /** As the service shows it, or else as state last saw it. Absent if there is none. */
-  existing?: Pick<Schedule, "enabled" | "cron" | "params" | "isEmpty" | "misread">;
+  existing?: HeldSchedule;
   /** Absent while it cannot be seen, and if this service cannot take it. */
   timing?: Timing;
   timingProblems: Problem[];
@@ -154,13 +153,6 @@ function changeOf(
   const allowsLists = observed.service?.allowsLists ?? !prior?.__lacksLists;
   const { value: timing, problems: timingProblems } = parseTiming(inputs, observed.now, allowsLists);
   return { inputs, prior, observed, existing, timing, timingProblems };
-}
-
-function recalledSchedule(state: ScheduleState): Change["existing"] {
-  const { cron, stopped, __startsPaused: startsPaused } = state;
-  const last = cron.run === undefined ? undefined : lastPinOf(state);
-  const params = last && { form: formToLaunch(last.form, { startsPaused }), isWhole: true };
-  return { enabled: !stopped, cron, params, isEmpty: Object.keys(cron).length === 0, misread: [] };
 }
 
 function planCreate(
@@ -357,75 +349,6 @@ function planDelete(deleted: Prior<ScheduleState>, observed: ObservedSchedule): 
   if (!isStopped) return { ...plan, action: "delete", calls: callsToDelete(remote?.cron ?? {}), warnings };
   const notice = `The schedule ${name} is stopped, so it stays in the portal, disabled. Enabling it there would start it again; \`pulumi-pentest enable\` takes its run away first.`;
   return { ...plan, action: "leave", calls: [{ kind: "cancelLive" }], warnings, notice };
-}
-
-/** A new name never doubles an attack, and never takes the place of a schedule that was stopped. */
-function refuseBesideReplaced(
-  { inputs, replaces }: CreateStep<ScheduleInputs, ScheduleState>,
-  { replaced, remote }: ObservedSchedule,
-): Refusal | undefined {
-  if (replaces === undefined || replaces.state.scheduleName === inputs.scheduleName) return undefined;
-  const old = replaced === undefined ? recalledSchedule(replaces.state) : replaced;
-  const name = quote(replaces.state.scheduleName);
-  if (old?.enabled === false && inputs.enabled !== false && remote?.enabled !== false) {
-    return refusal(
-      `The schedule ${name} is stopped, and giving it another scheduleName would undo that. Keep the name until \`pulumi-pentest enable\` has ended the stop.`,
-    );
-  }
-  if (!replaces.outlives || !old?.enabled || !hasStarts(old.cron)) return undefined;
-  return refusal(
-    `retainOnDelete would keep the schedule ${name} launching beside the new one. A parent or a transform can set that option, or another that keeps Pulumi from deleting it first. Put the old scheduleName back, and apply that without the option or with enabled: false. Then change the name.`,
-  );
-}
-
-/** Creating never overwrites. It takes over only what an interrupted run, or an earlier resource, has left. */
-function refuseIfNameTaken({ inputs, observed, existing, timing }: Change): Refusal | undefined {
-  if (observed.lookalike !== undefined && !existing) {
-    return refusal(
-      `scheduleName: differs only in case or spaces from the schedule ${quote(observed.lookalike)}, which the service might overwrite. Write that name with adopt: true, or choose another.`,
-    );
-  }
-  if (existing === undefined || existing.isEmpty || timing === undefined || inputs.adopt) return undefined;
-  const { cron, params, enabled } = existing;
-  if (params !== undefined && !hasTagOf(inputs.scheduleName, params.form.opName)) return nameTaken(inputs);
-  const singlePause = parseTiming({ ...inputs, pauseHourly: false }, observed.now).value?.cron.pause;
-  const isOurLine = (action: (typeof ACTIONS)[number]): boolean =>
-    [undefined, timing.cron[action], ...(action === "pause" ? [IDLE_PAUSE, singlePause] : [])].some((line) =>
-      sameLine(cron[action], line),
-    );
-  return !enabled || (Object.keys(cron).length > 0 && ACTIONS.every(isOurLine))
-    ? undefined
-    : nameTaken(inputs);
-}
-
-function nameTaken({ scheduleName }: ScheduleInputs): Refusal {
-  return refusal(
-    `scheduleName: ${quote(scheduleName)} is already taken by a schedule with other actions. Nothing was overwritten. Set adopt: true to take it over, or choose another scheduleName.`,
-  );
-}
-
-/** In another account the schedule would look gone, and go on launching unwatched. */
-export function refuseOtherAccount(
-  prior: ScheduleState,
-  { service, remote }: Pick<ObservedSchedule, "service" | "remote">,
-  inputs?: ScheduleInputs,
-): Refusal | undefined {
-  if (service === undefined) return undefined;
-  const name = quote(prior.scheduleName);
-  if (service.companyName !== prior.companyName) {
-    return refusal(
-      `The schedule ${name} belongs to ${quote(prior.companyName ?? "")}, and this key is for ${quote(service.companyName ?? "")}. Use that account's key, or run \`pulumi state delete\` if it is gone.`,
-    );
-  }
-  const hasMoved = inputs && !isHidden(prior.connection) && prior.connection.baseUrl !== service.baseUrl;
-  // A suspended schedule has no run to carry its tag.
-  const isHere = remote?.params
-    ? hasTagOf(prior.scheduleName, remote.params.form.opName)
-    : remote?.isEmpty === false && !hasStarts(prior.cron);
-  if (!hasMoved || isHere) return undefined;
-  return refusal(
-    `connection.baseUrl: ${service.baseUrl} does not have the schedule ${name}, which would go on launching where it is. Move it with \`pulumi up --replace '${printable(inputs.declaredAs)}'\`.`,
-  );
 }
 
 function unreadTemplate(template: NonNullable<ObservedSchedule["template"]>): Refusal {

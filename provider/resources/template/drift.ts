@@ -13,7 +13,15 @@ import { FIELD_NAMES } from "../../model/form/fieldTable";
 import { type Catalogue, mergeCatalogues } from "../../model/form/flags";
 import { opTypeOf } from "../../model/form/opTypes";
 import { lastSeen, refreshOwned } from "../../model/form/ownership";
-import { fieldOf, hasPath, hiding, pathsOf, unknownAs, withoutPasswords } from "../../model/form/partial";
+import {
+  fieldOf,
+  flagPath,
+  hasPath,
+  hiding,
+  pathsOf,
+  unknownAs,
+  withoutPasswords,
+} from "../../model/form/partial";
 import { differences, sameDeclaration } from "../../model/form/patch";
 import { hidesReach } from "../../model/form/reach";
 import type { Form, PartialForm } from "../../model/form/types";
@@ -163,7 +171,7 @@ function compare(
 /** Says who can undo it: `pulumi up --refresh` restores what the code declares, and nothing else. */
 function withOwner(item: Remark, { form, unknown }: PartialForm): Remark {
   const fields = FIELD_NAMES.filter((name) => name in form || hasPath(unknown, name));
-  const flags = Object.keys(form.featureFlags ?? {}).map((flag) => `featureFlags.${flag}`);
+  const flags = Object.keys(form.featureFlags ?? {}).map(flagPath);
   const paths = new Set([...fields, ...fields.flatMap(conflictsOf), ...flags, ...pathsOf(unknown)]);
   const declared = item.fields.every((path) => paths.has(path));
   const owner = declared ? " The code declares this." : " The code does not declare this.";

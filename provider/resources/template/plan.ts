@@ -11,7 +11,7 @@ import { FIELDS, isSet } from "../../model/form/fields";
 import { SENT_FIELDS } from "../../model/form/fieldTable";
 import { lacksScope, opTypeOf } from "../../model/form/opTypes";
 import { drifted, undeclaredWidening } from "../../model/form/ownership";
-import { flagsIn, hasPath, pathsOf, without } from "../../model/form/partial";
+import { flagPath, flagsIn, hasPath, pathsOf, without } from "../../model/form/partial";
 import { applyPatch, differences, flagOf, type Patch, planPatch, removedFlags } from "../../model/form/patch";
 import { contradictions, misplacedFields, missingFields, unlimitedByAccident } from "../../model/form/rules";
 import type { Form, PartialForm } from "../../model/form/types";
@@ -184,8 +184,7 @@ function hiddenRemovals(patch: Patch, prior: PartialForm, { form, unknown }: Par
   const isGone = (path: string): boolean => hasPath(prior.unknown, path) && !hasPath(unknown, path);
   const fields = SENT_FIELDS.filter((name) => name !== "featureFlags" && isGone(name) && !(name in form));
   const flags = flagsIn(pathsOf(prior.unknown)).filter(
-    (flag) =>
-      isGone(`featureFlags.${flag}`) && !hasPath(unknown, "featureFlags") && flagOf(form, flag) === undefined,
+    (flag) => isGone(flagPath(flag)) && !hasPath(unknown, "featureFlags") && flagOf(form, flag) === undefined,
   );
   const featureFlags = { ...patch.featureFlags, ...Object.fromEntries(flags.map((flag) => [flag, false])) };
   return {
