@@ -13,7 +13,7 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 /** What to include in a report of a fault. */
-export function howToReport(): string {
+function howToReport(): string {
   const { version }: { version: string } = require("pulumi-pentest/package.json");
   return (
     `Please report it to the package's maintainers, with this message, the command that you ran, the output of \`pulumi version\`, ` +

@@ -18,6 +18,7 @@ describe("OpTemplate on the real engine", () => {
       /featureFlags\.eternalblue: the service accepted the call but did not take this value/,
     );
     assert.doesNotMatch(output, /\n\s+at /);
+    assert.match(stack.checkpoint().at(-1).sourcePosition, /index\.js#3,/);
 
     stack.sandbox.quirks.ignoredFlags = [];
     const held = stack.sandbox.portal.templates.at(-1);
@@ -70,6 +71,7 @@ describe("OpTemplate on the real engine", () => {
       /featureFlags\.zerologn: is not a flag that the service lists\. Did you mean zerologon\?/,
     );
     assert.doesNotMatch(output, /\n\s+at /);
+    assert.match(stack.checkpoint().at(-1).sourcePosition, /index\.js#3,/);
     assert.deepEqual(sent, []);
 
     stack.program(template({}, { import: "some-id" }));

@@ -47,6 +47,10 @@ describe("scope.fromCsv", () => {
     ["prefix\n10.1.0.0/24,10.2.0.0/24", /in row 2 may be in the wrong column/],
     ['prefix,site\n10.1.0.0/24,"North\n10.2.0.0/24,"Depot"\n', /row 2 has a quotation mark/],
     [
+      'prefix,site\n10.1.0.1/24,North\n10.2.0.0/24,De"pot\n',
+      /in row 2 has host bits set.*\n.*row 3 has a quotation/,
+    ],
+    [
       "10.1.0.0/24,North\n10.2.0.0/24,Depot\nprefix,site",
       /row 1 holds an address, but is above the header in row 3/,
     ],

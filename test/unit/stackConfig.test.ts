@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { readConfigFiles, readStackGuardrails } from "../../cli/review/pulumi/stackConfig";
+import { readConfigFiles } from "../../cli/review/pulumi/stackConfig";
 import { readSource } from "../support/tools";
 
 const file = (value: string) => `encryptionsalt: v1:abc\nconfig:\n  pentest:guardrails: ${value}\n`;
+const readOne = (text: string) => readConfigFiles([text]);
 const LOW = { guardrails: { maxRisk: "low" } };
 
 describe("a stack's config file", () => {
@@ -15,7 +16,7 @@ describe("a stack's config file", () => {
       "environment: []\nconfig:\n  pentest:config:guardrails: { maxRisk: low }",
       '{"config":{"pentest:guardrails":{"maxRisk":"low"}}}',
     ])
-      assert.deepEqual(readStackGuardrails(text), LOW, text);
+      assert.deepEqual(readOne(text), LOW, text);
   });
 
   it("reads values without quotes as Pulumi does", () => {
@@ -24,7 +25,7 @@ describe("a stack's config file", () => {
     hold: no
     windows: [{ from: 22:00, to: 05:00, timeZone: UTC }]
     freezes: [{ from: 2026-12-15, to: '2027-01-05 00:00:00 +0000 UTC', timeZone: UTC }]`;
-    assert.deepEqual(readStackGuardrails(file(rules)).guardrails, {
+    assert.deepEqual(readOne(file(rules)).guardrails, {
       maxRunTime: 384,
       hold: "no",
       windows: [{ from: "22:00", to: "05:00", timeZone: "UTC" }],
@@ -34,18 +35,18 @@ describe("a stack's config file", () => {
 
   it("reads the engagement letter of the docs", () => {
     const [, text] = /^```yaml\n([^`]*)/m.exec(readSource("docs/guardrails.md"));
-    const { guardrails, unseen } = readStackGuardrails(text);
+    const { guardrails, unseen } = readOne(text);
     assert.equal(unseen, undefined);
     assert.deepEqual(Object.keys(guardrails), text.match(/(?<=^ {4})\w+/gm));
   });
 
   it("is not seen if it is empty, as a failed command leaves it", () => {
-    assert.match(readStackGuardrails("\n").unseen, /the file is empty/);
+    assert.match(readOne("\n").unseen, /the file is empty/);
   });
 
   it("is read with lone CRs", () => {
     const text = "# Rules\rconfig:\r  pentest:guardrails:\r    maxRisk: low\r";
-    assert.deepEqual(readStackGuardrails(text), { guardrails: { maxRisk: "low" } });
+    assert.deepEqual(readOne(text), { guardrails: { maxRisk: "low" } });
   });
 
   it("has none if it has no keys, or only others", () => {
@@ -56,7 +57,7 @@ describe("a stack's config file", () => {
       "encryptionsalt: v1:abc",
       "config:\n  a:b: { secure: x }",
     ])
-      assert.deepEqual(readStackGuardrails(text), {}, text);
+      assert.deepEqual(readOne(text), { guardrails: {} }, text);
   });
 
   it("lets a rule of the project's file bind unless the stack's mentions it, with what is exempt from that rule", () => {
@@ -85,19 +86,19 @@ describe("a stack's config file", () => {
       ["fatal: path does not exist", /neither a stack's config/],
       ["#".repeat(5e6), /over the limit/],
     ] as const) {
-      const { guardrails, unseen } = readStackGuardrails(text);
+      const { guardrails, unseen } = readOne(text);
       assert.match(unseen, reason);
-      assert.equal(guardrails, undefined);
+      assert.deepEqual(guardrails, {});
     }
   });
 
   it("keeps the rules that can be seen beside those that cannot", () => {
     const rules = "{ maxRisk: low, neverScan: [{ secure: v1:abc }], maxRunTime: soon, windows: &w [*w] }";
-    assert.deepEqual(readStackGuardrails(file(rules)), {
+    assert.deepEqual(readOne(file(rules)), {
       ...LOW,
       unseen: 'there is an encrypted value in "neverScan", and there is a mistake in "maxRunTime", "windows"',
     });
-    assert.deepEqual(readStackGuardrails(`environment: [a]\n${file("{ maxRisk: low }")}`), {
+    assert.deepEqual(readOne(`environment: [a]\n${file("{ maxRisk: low }")}`), {
       ...LOW,
       unseen: "the stack takes config from an environment",
     });

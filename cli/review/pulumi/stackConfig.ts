@@ -15,12 +15,10 @@ const SECTIONS = ["runtime", "config", "environment", "secretsprovider", "encryp
 
 export const FROM_ENVIRONMENT = "the stack takes config from an environment";
 
-/** Reads the text of a `Pulumi.<stack>.yaml` or a `Pulumi.yaml`. No value in it is ever quoted, as it may be a secret. */
-export function readStackGuardrails(text: string): KnownGuardrails {
-  return readFile(text).known;
-}
-
-/** As the provider does, it lets a rule in the project's file bind unless the stack's mentions it. */
+/**
+ * Reads a `Pulumi.<stack>.yaml`, a `Pulumi.yaml` or both. As in the provider, a rule in the project's file binds unless
+ * the stack's mentions it. No value is ever quoted, as it may be a secret.
+ */
 export function readConfigFiles(texts: string[], flag = "--base-config"): KnownGuardrails {
   const files = texts.map(readFile);
   const stacks = files.filter(({ isProject }) => isProject === false);
