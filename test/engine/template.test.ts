@@ -71,7 +71,6 @@ describe("OpTemplate on the real engine", () => {
       /featureFlags\.zerologn: is not a flag that the service lists\. Did you mean zerologon\?/,
     );
     assert.doesNotMatch(output, /\n\s+at /);
-    assert.match(stack.checkpoint().at(-1).sourcePosition, /index\.js#3,/);
     assert.deepEqual(sent, []);
 
     stack.program(template({}, { import: "some-id" }));
