@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
-import { cachedFor } from "../caching";
+import { cached, cachedFor } from "../caching";
 import { requireAbility, type Service } from "../service";
 import { failedWith } from "../transport/serviceError";
 import type { SessionUser } from "../types";
@@ -54,14 +54,13 @@ export async function cachedTemplateListing(service: Service): Promise<Listing<T
 }
 
 /** How often each service has been asked for a template through `findCachedTemplate`. */
-const asks = new WeakMap<Service, number>();
+const asks = cached(async () => ({ count: 0 }));
 
 /** Whether only a few templates are wanted so far, counting those that are asked for at the same moment. */
 async function wantsFew(service: Service): Promise<boolean> {
-  const isFew = (): boolean => (asks.get(service) ?? 0) <= FEW;
-  asks.set(service, (asks.get(service) ?? 0) + 1);
-  if (isFew()) await nextTurn();
-  return isFew();
+  const asked = await asks(service);
+  if (++asked.count <= FEW) await nextTurn();
+  return asked.count <= FEW;
 }
 
 /**

@@ -1,3 +1,4 @@
+/** Whether a schedule needs an update. Every `up` plans it afresh from the service, changed or not. */
 import { PentestError } from "../../common/error";
 import { canonicalJson, type JsonObject } from "../../common/values";
 import { about } from "../../host/contract";

@@ -1,3 +1,4 @@
+/** A schedule is known by its name and its account. These refuse a step that would act on another than the code means. */
 import { printable, quote } from "../../common/text";
 import { isHidden } from "../../host/hidden";
 import { ACTIONS, hasStarts, IDLE_PAUSE, parseTiming, sameLine } from "../../model/schedule";
