@@ -24,11 +24,11 @@ describe("under a steady rate limit", () => {
     { perSecond: 0.2 },
   ];
   for (const rateLimit of LIMITS) {
-    it(`100 calls all succeed, in at most three times the least time: ${JSON.stringify(rateLimit)}`, async () => {
+    it(`100 calls all succeed, in at most twice the least time: ${JSON.stringify(rateLimit)}`, async () => {
       const world = new World({ quirks: { rateLimit } });
       const service = await world.service();
       const seconds = await secondsFor(world, () => Promise.all(many(100, () => countPentests(service, {}))));
-      assert.ok(seconds <= (3 * 100) / rateLimit.perSecond, `${seconds} s`);
+      assert.ok(seconds <= (2 * 100) / rateLimit.perSecond, `${seconds} s`);
       assert.ok(world.sandbox.requests.length < 400, `${world.sandbox.requests.length} requests`);
     });
   }
