@@ -23,6 +23,7 @@ export const FAULT_REPLIES = [
   "redirect", // A 307 back to the same URL.
   "rate-limit", // A 429.
   "error-500", // [500] in `errors`.
+  "crash", // "An unexpected error occurred" in `errors`, without a code.
   "forbidden", // [403] in `errors`.
   "echo", // [400] in `errors`, quoting the request.
   "data-with-errors", // The real data, and a [500] beside it.

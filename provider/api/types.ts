@@ -81,6 +81,8 @@ export interface SessionUser {
   email?: string;
   name?: string;
   companyName?: string;
+  /** The account's id, which a change of the company's name leaves alone. Not every service shows it. */
+  accountUuid?: string;
 }
 
 /** A condition on one field. All the parts that you give must hold. */

@@ -52,7 +52,12 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
 
   return {
     ...scheduleResolvers(world, companyName),
-    session_user_account: { email: "user@sandbox.example", name: "Sandbox User", company_name: companyName },
+    session_user_account: {
+      email: "user@sandbox.example",
+      name: "Sandbox User",
+      company_name: portal.account(companyName).name,
+      client_account_uuid: portal.account(companyName).uuid,
+    },
     pentests_count: (args: Paged) => pentests(args).length,
     pentests_page: (args: Paged) => ({
       pentests: page(pentests(args), args.page_input ?? {}).map((op) => pentestView(world, op)),

@@ -96,6 +96,7 @@ const specification = (agent: string, form: string): string => `
   }`;
 
 const beyondSpecification = (agent: string): string => `
+  extend type UserAccount { client_account_uuid: String }
   extend type OpTemplate { op_template_name: String, op_type: OpType }
   extend type Pentest {
     canceled_at: Datetime, ${agent.toLowerCase()}_script_url: String, max_scope: [String], min_scope: [String],

@@ -54,6 +54,8 @@ function spoil(
       return tooManyRequests(retryAfter);
     case "error-500":
       return errorReply("[500] Internal Server Error", operation);
+    case "crash":
+      return errorReply("An unexpected error occurred. We are investigating.", operation);
     case "forbidden":
       return errorReply("[403] You are not authorized", operation);
     case "echo":

@@ -40,6 +40,7 @@ export class Portal {
   readonly keys = new Map<string, Key>();
   /** What this dialect calls `Agent`. */
   readonly agentType: string;
+  readonly #accounts = new Map<string, Named>();
   readonly #options: SandboxOptions;
   readonly #quirks: Quirks;
   readonly #now: () => number;
@@ -64,6 +65,13 @@ export class Portal {
     const key = `sandbox-${randomBytes(18).toString("hex")}`;
     this.keys.set(key, { role, companyName });
     return key;
+  }
+
+  /** A company's account. Set its `name` to rename the company: its keys and objects stay its own. */
+  account(companyName = COMPANY): Named {
+    const account = this.#accounts.get(companyName) ?? { uuid: randomUUID(), name: companyName };
+    this.#accounts.set(companyName, account);
+    return account;
   }
 
   addTemplate(name: string, form: StoredForm = {}, companyName = COMPANY): SandboxTemplate {

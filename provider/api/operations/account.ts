@@ -2,6 +2,7 @@ import { z } from "zod";
 import { defined } from "../../common/values";
 import { cached } from "../caching";
 import { optional, requireAbility, type Service, timestamp } from "../service";
+import { failedWith } from "../transport/serviceError";
 import type { AssetGroup, Runner, SessionUser } from "../types";
 import { readPages } from "./paging";
 
@@ -18,22 +19,48 @@ export async function hello(service: Service): Promise<string> {
   return data.hello;
 }
 
-export const SESSION_USER = "session_user_account { email name company_name }";
+/** The specification does not name this type, so `graphql_def` is not asked whether it has the account's id. */
+export function sessionUserSelection(withAccountUuid: boolean): string {
+  return `session_user_account { email name company_name ${withAccountUuid ? "client_account_uuid" : ""} }`;
+}
+
+/** A service that has more than its specification most likely shows the account's id. */
+export function mayShowAccountUuid({ dialect }: Service): boolean {
+  return dialect.can("readTemplates");
+}
 
 export const sessionUserReply = z
-  .object({ session_user_account: z.object({ email: text, name: text, company_name: text }) })
+  .object({
+    session_user_account: z.object({
+      email: text,
+      name: text,
+      company_name: text,
+      client_account_uuid: text,
+    }),
+  })
   .transform(
     ({ session_user_account: user }): SessionUser =>
-      defined({ email: user.email, name: user.name, companyName: user.company_name }),
+      defined({
+        email: user.email,
+        name: user.name,
+        companyName: user.company_name,
+        accountUuid: user.client_account_uuid,
+      }),
   );
 
-export const sessionUser = cached((service) =>
-  service.client.request({
-    what: "session_user_account",
-    query: `query { ${SESSION_USER} }`,
-    reply: sessionUserReply,
-  }),
-);
+export const sessionUser = cached(async (service) => {
+  const ask = (withAccountUuid: boolean): Promise<SessionUser> =>
+    service.client.request({
+      what: "session_user_account",
+      query: `query { ${sessionUserSelection(withAccountUuid)} }`,
+      reply: sessionUserReply,
+    });
+  if (!mayShowAccountUuid(service)) return ask(false);
+  return ask(true).catch((error: unknown) => {
+    if (failedWith(error, "rejected")) return ask(false);
+    throw error;
+  });
+});
 
 /** All of them: names need not be unique, and `agent(name:)` would pick one without saying so. */
 export async function listRunners(service: Service): Promise<Runner[]> {

@@ -4,7 +4,7 @@ import { cached, cachedFor } from "../caching";
 import { requireAbility, type Service } from "../service";
 import { failedWith } from "../transport/serviceError";
 import type { SessionUser } from "../types";
-import { SESSION_USER, sessionUser, sessionUserReply } from "./account";
+import { mayShowAccountUuid, sessionUser, sessionUserReply, sessionUserSelection } from "./account";
 import { type Listing, templateLists } from "./templateLists";
 import { findTemplate, type Template, templateListing, wholeTemplate } from "./templates";
 
@@ -22,7 +22,7 @@ async function readOverview(service: Service): Promise<Overview> {
   try {
     return await service.client.request({
       what: "op_templates",
-      query: `query { ${lists.selection} ${SESSION_USER} }`,
+      query: `query { ${lists.selection} ${sessionUserSelection(mayShowAccountUuid(service))} }`,
       reply: z
         .unknown()
         .transform((data) => ({ templates: data, user: data }))

@@ -9,6 +9,9 @@ const errorList = z
 
 const TOKEN_REFUSALS = /token has expired|^unauthorized$|^access denied$/i;
 
+/** How the service reports a crash. It says nothing of the request, which may have taken effect. */
+const UNEXPLAINED = /unexpected error|^\s*$/i;
+
 function tokenError(what: string, hadNoEffect: boolean): ServiceError {
   return new ServiceError(
     `${what} failed: the service refused the token that it issued. Check that the key's role allows this, and any proxy.`,
@@ -44,15 +47,20 @@ export function resultError(
 ): ServiceError {
   const parsed = (errorList.safeParse(errors).data ?? []).map(({ message, path }) => {
     const [prefix = "", code] = /^\[(\d{3})\]\s*/.exec(message) ?? [];
-    return { text: message.slice(prefix.length), code: Number(code ?? status), depth: path.length };
+    const text = message.slice(prefix.length);
+    return { text, code: Number(code ?? status), depth: path.length, isCrash: UNEXPLAINED.test(message) };
   });
   // An error below the root field means that the operation ran and only its result failed.
   const hadNoEffect =
     parsed.length > 0 &&
-    parsed.every(({ code, depth }) => code >= 400 && code < 500 && code !== 408 && depth <= 1);
+    parsed.every(
+      ({ code, depth, isCrash }) => !isCrash && code >= 400 && code < 500 && code !== 408 && depth <= 1,
+    );
   if (parsed.some(({ code }) => code === 401)) return tokenError(what, hadNoEffect);
 
-  const transient = parsed.find(({ code }) => code === 408 || code === 429 || code >= 500);
+  const transient = parsed.find(
+    ({ code, isCrash }) => isCrash || code === 408 || code === 429 || code >= 500,
+  );
   const code = (transient ?? parsed[0])?.code ?? status;
   const reasons = [...new Set(parsed.slice(0, 3).map(({ text }) => clean(text).replace(/\.$/, "")))].join(
     "; ",
