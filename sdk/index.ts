@@ -17,5 +17,6 @@ export * from "./lookups";
 export type * from "./lookups/args";
 export { Op, type OpArgs } from "./op";
 export { OpTemplate, type OpTemplateArgs } from "./opTemplate";
+export { type RotaSite, rota } from "./rota";
 export { Schedule, type ScheduleArgs, type ScheduleCron, type ScheduleWindow } from "./schedule";
 export * as scope from "./scope";

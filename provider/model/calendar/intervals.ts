@@ -51,6 +51,15 @@ export function overlap(a: TimeSet, b: TimeSet): TimeSet {
   return except(a, except(a, b));
 }
 
+/** Whether two sets share any instant. Unlike `overlap`, it stops at the first. */
+export function intersects(a: TimeSet, b: TimeSet): boolean {
+  let index = 0;
+  return a.some(({ start, end }) => {
+    while ((b[index]?.end ?? Number.POSITIVE_INFINITY) <= start) index++;
+    return (b[index]?.start ?? Number.POSITIVE_INFINITY) < end;
+  });
+}
+
 export function lengthOf(set: TimeSet): number {
   return set.reduce((total, { start, end }) => total + end - start, 0);
 }

@@ -81,6 +81,19 @@ export function* firings({ hours, dates, months, weekdays }: Line, range: Interv
   }
 }
 
+/** The first instant after `after`, and before `before`, at which any of the lines fires. */
+export function nextFiring(lines: readonly Line[], after: number, before: number): number | undefined {
+  let first: number | undefined;
+  for (const line of lines)
+    first = firings(line, { start: after + 1, end: first ?? before }).next().value ?? first;
+  return first;
+}
+
+/** Those of the lines that are there and can be read. */
+export function readLines(...texts: (string | undefined)[]): Line[] {
+  return texts.flatMap((text) => readLine(text ?? "") ?? []);
+}
+
 /**
  * Whether the times that the service lists for a line are firings of it, one after another. Our clock plays no
  * part, as the service's may differ. An empty list, or a line that cannot be read, contradicts nothing.

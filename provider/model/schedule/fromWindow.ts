@@ -28,6 +28,8 @@ export interface Translation {
   cron: Cron;
   /** The run's day may be one on which the window stays closed, so it launches paused, and a resume starts it. */
   startsPaused?: true;
+  /** If it launches only once: when. */
+  onceAt?: number;
   /** If a part of the window is not used: the window, and the hours that are, both in words. */
   givenUp?: { window: string; used: string };
 }

@@ -8,6 +8,8 @@ export interface Timetable {
   /** Both are of the form that it launches. */
   maximumRunTime?: number;
   startPaused?: boolean;
+  /** If it launches only once: when. Its run line would fire again a year later, but is deleted before then. */
+  onceAt?: number;
 }
 
 export interface HoursChange {

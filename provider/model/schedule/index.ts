@@ -1,4 +1,5 @@
 export * from "./calls";
+export * from "./clashes";
 export { ACTIONS, type Action, type Cron, changedActions, firesAsListed, plainLine, sameLine } from "./cron";
 export { nextRuns, weekGrid } from "./describe";
 export * from "./freezes";
@@ -8,4 +9,5 @@ export { parseTiming, type Timing } from "./parse";
 export * from "./pin";
 export { WARNING_MARKS } from "./remarkKinds";
 export * from "./remarks";
+export * from "./rota";
 export * from "./runners";
