@@ -2,10 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { Readable } from "node:stream";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import getStream, { MaxBufferError } from "get-stream";
 import { codeOf, PentestError } from "../provider/common/error";
-import { quote } from "../provider/common/text";
+import { count, decodeText, quote } from "../provider/common/text";
 import { isObject, type JsonObject, tryJson } from "../provider/common/values";
 import type { Io } from "./io";
 
@@ -19,11 +18,14 @@ export interface InputRules {
   allowsDamage?: boolean;
 }
 
+/** A parsed object takes some 20 times the memory of `{}`. Pulumi's own JSON is under this at the size limit. */
+const MAX_JSON_OBJECTS = 3_000_000;
+
 /** The text of a file, or of stdin for no path or `-`. It is UTF-8, or UTF-16 with a byte-order mark. */
 export async function readTextInput(io: Io, file: string | undefined, rules: InputRules): Promise<string> {
   const named = `${rules.subject} ${quote(file ?? "-")}`;
   const bytes = await readBytes(io, file, named, rules);
-  const text = legacyHookDecode(bytes, "utf-8");
+  const text = decodeText(bytes);
   const nul = text.indexOf("\0");
   if (nul >= 0) {
     throw new PentestError(
@@ -80,6 +82,8 @@ export async function readJsonInput(io: Io, file: string | undefined, source: st
   const rules = { subject: "The input", mebibytes: 256, fix: "Split the stack." };
   const text = (await readTextInput(io, file, rules)).trim();
   if (text === "") throw refusal("is empty", `Check that \`${source}\` ran, and wrote to this file or pipe.`);
+  if (hasTooManyObjects(text))
+    throw refusal(`is over the limit of ${count(MAX_JSON_OBJECTS, "object")} and lists`);
   const json = tryJson(text);
   if (isObject(json)) return json;
   if (/^\{\s*"sequence"/.test(text)) throw refusal("is a stream of engine events");
@@ -92,6 +96,13 @@ export async function readJsonInput(io: Io, file: string | undefined, source: st
   }
   if (json !== undefined || !text.startsWith("{")) throw refusal("is not a JSON object");
   throw refusal("is cut off, or has other text mixed in", `Save the whole stdout of \`${source}\`, alone.`);
+}
+
+function hasTooManyObjects(json: string): boolean {
+  const opening = /[[{]/g;
+  let found = 0;
+  while (opening.test(json)) if (++found > MAX_JSON_OBJECTS) return true;
+  return false;
 }
 
 function isStdin(file: string | undefined): file is undefined | "-" {

@@ -5,12 +5,18 @@ import { isObject } from "../provider/common/values";
 import * as addresses from "../provider/model/scope/addresses";
 import type { Columns } from "../provider/model/scope/columns";
 import { type CsvRow, readCsv } from "../provider/model/scope/csv";
+import { withAdviceIfEmpty } from "../provider/model/scope/reader";
 import { entriesOf, formatEntries, parseScope, scopeOf } from "../provider/model/scope/scope";
 
 /** A list of addresses, subnets and ranges, or the text of a scope file. Use `apply` for an output. */
 export type Scope = string | readonly string[];
 
 export type { Columns };
+
+export interface ReadOptions {
+  /** Text with no address gives an empty list. Without this it is an error, since the file may have lost its rows. */
+  allowEmpty?: boolean;
+}
 
 /** One row of a table of networks. */
 export interface Row {
@@ -24,8 +30,8 @@ export interface Row {
  * The entries that would be sent for a scope: sorted addresses and subnets, without repeats.
  * @example parse("10.0.0.4-9") // ["10.0.0.4/30", "10.0.0.8/31"]
  */
-export function parse(scope: Scope): string[] {
-  return read("scope.parse", scope);
+export function parse(scope: Scope, options?: ReadOptions): string[] {
+  return read("scope.parse", scope, options);
 }
 
 /** The addresses of `a` that are not in `b`, as the fewest subnets. */
@@ -55,17 +61,17 @@ export function size(scope: Scope): bigint {
  * @example fromCsv(readFileSync("ipam.csv", "utf8"), "prefix")
  * @example fromCsv(readFileSync("dhcp.csv", "utf8"), { address: "ScopeId", mask: "SubnetMask" })
  */
-export function fromCsv(text: string, columns: Columns): string[] {
-  return formatEntries(readTable("scope.fromCsv", text, columns, ({ subnets }) => subnets));
+export function fromCsv(text: string, columns: Columns, options?: ReadOptions): string[] {
+  return formatEntries(readTable("scope.fromCsv", text, columns, options, ({ subnets }) => subnets));
 }
 
 /**
  * As `fromCsv`, row by row and with each row's cells, so that a program can group the networks.
  * @example rowsFromCsv(text, "prefix").filter(({ cells }) => cells.Site === "Berlin").flatMap(({ scope }) => scope)
  */
-export function rowsFromCsv(text: string, columns: Columns): Row[] {
+export function rowsFromCsv(text: string, columns: Columns, options?: ReadOptions): Row[] {
   const field = "scope.rowsFromCsv";
-  const rows = readTable(field, text, columns, (row) => [row]);
+  const rows = readTable(field, text, columns, options, (row) => [row]);
   // A program compares cells with its own text, and would pass over a garbled one in silence.
   const garbled = rows.find(({ header, cells }) =>
     [...header.headings, ...cells].some((cell) => cell.includes("\ufffd")),
@@ -97,6 +103,7 @@ function readTable<Item>(
   field: string,
   text: string,
   columns: Columns,
+  options: ReadOptions | undefined,
   itemsOf: (row: CsvRow) => Item[],
 ): Item[] {
   if (typeof text !== "string") fail([wrongType(field, text, 'the text of a file (read it with "utf8")')]);
@@ -105,8 +112,10 @@ function readTable<Item>(
       "Give the heading of a column, { address, mask }, { first, last } or { hosts }, with a heading for each.";
     fail([{ field, cause: "was not told which columns to read", fix }]);
   }
-  const { items, problems } = readCsv(field, text, { columns, describe: asCode }, itemsOf);
-  if (problems.length > 0) fail(problems);
+  const allowEmpty = options?.allowEmpty === true;
+  const { items, problems } = readCsv(field, text, { columns, allowEmpty, describe: asCode }, itemsOf);
+  if (problems.length > 0)
+    fail(withAdviceIfEmpty(problems, "If it may be empty, add the argument { allowEmpty: true }."));
   return items;
 }
 
@@ -129,13 +138,19 @@ function readBoth(name: string, a: Scope, b: Scope): [addresses.AddressSet, addr
   ];
 }
 
-function read(field: string, scope: Scope): string[] {
+function read(field: string, scope: Scope, options?: ReadOptions): string[] {
   const items: unknown[] = Array.isArray(scope) ? scope : [scope];
   for (const item of items)
     if (typeof item !== "string")
       fail([wrongType(field, item, 'a list of strings, or the text of a scope file (read it with "utf8")')]);
-  const { entries, problems } = parseScope(field, scope);
-  if (problems.length > 0) fail(problems);
+  const { entries, problems } = parseScope(field, scope, { allowEmpty: options?.allowEmpty === true });
+  if (problems.length > 0)
+    fail(
+      withAdviceIfEmpty(
+        problems,
+        "If it may be empty, read it with scope.parse(text, { allowEmpty: true }).",
+      ),
+    );
   return entries;
 }
 

@@ -6,7 +6,7 @@ import { defined } from "../../provider/common/values";
 import { readInventory, type TableOptions } from "../coverage/inventory";
 import { readTextInput } from "../input";
 import type { Io } from "../io";
-import { FROM_ENVIRONMENT, readConfigFiles } from "../review/pulumi/stackConfig";
+import { FROM_ENVIRONMENT, readConfigFiles } from "../stackConfig";
 import type { OwnedNetwork } from "./model/owners";
 import { JUDGED_RULES, type JudgedRules } from "./model/rules";
 

@@ -7,6 +7,13 @@ const JOINING_LETTER = /(?=[\p{L}\p{M}])[\u0600-\u0dff]$/u;
 const EMOJI_BEFORE = /[\p{Extended_Pictographic}\p{Emoji_Modifier}]\ufe0f?$/u;
 const EMOJI_AFTER = /^\p{Extended_Pictographic}/u;
 
+/** Decodes a file as Pulumi does: as UTF-8, or as UTF-16 if it starts with that byte-order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  // Loaded on first use, since most runs read no file.
+  const decoder: typeof import("@exodus/bytes/encoding-lite.js") = require("@exodus/bytes/encoding-lite.js");
+  return decoder.legacyHookDecode(bytes, "utf-8");
+}
+
 /** Spells out, as JavaScript escapes, whatever could move a cursor, start a line or hide text. */
 export function escapeUnprintable(text: string): string {
   return text.replace(UNPRINTABLE, (found, at: number) => (isSpelling(text, at) ? found : toEscapes(found)));

@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import type { ScalarTag } from "yaml";
-import { PentestError } from "../common/error";
-import { printable } from "../common/text";
+import { codeOf, PentestError } from "../common/error";
+import { decodeText, printable } from "../common/text";
 import { isObject, type JsonObject } from "../common/values";
 import { MODULE } from "./contract";
 
@@ -42,19 +42,49 @@ export function guardrailsInProject({ name, config }: JsonObject): unknown {
   return isObject(entry) ? (entry.value ?? entry.default) : entry;
 }
 
-/** The JSON of the guardrails in the nearest project file at or above a folder, if that is this project's. */
-export function readProjectGuardrails(folder: string, project: string): string | undefined {
+/** The nearest project file at or above a folder. */
+export function findProjectFile(folder: string): string | undefined {
   const file = FILE_NAMES.map((name) => path.join(folder, name)).find(existsSync);
   const parent = path.dirname(folder);
-  if (file === undefined) return parent === folder ? undefined : readProjectGuardrails(parent, project);
-  const text = readFileSync(file, "utf8");
+  return file ?? (parent === folder ? undefined : findProjectFile(parent));
+}
+
+/** The JSON of the guardrails in the nearest project file, if that is this project's. Throws if it cannot be read. */
+export function readProjectGuardrails(folder: string, project: string): string | undefined {
+  const file = findProjectFile(folder);
+  if (file === undefined) return undefined;
+  const text = readText(file);
   if (!text.includes("guardrails")) return undefined;
-  const parsed = parsePulumiYaml(text);
-  if ("error" in parsed)
-    throw new PentestError(
-      `${printable(file)} ${parsed.error}, so its guardrails cannot be read. Correct it.`,
-    );
-  const { document } = parsed;
-  const value = isObject(document) && document.name === project ? guardrailsInProject(document) : undefined;
+  const document = parseProject(file, text);
+  // An inline program may run below another project. Pulumi reads a name such as 2027 as text, and YAML does not.
+  const isAnotherProject = typeof document.name === "string" && document.name !== project;
+  const value = isAnotherProject ? undefined : guardrailsInProject(document);
   return typeof value === "string" || value === undefined ? value : JSON.stringify(value);
+}
+
+export function readProjectFile(file: string): JsonObject {
+  return parseProject(file, readText(file));
+}
+
+function readText(file: string): string {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(file);
+  } catch (error) {
+    throw unreadable(file, `cannot be opened (${codeOf(error)})`, "Check its permissions.");
+  }
+  const text = decodeText(bytes);
+  if (text.includes("\0")) throw unreadable(file, "is not text", "Save it as UTF-8.");
+  if (text.trim() === "") throw unreadable(file, "is empty", "Restore it.");
+  return text;
+}
+
+function parseProject(file: string, text: string): JsonObject {
+  const parsed = parsePulumiYaml(text);
+  if ("document" in parsed && isObject(parsed.document)) return parsed.document;
+  throw unreadable(file, "error" in parsed ? parsed.error : "is not a map of settings", "Correct it.");
+}
+
+function unreadable(file: string, cause: string, fix: string): PentestError {
+  return new PentestError(`${printable(file)} ${cause}, so its guardrails cannot be read. ${fix}`);
 }

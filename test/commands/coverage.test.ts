@@ -256,8 +256,8 @@ describe("coverage", () => {
   });
 
   for (const [input, args, cause] of [
-    ["# Nothing yet.\n", [], /has no network/],
-    ["prefix,site\n", ["--column", "prefix"], /has no network/],
+    ["# Nothing yet.\n", [], /has no address/],
+    ["prefix,site\n", ["--column", "prefix"], /has no address/],
     ["prefix,site\n10.0.0.0/24,Bern", [], /is a table.*--column/],
     ["prefix,site\n10.0.0.0/24,Bern", ["--column", "cidr"], /Use one of: "prefix", "site"/],
     [

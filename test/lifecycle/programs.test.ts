@@ -216,8 +216,6 @@ describe("a program", () => {
         await warned({ opParamMaxScope: nothing }),
         /"t": opParamMaxScope is an output that gave no value/,
       );
-    for (const opParamBlacklist of ["", "# none yet\r\n", ["; none"]])
-      assert.match(await warned({ ...SCOPE, opParamBlacklist }), /opParamBlacklist holds no address/);
     assert.equal(await warned({ opParamMaxScope: undefined, opParamBlacklist: [] }), "");
   });
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readConfigFiles } from "../../cli/review/pulumi/stackConfig";
+import { readConfigFiles } from "../../cli/stackConfig";
 import { readSource } from "../support/tools";
 
 const file = (value: string) => `encryptionsalt: v1:abc\nconfig:\n  pentest:guardrails: ${value}\n`;

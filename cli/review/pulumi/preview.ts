@@ -11,23 +11,21 @@ import {
   resourceTypeOf,
   WARNING_PREFIX,
 } from "../../../provider/review";
-import { properties, type StackName, stackNameOf } from "./resources";
+import { listOf, properties, type StackName, stackNameOf } from "./resources";
 import { HOW, readSteps, type Steps, stepSchema } from "./steps";
 
 const STACK_TYPE = "pulumi:pulumi:Stack";
 
 const previewSchema = z.object({
   config: properties.default({}),
-  steps: z.array(stepSchema).default([]),
-  diagnostics: z
-    .array(
-      z.object({
-        urn: z.string().default(""),
-        message: z.string().default(""),
-        severity: z.string().optional(),
-      }),
-    )
-    .default([]),
+  steps: listOf(stepSchema).default([]),
+  diagnostics: listOf(
+    z.object({
+      urn: z.string().default(""),
+      message: z.string().default(""),
+      severity: z.string().optional(),
+    }),
+  ).default([]),
   changeSummary: z.record(z.string(), z.number()).optional(),
 });
 

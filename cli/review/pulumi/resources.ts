@@ -9,6 +9,22 @@ export const properties = z.custom<JsonObject>(isObject);
 
 export const urn = z.string().startsWith("urn:pulumi:");
 
+/** As `z.array`, but it stops at the first bad item. zod would describe each of a million. */
+export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  return z.custom<unknown[]>(Array.isArray).transform((given, context) => {
+    const items: Item[] = [];
+    for (const value of given) {
+      const result = item.safeParse(value);
+      if (!result.success) {
+        context.addIssue({ code: "custom", path: [items.length, ...(result.error.issues[0]?.path ?? [])] });
+        return z.NEVER;
+      }
+      items.push(result.data);
+    }
+    return items;
+  });
+}
+
 export interface StackName {
   project: string;
   stack: string;

@@ -3,7 +3,9 @@ import { z } from "zod";
 import { PentestError } from "../../../provider/common/error";
 import type { JsonObject } from "../../../provider/common/values";
 import type { StoredResource } from "../../../provider/review";
-import { ownTypeOf, properties, type StackName, stackNameOf, urn } from "./resources";
+import { listOf, ownTypeOf, properties, type StackName, stackNameOf, urn } from "./resources";
+
+const KNOWN_VERSIONS = [3, 4];
 
 const resource = z.object({
   urn,
@@ -14,11 +16,17 @@ const resource = z.object({
 });
 
 const stackExport = z.object({
-  version: z.int().min(3),
-  deployment: z.object({ manifest: properties, resources: z.array(resource).default([]) }),
+  version: z.int(),
+  deployment: z.object({ manifest: properties, resources: listOf(resource).default([]) }),
 });
 
 export function readStackExport(document: JsonObject): { stack?: StackName; resources: StoredResource[] } {
+  const { version } = document;
+  if ("deployment" in document && typeof version === "number" && !KNOWN_VERSIONS.includes(version)) {
+    throw new PentestError(
+      `The stack export has version ${version}, and this release reads versions ${KNOWN_VERSIONS.join(" and ")}. Upgrade ${version < 3 ? "Pulumi" : "pulumi-pentest"}.`,
+    );
+  }
   const { data } = stackExport.safeParse(document);
   if (data === undefined) {
     const cause =

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { PentestError } from "../../../provider/common/error";
 import { quote } from "../../../provider/common/text";
 import { type PreviewStep, parseUrn } from "../../../provider/review";
-import { ownTypeOf, properties, urn } from "./resources";
+import { listOf, ownTypeOf, properties, urn } from "./resources";
 
 export const HOW = "Give it the output of `pulumi preview --json`.";
 
@@ -12,7 +12,7 @@ const resourceState = z.object({
   custom: z.boolean().optional(),
   inputs: properties.optional(),
   outputs: properties.optional(),
-  dependencies: z.array(z.string()).nullish(),
+  dependencies: listOf(z.string()).nullish(),
   retainOnDelete: z.boolean().optional(),
   deletedWith: z.string().optional(),
 });
@@ -22,7 +22,7 @@ export const stepSchema = z.object({
   urn,
   oldState: resourceState.nullish(),
   newState: resourceState.nullish(),
-  replaceReasons: z.array(z.string()).nullish(),
+  replaceReasons: listOf(z.string()).nullish(),
 });
 
 type RawStep = z.infer<typeof stepSchema>;

@@ -1,6 +1,7 @@
 import type { Problem } from "../../common/problem";
 import { quote } from "../../common/text";
 import { canonicalJson, hasUnknown, isObject, type JsonObject, UNKNOWN } from "../../common/values";
+import { withAdviceIfEmpty } from "../scope/reader";
 import { parseScope } from "../scope/scope";
 import { FIELDS, pickForm } from "./fields";
 import { INPUT_FIELDS } from "./fieldTable";
@@ -89,9 +90,17 @@ function parseField(name: FieldName, given: unknown, carried: unknown): Parsed<u
 function parseScopeField(name: FieldName, given: unknown, carried: unknown): Parsed<string[]> {
   const shape = parseValue(name, valueTypes.scope, given);
   if (shape.value === undefined) return shape;
-  const { entries, problems } = parseScope(name, shape.value, Array.isArray(carried) ? carried : []);
-  if (problems.length > 0) return { problems };
-  if (entries.length > 0 || name === "opParamBlacklist") return { value: entries, problems };
+  const isBlacklist = name === "opParamBlacklist";
+  const { entries, problems } = parseScope(name, shape.value, {
+    carried: Array.isArray(carried) ? carried : [],
+    // A scope that is wholly empty has its own message, below.
+    allowEmpty: !isBlacklist && shape.value.length === 1,
+  });
+  if (problems.length > 0)
+    return {
+      problems: isBlacklist ? withAdviceIfEmpty(problems, "To exclude nothing, write [].") : problems,
+    };
+  if (entries.length > 0 || isBlacklist) return { value: entries, problems };
   const fix =
     "Give at least one address. If no limit is what you want, write intelligentScope: true instead.";
   return { problems: [{ field: name, cause: "is empty, so the pentest would have no limit", fix }] };
@@ -103,7 +112,7 @@ function parseKnownItems(name: FieldName, given: unknown): Parsed<never> {
   const isScope = FIELDS[name].type === valueTypes.scope;
   const known = given.filter((item) => !hasUnknown(item));
   if (isScope && known.every((item) => typeof item === "string")) {
-    return { problems: parseScope(name, known).problems };
+    return { problems: parseScope(name, known, { allowEmpty: true }).problems };
   }
   // Without the unknown items the positions have shifted, so they are left out.
   const { problems } = parseValue(name, FIELDS[name].type, known);

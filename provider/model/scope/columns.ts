@@ -17,13 +17,13 @@ export type Columns =
   /** The mask is a prefix length, a netmask or a wildcard mask. */
   | { address: string; mask: string }
   | { first: string; last: string }
-  /** As one heading, for a column that really holds single hosts although another seems to go with it. */
+  /** A column of single hosts, even if they are written as 10.0.0.5/24 or another column looks like their masks. */
   | { hosts: string };
 
 /** The network of an address and its mask. */
 export function joinMask(address: string, mask: string): Span | EntryFault {
   if (mask === "")
-    return alone(address, "has no mask", "Fill it in. That of one host is /32, or /128 in IPv6.");
+    return withoutSecondCell(address, "has no mask", "Fill it in. That of one host is /32, or /128 in IPv6.");
   // No network but 0.0.0.0/0 has the netmask 0.0.0.0, so beside a host's address it is the wildcard mask.
   const length = mask === "0.0.0.0" && /\.[1-9]\d*$/.test(address) ? 32 : prefixLengthOf(mask);
   if (length === undefined) {
@@ -32,24 +32,67 @@ export function joinMask(address: string, mask: string): Span | EntryFault {
       fix: "Write a prefix length (24), a netmask (255.255.255.0) or a wildcard mask (0.0.0.255).",
     };
   }
-  return agreeing(address, parseEntry(`${address.split("/", 1)[0]}/${length}`));
+  return unlessContradicted(address, parseEntry(`${address.split("/", 1)[0]}/${length}`));
 }
 
 /** The range of a first and a last address. */
 export function joinRange(first: string, last: string): Span | EntryFault {
-  if (last === "") return alone(first, "has no last address", "Fill it in. For one host, repeat the first.");
-  return first === last
-    ? parseEntry(first)
-    : agreeing(first, parseEntry(`${first.split("/", 1)[0]}-${last}`));
+  if (last === "")
+    return withoutSecondCell(first, "has no last address", "Fill it in. For one host, repeat the first.");
+  if (first === last) return parseEntry(withoutHostPrefixes(first));
+  if (!last.includes("/")) return unlessContradicted(first, parseEntry(`${first.split("/", 1)[0]}-${last}`));
+  // NetBox writes both ends of a range with their network's prefix length: 10.0.0.0/24 to 10.0.0.99/24.
+  const end = withoutHostPrefixes(last);
+  if (!end.includes("/")) return parseEntry(`${parseInterface(first)?.text ?? first}-${end}`);
+  const subnet = parseEntry(last);
+  if (!("first" in subnet)) return subnet;
+  return {
+    cause: "ends in a whole subnet, which could mean its first address or its last",
+    fix: "Write the last address of the range.",
+  };
+}
+
+/** An address with its network's prefix length, as a network interface has it: 10.0.0.5/24. */
+export interface InterfaceAddress {
+  /** The address alone. */
+  text: string;
+  address: bigint;
+  network: Span;
+}
+
+export function parseInterface(cell: string): InterfaceAddress | undefined {
+  const [, text = "", mask = ""] = /^([\da-f.:]+)\/([\d.]+)$/i.exec(cell) ?? [];
+  const [address, length] = [addressOf(text), prefixLengthOf(mask)];
+  if (address === undefined || length === undefined || length > familyOf(address).bits) return undefined;
+  const hostMask = (1n << BigInt(familyOf(address).bits - length)) - 1n;
+  return { text, address, network: { first: address & ~hostMask, last: address | hostMask } };
+}
+
+/** Turns each 10.0.0.5/24 of a cell into 10.0.0.5. No host has the first address of a subnet, except in a /31. */
+export function withoutHostPrefixes(cell: string): string {
+  return cell.replace(/[^\s,;'"]+/g, (word) => {
+    const found = parseInterface(word);
+    const isHost = found && (found.address > found.network.first || found.network.last - found.address <= 1n);
+    return isHost ? found.text : word;
+  });
+}
+
+/** The range from the start of a subnet to another cell's address in it, if that is written with the same prefix. */
+export function rangeWithin(subnet: Span, other: string): Span | undefined {
+  const end = other.includes("/") ? parseInterface(other) : undefined;
+  if (end === undefined || compareSpans(end.network, subnet) !== 0) return undefined;
+  // Gateways are written in the same way, and are among the first or the last few addresses.
+  const isGateway = end.address - subnet.first <= 3n || subnet.last - end.address <= 3n;
+  return isGateway ? undefined : { first: subnet.first, last: end.address };
 }
 
 /** A subnet or a range needs no second cell. A bare address does, or a network could be read as one host. */
-function alone(cell: string, cause: string, fix: string): Span | EntryFault {
+function withoutSecondCell(cell: string, cause: string, fix: string): Span | EntryFault {
   return isIP(cell) ? { cause, fix } : parseEntry(cell);
 }
 
-/** The first cell may be a whole subnet already. */
-function agreeing(cell: string, joined: Span | EntryFault): Span | EntryFault {
+/** The first cell may be a whole subnet already. The two cells together must then give that same subnet. */
+function unlessContradicted(cell: string, joined: Span | EntryFault): Span | EntryFault {
   if (!cell.includes("/") || !("first" in joined)) return joined;
   const own = parseEntry(cell);
   if (!("first" in own) || compareSpans(own, joined) === 0) return own;

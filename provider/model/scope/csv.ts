@@ -4,10 +4,19 @@ import type { Options } from "csv-parse/sync";
 import { groupBy } from "../../common/group";
 import type { Problem } from "../../common/problem";
 import { count, listSome, quote } from "../../common/text";
-import type { Span } from "./addresses";
-import { type Columns, type Companion, companionOf, joinMask, joinRange } from "./columns";
+import { formatSpan, type Span } from "./addresses";
+import {
+  type Columns,
+  type Companion,
+  companionOf,
+  joinMask,
+  joinRange,
+  rangeWithin,
+  withoutHostPrefixes,
+} from "./columns";
 import { addressOf, type EntryFault, parseEntry } from "./entry";
-import { ScopeReader } from "./reader";
+import { NO_ADDRESS, ScopeReader } from "./reader";
+import { hasWords } from "./words";
 
 /** One row of a table of networks. */
 export interface CsvRow {
@@ -30,6 +39,8 @@ export interface CsvOptions {
   columns: Columns;
   /** Further headings that the table must have. */
   required?: readonly string[];
+  /** A table with no rows, or text with no table, is not a problem. */
+  allowEmpty?: boolean;
   /** How the caller's user would write other columns, for advice. */
   describe(columns: Columns): string;
 }
@@ -46,6 +57,7 @@ interface TopRow {
 /** The columns, as the reader goes through them. */
 interface Choice {
   heading: string;
+  holdsHosts?: true;
   second?: { heading: string; join(cell: string, second: string): Span | EntryFault };
 }
 
@@ -56,6 +68,20 @@ const TOO_MANY_ROWS: EntryFault = {
   cause: `is over the limit of ${count(MAX_ROWS, "row")}, empty ones included`,
   fix: "Delete the empty rows, or split the table.",
 };
+/** Only the start of a text is searched for the header. */
+const MAX_TITLE_CHARACTERS = 4 * 1024 * 1024;
+const MAX_LINE_CHARACTERS = 2 * 1024 * 1024;
+const LONG_LINE: EntryFault = {
+  cause: "has a line of over 2 MiB",
+  fix: "Check that it is a CSV file, with one row on each line.",
+};
+const MAX_HEADINGS = 1000;
+const TOO_MANY_COLUMNS: EntryFault = {
+  cause: `is over the limit of ${count(MAX_HEADINGS, "column")}`,
+  fix: "Delete the columns that are not needed.",
+};
+/** As in a spreadsheet, which may save all its empty columns. Any further cells of a row stay joined as one. */
+const MAX_CELLS = 16_385;
 const STRAY_QUOTE: EntryFault = {
   cause: "has a quotation mark that does not enclose a cell",
   fix: "Put the cell in quotes, and write each quotation mark within it twice.",
@@ -88,18 +114,25 @@ export function readCsv<Item>(
   const reader = new ScopeReader(field, [text]);
   const choice = toChoice(options.columns);
   const others = [...(choice.second ? [choice.second.heading] : []), ...(options.required ?? [])];
-  const top = reader.hasStopped ? undefined : findHeader(reader, text, choice.heading, others);
+  if (!reader.hasStopped && hasLongLine(text)) reader.refuse("the table", LONG_LINE);
+  const canRead = reader.problems.length === 0 && hasWords(text);
+  const top = canRead ? findHeader(reader, text, choice.heading, others) : undefined;
   const items: Item[] = [];
   const hosts: HostRow[] = [];
-  const mayBeHalves = typeof options.columns === "string";
+  const isOneHeading = typeof options.columns === "string";
+  let rows = 0;
   if (top)
     readBody(reader, text, top, choice, (row) => {
       for (const item of itemsOf(row)) items.push(item);
-      const isHost = mayBeHalves && row.subnets.every(({ first, last }) => first === last);
+      rows++;
+      if (isOneHeading && reader.problems.length === 0) refuseRangeAsSubnet(reader, row, options);
+      const isHost = isOneHeading && row.subnets.every(({ first, last }) => first === last);
       const address = isHost ? addressOf(addressCell(row)) : undefined;
       if (address !== undefined) hosts.push({ address, row });
     });
-  if (reader.problems.length === 0) refuseHalves(reader, hosts, options);
+  if (reader.problems.length === 0) refuseNetworksAsHosts(reader, hosts, options);
+  if (reader.problems.length === 0 && rows === 0 && !options.allowEmpty)
+    reader.problems.push({ field, ...NO_ADDRESS });
   return { items: reader.problems.length === 0 ? items : [], problems: reader.problems };
 }
 
@@ -108,9 +141,16 @@ export function cellOf({ header, cells }: CsvRow, heading: string): string {
   return cells[indexOf(header.headings, heading)] ?? "";
 }
 
+function hasLongLine(text: string): boolean {
+  const lineEnd = /[\r\n]+/g;
+  for (let start = 0; text.length - start > MAX_LINE_CHARACTERS; start = lineEnd.lastIndex)
+    if ((lineEnd.exec(text)?.index ?? text.length) - start > MAX_LINE_CHARACTERS) return true;
+  return false;
+}
+
 function toChoice(columns: Columns): Choice {
   if (typeof columns === "string") return { heading: columns };
-  if ("hosts" in columns) return { heading: columns.hosts };
+  if ("hosts" in columns) return { heading: columns.hosts, holdsHosts: true };
   return "mask" in columns
     ? { heading: columns.address, second: { heading: columns.mask, join: joinMask } }
     : { heading: columns.first, second: { heading: columns.last, join: joinRange } };
@@ -123,7 +163,11 @@ function findHeader(
   heading: string,
   others: string[],
 ): TopRow | undefined {
-  const splits = DELIMITERS.map((delimiter) => topRows(text, delimiter));
+  const splits = DELIMITERS.map((delimiter) => topRows(text.slice(0, MAX_TITLE_CHARACTERS), delimiter));
+  if (splits.flat().some(({ cells }) => filled(cells).length > MAX_HEADINGS)) {
+    reader.refuse("the table", TOO_MANY_COLUMNS);
+    return undefined;
+  }
   const header = widest(
     splits.flatMap(
       (rows) => rows.find(({ cells }) => indexOf(cells, heading) >= 0 && !cells.some(isEntry)) ?? [],
@@ -241,7 +285,7 @@ function isDecoration(cells: string[]): boolean {
   return [first, ...others].every((cell) => /^:?-{3,}[-+]*:?$/.test(cell));
 }
 
-function readRow(reader: ScopeReader, row: CsvRow, { second }: Choice): Span[] {
+function readRow(reader: ScopeReader, row: CsvRow, { second, holdsHosts }: Choice): Span[] {
   const { number, header, cells } = row;
   const [cell, other] = [addressCell(row), cells[header.chosen[1] ?? -1] ?? ""];
   const place = `in row ${number}`;
@@ -249,7 +293,8 @@ function readRow(reader: ScopeReader, row: CsvRow, { second }: Choice): Span[] {
   let subnets: Span[] = [];
   if (filled(cells.slice(header.headings.length)).length > 0)
     reader.refuse(`${quote(cell)} ${place}`, SHIFTED);
-  else if (second === undefined) subnets = reader.read([cell], place);
+  else if (second === undefined)
+    subnets = reader.read([holdsHosts ? withoutHostPrefixes(cell) : cell], place);
   else if (cell !== "") {
     const entry = second.join(cell, other);
     if ("first" in entry) subnets = reader.accept(entry);
@@ -260,13 +305,40 @@ function readRow(reader: ScopeReader, row: CsvRow, { second }: Choice): Span[] {
   return subnets;
 }
 
-/** NetBox marks the depth of a prefix with bullets. */
 function addressCell({ header, cells }: CsvRow): string {
-  return (cells[header.chosen[0]] ?? "").replace(/^[•\s]+/, "");
+  return withoutMarks(cells[header.chosen[0]] ?? "");
+}
+
+/** NetBox marks the depth of a prefix with bullets, and a script writes a list in brackets: ['10.0.0.0/24']. */
+function withoutMarks(cell: string): string {
+  return cell.replace(/^[•\s]+/, "").replace(/^\[(.*)\]$|^\{(.*)\}$/s, "$1$2");
+}
+
+/** The start of a range, written as 10.0.0.0/24, would alone be read as the whole subnet. */
+function refuseRangeAsSubnet(reader: ScopeReader, row: CsvRow, { describe }: CsvOptions): void {
+  const {
+    header,
+    cells,
+    subnets: [subnet],
+  } = row;
+  if (subnet === undefined) return;
+  for (const [at, cell] of cells.entries()) {
+    const range = at === header.chosen[0] ? undefined : rangeWithin(subnet, cell);
+    if (range === undefined) continue;
+    const [first = "", last = ""] = [header.headings[header.chosen[0]], header.headings[at]];
+    reader.refuse(`the column ${quote(first)}`, {
+      cause: "would be read as whole subnets, but with another column it makes ranges",
+      fix: "Name both columns.",
+      exactFix:
+        `With ${quote(last)} it gives ${formatSpan(range)}. For the ranges, write ${describe({ first, last })}. ` +
+        `For the whole subnets, write ${describe({ first, last: first })}.`,
+    });
+    return;
+  }
 }
 
 /** Some exports spread a network over two columns, and one of them alone would be read as a single host. */
-function refuseHalves(reader: ScopeReader, hosts: HostRow[], { describe }: CsvOptions): void {
+function refuseNetworksAsHosts(reader: ScopeReader, hosts: HostRow[], { describe }: CsvOptions): void {
   for (const [header, own] of groupBy(hosts, ({ row }) => row.header)) {
     const heading = header.headings[header.chosen[0]] ?? "";
     const found = header.headings.flatMap((other, at) => {
@@ -314,6 +386,7 @@ function parseCsv(
       trim: true,
       record_delimiter: ["\r\n", "\n", "\r"],
       relax_column_count: true,
+      ignore_last_delimiters: MAX_CELLS,
       on_record(cells: string[]): null {
         onRow(cells, rows++);
         return null;
@@ -333,7 +406,8 @@ function widest(rows: TopRow[]): TopRow | undefined {
 
 /** An address, a subnet or a range, even with host bits set. */
 function isEntry(cell: string): boolean {
-  return isIP(cell.split("/", 1)[0] ?? "") !== 0 || "first" in parseEntry(cell);
+  const entry = withoutMarks(cell).replace(/^['"]/, "");
+  return isIP(entry.split(/[/'"]/, 1)[0] ?? "") !== 0 || "first" in parseEntry(entry);
 }
 
 /** The library leaves the spaces within quotes. */

@@ -21,6 +21,19 @@ const AFTER_SEMICOLON: EntryFault = {
   fix: "Use # for a comment, or remove the semicolon.",
 };
 
+/** An empty do-not-scan file must never be read as "nothing is excluded". */
+export const NO_ADDRESS: EntryFault = {
+  cause: "has no address: it is empty, or holds only comments or a header",
+  fix: "Check the file or the value that it comes from.",
+};
+
+/** Adds to the fix for text with no address how the caller's user can say that none is meant. */
+export function withAdviceIfEmpty(problems: Problem[], advice: string): Problem[] {
+  return problems.map((problem) =>
+    problem.cause === NO_ADDRESS.cause ? { ...problem, fix: `${problem.fix} ${advice}` } : problem,
+  );
+}
+
 interface Word {
   text: string;
   line: number | undefined;

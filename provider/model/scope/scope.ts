@@ -2,8 +2,8 @@ import type { Problem } from "../../common/problem";
 import { compare, listSome, quote } from "../../common/text";
 import { type AddressSet, compareSpans, type Span, toSet, toSubnets } from "./addresses";
 import { formatEntry, parseEntry } from "./entry";
-import { ScopeReader } from "./reader";
-import { headingsOf, linesOf } from "./words";
+import { NO_ADDRESS, ScopeReader } from "./reader";
+import { hasWords, headingsOf, linesOf } from "./words";
 
 export const READ_A_COLUMN = "Read one column of it with pentest.scope.fromCsv(text, column).";
 
@@ -16,12 +16,13 @@ export interface Scope {
 
 /**
  * Reads a scope as people write it into the entries to send: sorted subnets without repeats.
- * @param carried entries that came from the service, which pass even if they cannot be parsed
+ * Text with no address is a problem, unless `allowEmpty` is set. An empty list is not.
+ * @param options `carried` are entries that came from the service, which pass even if they cannot be parsed
  */
 export function parseScope(
   field: string,
   input: string | readonly string[],
-  carried: readonly string[] = [],
+  { carried = [], allowEmpty = false }: { carried?: readonly string[]; allowEmpty?: boolean } = {},
 ): { entries: string[]; problems: Problem[] } {
   const texts = typeof input === "string" ? [input] : input;
   const tolerated = new Set(scopeOf(carried).opaque);
@@ -31,8 +32,17 @@ export function parseScope(
   const table =
     reader.problems.length > 0 && !reader.isRefusedWhole ? tableProblem(field, written) : undefined;
   if (table) return { entries: [], problems: [table] };
+  if (!allowEmpty && reader.problems.length === 0) reader.problems.push(...emptyTextProblems(field, texts));
   const opaque = texts.filter((text) => tolerated.has(text));
   return { entries: reader.hasStopped ? [] : formatEntries(subnets, opaque), problems: reader.problems };
+}
+
+/** A list may hold the lines of one file, of which some are blank. If it holds whole files, each needs an address. */
+function emptyTextProblems(field: string, texts: readonly string[]): Problem[] {
+  if (texts.length > 0 && !texts.some(hasWords)) return [{ field, ...NO_ADDRESS }];
+  const isListOfFiles = texts.some((text) => text.includes("\n"));
+  const emptyAt = isListOfFiles ? texts.findIndex((text) => !hasWords(text)) : -1;
+  return emptyAt < 0 ? [] : [{ field, value: `item ${emptyAt + 1}`, ...NO_ADDRESS }];
 }
 
 /** One message for a table, in place of one for each of its cells. */

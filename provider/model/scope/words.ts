@@ -26,6 +26,12 @@ export function linesOf(text: string): Iterable<Line> {
   return /^[\da-f.:/]+$/i.test(text) ? [{ words: [text], afterSemicolon: false }] : splitLines(text);
 }
 
+/** Whether a text has anything but comments and separators. */
+export function hasWords(text: string): boolean {
+  for (const { words } of linesOf(text)) for (const _ of words) return true;
+  return false;
+}
+
 function* splitLines(text: string): Generator<Line> {
   const hasLines = /[\n\r]/.test(text);
   let number = 0;

@@ -1,6 +1,7 @@
-import { PentestError } from "../../../provider/common/error";
-import { listSome, quote } from "../../../provider/common/text";
-import { isObject, type JsonObject, tryJson } from "../../../provider/common/values";
+import { PentestError } from "../provider/common/error";
+import type { Problem } from "../provider/common/problem";
+import { listSome, quote } from "../provider/common/text";
+import { isObject, type JsonObject, tryJson } from "../provider/common/values";
 import {
   type Guardrails,
   guardrailsInProject,
@@ -8,18 +9,23 @@ import {
   type KnownGuardrails,
   parseGuardrails,
   parsePulumiYaml,
-} from "../../../provider/review";
+} from "../provider/review";
 
 const MAX_CHARACTERS = 4 * 1024 * 1024;
 const SECTIONS = ["runtime", "config", "environment", "secretsprovider", "encryptedkey", "encryptionsalt"];
 
 export const FROM_ENVIRONMENT = "the stack takes config from an environment";
 
+export interface ConfigGuardrails extends KnownGuardrails {
+  /** What is wrong with the rules that are malformed and not encrypted. Absent if there are none. */
+  problems?: Problem[];
+}
+
 /**
  * Reads a `Pulumi.<stack>.yaml`, a `Pulumi.yaml` or both. As in the provider, a rule in the project's file binds unless
- * the stack's mentions it. No value is ever quoted, as it may be a secret.
+ * the stack's mentions it. `unseen` quotes no value, as any may be a secret.
  */
-export function readConfigFiles(texts: string[], flag = "--base-config"): KnownGuardrails {
+export function readConfigFiles(texts: string[], flag = "--base-config"): ConfigGuardrails {
   const files = texts.map(readFile);
   const stacks = files.filter(({ isProject }) => isProject === false);
   const projects = files.filter(({ isProject }) => isProject === true);
@@ -30,11 +36,12 @@ export function readConfigFiles(texts: string[], flag = "--base-config"): KnownG
     projects[0]?.known.guardrails ?? {},
   );
   const unseen = files.flatMap(({ known }) => known.unseen ?? []).join(", and ");
-  return { guardrails, ...(unseen && { unseen }) };
+  const problems = files.flatMap(({ known }) => known.problems ?? []);
+  return { guardrails, ...(unseen && { unseen }), ...(problems.length > 0 && { problems }) };
 }
 
 /** @returns `isProject` is absent if the file is neither a project's nor a stack's */
-function readFile(text: string): { known: KnownGuardrails; isProject?: boolean } {
+function readFile(text: string): { known: ConfigGuardrails; isProject?: boolean } {
   const file = parseFile(text);
   if (typeof file === "string") return { known: { unseen: `the file ${file}` } };
   if ("runtime" in file) return { known: readRules(guardrailsInProject(file)), isProject: true };
@@ -42,12 +49,12 @@ function readFile(text: string): { known: KnownGuardrails; isProject?: boolean }
   if (Object.keys(file).length === 0) return { known: {} };
   const config = isObject(file.config) ? file.config : {};
   // The second is how old versions of Pulumi spelt it.
-  const { guardrails, unseen } = readRules(
+  const { guardrails, unseen, problems } = readRules(
     config["pentest:guardrails"] ?? config["pentest:config:guardrails"],
   );
   const reason = unseen ?? (importsAny(file.environment) ? FROM_ENVIRONMENT : undefined);
   return {
-    known: { ...(guardrails && { guardrails }), ...(reason && { unseen: reason }) },
+    known: { ...(guardrails && { guardrails }), ...(reason && { unseen: reason }), problems },
     isProject: false,
   };
 }
@@ -67,7 +74,7 @@ function parseFile(text: string): JsonObject | string {
     : "is neither a stack's config, such as Pulumi.prod.yaml, nor a Pulumi.yaml";
 }
 
-function readRules(value: unknown): KnownGuardrails {
+function readRules(value: unknown): ConfigGuardrails {
   if (value === undefined) return {};
   // `pulumi config set` without --path stores the JSON as a string.
   const rules = typeof value === "string" ? tryJson(value) : value;
@@ -76,17 +83,21 @@ function readRules(value: unknown): KnownGuardrails {
   const guardrails: Guardrails = {};
   const encrypted: string[] = [];
   const malformed: string[] = [];
+  const problems: Problem[] = [];
   for (const [name, rule] of Object.entries(rules)) {
     const json = toJson({ [name]: rule });
     const parsed = parseGuardrails(json);
     Object.assign(guardrails, parsed.guardrails);
-    if (parsed.problems.length > 0) (json.includes('{"secure":"') ? encrypted : malformed).push(quote(name));
+    if (parsed.problems.length === 0) continue;
+    const isEncrypted = json.includes('{"secure":"');
+    (isEncrypted ? encrypted : malformed).push(quote(name));
+    if (!isEncrypted) problems.push(...parsed.problems);
   }
   const reasons = [
     ...(encrypted.length > 0 ? [`there is an encrypted value in ${listSome(encrypted)}`] : []),
     ...(malformed.length > 0 ? [`there is a mistake in ${listSome(malformed)}`] : []),
   ];
-  return { guardrails, unseen: reasons.join(", and ") || undefined };
+  return { guardrails, unseen: reasons.join(", and ") || undefined, problems };
 }
 
 /** An alias can make a value hold itself, which no rule may. */

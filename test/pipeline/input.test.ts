@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
 import { readJsonInput, readTextInput } from "../../cli/input";
+import { readPreview } from "../../cli/review/pulumi/preview";
+import { readStackExport } from "../../cli/review/pulumi/stackExport";
+import { readSource } from "../support/tools";
 
 const LIMIT = { subject: "--file:", mebibytes: 1, fix: "Shorten it." };
 const piped = (bytes: Buffer | string) =>
@@ -63,4 +66,32 @@ describe("a JSON input", () => {
       });
     });
   }
+});
+
+describe("what Pulumi wrote", () => {
+  it("is refused before it is parsed if it has millions of objects", () =>
+    assert.rejects(
+      readJsonInput(piped(`{"steps":[${"{},".repeat(3_000_000)}{}]}`), "-", "pulumi preview --json"),
+      /over the limit of 3,000,000 objects and lists/,
+    ));
+
+  it("is refused at its first bad step", () =>
+    assert.throws(() => readPreview({ steps: Array(1000).fill({}) }), /steps\.0\.op is wrong/));
+
+  it("is refused as a stack export of a version that is not known", () => {
+    const exported = (version: number) => readStackExport({ version, deployment: { manifest: {} } });
+    for (const version of [3, 4]) assert.deepEqual(exported(version).resources, []);
+    for (const version of [2, 5])
+      assert.throws(() => exported(version), new RegExp(`has version ${version}.*reads versions 3 and 4`));
+    assert.throws(() => readStackExport({ version: 5, deployment: [] }), /has version 5/);
+  });
+});
+
+describe("package.json", () => {
+  it("admits only the Node versions that can load the text decoder", () => {
+    const [ours, theirs] = [".", "node_modules/@exodus/bytes"].map(
+      (folder) => JSON.parse(readSource(`${folder}/package.json`)).engines.node,
+    );
+    assert.ok(require("semver").subset(ours, theirs), `${ours} is not within ${theirs}`);
+  });
 });

@@ -42,7 +42,7 @@ describe("scope.fromCsv", () => {
       "network,site\n10.1.0.0/24,a",
       /"prefix" is not the heading of a column\. Use one of: "network", "site"/,
     ],
-    ["", /The text is empty/],
+    ["", /has no address: it is empty/],
     ["prefix,Prefix\n10.1.0.0/24,10.2.0.0/24", /more than one column/],
     ["prefix\n10.1.0.0/24,10.2.0.0/24", /in row 2 may be in the wrong column/],
     ['prefix,site\n10.1.0.0/24,"North\n10.2.0.0/24,"Depot"\n', /row 2 has a quotation mark/],
@@ -233,5 +233,62 @@ describe("scope.rowsFromCsv", () => {
       () => scope.rowsFromCsv(Buffer.from(text, "latin1").toString(), "prefix"),
       /row 2 .* not UTF-8/,
     );
+  });
+});
+
+describe("a table whose addresses carry their network's prefix length", () => {
+  const RANGE = { first: "start", last: "end" };
+  const table = (rows: string) => `start,end\n${rows}\n`;
+
+  for (const [rows, size] of [
+    ["10.0.0.0/24,10.0.0.99/24", 100n],
+    ["10.0.0.10/24,10.0.0.19/24", 10n],
+    ["10.0.0.10,10.0.0.19/24", 10n],
+    ["10.0.0.250/24,10.0.1.9/24", 16n],
+    ["10.0.0.5/24,10.0.0.5/24", 1n],
+    ["10.0.0.4/32,10.0.0.8/32", 5n],
+    ["10.0.0.0/24,10.0.0.0/24", 256n],
+    ["2001:db8::/64,2001:db8::f/64", 16n],
+  ] as const)
+    it(`reads the range ${rows}`, () => assert.equal(scope.size(scope.fromCsv(table(rows), RANGE)), size));
+
+  it("refuses a range that ends in a whole subnet", () =>
+    assert.throws(() => scope.fromCsv(table("10.0.0.0/24,10.0.3.0/24"), RANGE), /ends in a whole subnet/));
+
+  it("refuses to read the first column of ranges as subnets", () =>
+    assert.throws(
+      () => scope.fromCsv(table("10.0.0.0/24,10.0.0.99/24"), "start"),
+      /gives 10\.0\.0\.0-10\.0\.0\.99.*\{ first: "start", last: "end" \}.*\{ first: "start", last: "start" \}/,
+    ));
+
+  it("reads subnets beside their gateways and their parents", () => {
+    const rows = "10.0.0.0/24,10.0.0.1/24\n10.0.1.0/24,10.0.1.254/24\n10.0.2.0/24,10.0.0.0/16";
+    assert.equal(scope.size(scope.fromCsv(table(rows), "start")), 768n);
+  });
+
+  it("reads hosts under { hosts }, and only there", () => {
+    const text = 'ip\n10.0.0.5/24\n"10.0.1.5/255.255.255.0, 2001:db8::5/64"\n10.0.2.0/31\n10.0.3.0/24\n';
+    const read = scope.fromCsv(text, { hosts: "ip" });
+    assert.deepEqual(read, ["10.0.0.5", "10.0.1.5", "10.0.2.0", "10.0.3.0/24", "2001:db8::5"]);
+    assert.throws(() => scope.fromCsv(text, "ip"), /has host bits set/);
+    assert.throws(() => scope.fromCsv("ip\n10.0.0.5/33", { hosts: "ip" }), /prefix length/);
+  });
+});
+
+describe("a table that a script wrote", () => {
+  it("is read with lists in its cells", () => {
+    const text = `prefix\n['10.0.0.0/24']\n"['10.1.0.0/24', '10.2.0.0/24']"\n"[""10.3.0.0/24"",""10.4.0.1""]"\n{10.5.0.0/24}`;
+    assert.equal(
+      scope.fromCsv(text, "prefix").join(),
+      "10.0.0.0/24,10.1.0.0/24,10.2.0.0/24,10.3.0.0/24,10.4.0.1,10.5.0.0/24",
+    );
+    assert.throws(() => scope.fromCsv("prefix\n[]", "prefix"), /row 2 has no address/);
+    assert.throws(() => scope.fromCsv("['10.0.0.0/24'],a\nprefix,site", "prefix"), /above the header/);
+  });
+
+  it("is refused if a line is too long, or it has too many columns", () => {
+    assert.throws(() => scope.fromCsv(`prefix${",a".repeat(2 ** 21)}`, "prefix"), /line of over 2 MiB/);
+    assert.throws(() => scope.fromCsv(`prefix${",a".repeat(1000)}`, "prefix"), /limit of 1,000 columns/);
+    assert.deepEqual(scope.fromCsv(`prefix${",".repeat(16_383)}\n10.0.0.1`, "prefix"), ["10.0.0.1"]);
   });
 });
