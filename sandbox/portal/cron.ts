@@ -25,8 +25,9 @@ export interface CronQuirks {
    * A line reads back as it was sent, and fires at other times.
    * - `lists`: only the first item of a list counts.
    * - `weekdays`: each day of the week is taken for the next.
+   * - `months`: the month field is ignored.
    */
-  misreadsCron?: "lists" | "weekdays";
+  misreadsCron?: "lists" | "weekdays" | "months";
 }
 
 /** The values of each of the five fields. */
@@ -50,36 +51,41 @@ export function accept(line: string, { refusesCronLists }: CronQuirks): string {
   return line.trim().replace(/^\S+/, "0");
 }
 
-const parsed = new Map<string, number[][]>();
-
-function understand(line: string, { misreadsCron }: CronQuirks): number[][] {
-  const read = misreadsCron === "lists" ? line.replace(/,\S+/g, "") : line;
-  const values = parsed.get(read) ?? valuesOf(read);
-  parsed.set(read, values);
-  if (misreadsCron !== "weekdays") return values;
-  return values.map((field, at) => (at === 4 ? field.map((day) => (day + 1) % 7) : field));
+/** When the service takes a line to fire. */
+interface Reading {
+  hours: number[];
+  isDueOn(day: Date): boolean;
 }
 
-function isDueOn([, , dates = [], months = [], days = []]: number[][], day: Date): boolean {
-  return (
-    dates.includes(day.getUTCDate()) &&
-    months.includes(day.getUTCMonth() + 1) &&
-    days.includes(day.getUTCDay())
-  );
+const parsed = new Map<string, number[][]>();
+
+function read(line: string, { misreadsCron }: CronQuirks): Reading {
+  const text = misreadsCron === "lists" ? line.replace(/,\S+/g, "") : line;
+  const values = parsed.get(text) ?? valuesOf(text);
+  parsed.set(text, values);
+  const [, hours = [], dates = [], months = [], weekdays = []] = values;
+  const [, , dateField, , weekdayField] = text.split(/\s+/);
+  const isDueOn = (day: Date): boolean => {
+    const isMonth = misreadsCron === "months" || months.includes(day.getUTCMonth() + 1);
+    const isDate = dates.includes(day.getUTCDate());
+    const isWeekday = weekdays.includes((day.getUTCDay() + (misreadsCron === "weekdays" ? 6 : 0)) % 7);
+    // As in ordinary cron, a line that restricts both the date and the weekday fires on either.
+    return isMonth && (dateField === "*" || weekdayField === "*" ? isDate && isWeekday : isDate || isWeekday);
+  };
+  return { hours: [...new Set(hours)].sort((a, b) => a - b), isDueOn };
 }
 
 export function firesAt(line: string, hour: Date, quirks: CronQuirks): boolean {
-  const values = understand(line, quirks);
-  return values[1]?.includes(hour.getUTCHours()) === true && isDueOn(values, hour);
+  const { hours, isDueOn } = read(line, quirks);
+  return hours.includes(hour.getUTCHours()) && isDueOn(hour);
 }
 
 /** The next few times at which a line fires, within four years. */
 export function nextFirings(line: string, now: number, count: number, quirks: CronQuirks): number[] {
-  const values = understand(line, quirks);
-  const hours = [...new Set(values[1])].sort((a, b) => a - b);
+  const { hours, isDueOn } = read(line, quirks);
   const firings: number[] = [];
   for (let day = Math.floor(now / DAY) * DAY; firings.length < count && day < now + 1461 * DAY; day += DAY) {
-    if (isDueOn(values, new Date(day)))
+    if (isDueOn(new Date(day)))
       firings.push(...hours.map((hour) => day + hour * HOUR).filter((at) => at > now));
   }
   return firings.slice(0, count);

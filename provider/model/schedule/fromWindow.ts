@@ -3,6 +3,7 @@
 import type { Problem } from "../../common/problem";
 import { quote } from "../../common/text";
 import {
+  addDays,
   comingYear,
   DAY,
   dayName,
@@ -17,11 +18,13 @@ import {
   type Interval,
   seasonsIn,
   type Window,
+  weekdayOf,
 } from "../calendar";
 import type { Parsed } from "../form/parse";
-import { type Cron, spellField } from "./cron";
+import { type Cron, formatField } from "./cron";
+import { hourlyPause, longestLateStart, type OpenHours } from "./pause";
 
-/** Days of the week, as `formatDays` writes them, or one day of the month. */
+/** Days of the week, as `formatDays` writes them, one day of the month, or one date, such as "2027-01-12". */
 export type StartOn = string | number;
 
 export interface Translation {
@@ -30,6 +33,8 @@ export interface Translation {
   startsPaused?: true;
   /** If it launches only once: when. */
   onceAt?: number;
+  /** The most closed hours for which a pentest that its Runner starts late can attack, if that is more than one. */
+  lateStartHours?: number;
   /** If a part of the window is not used: the window, and the hours that are, both in words. */
   givenUp?: { window: string; used: string };
 }
@@ -62,30 +67,49 @@ export function cronFor(
   const days = daysOf(window);
   const isWholeDays = local.end - local.start === DAY;
   const isMonthly = typeof startOn === "number";
-  const starts = isMonthly ? [] : daysOf({ days: startOn });
+  const isOnce = isDate(startOn);
+  const starts = isMonthly || isOnce ? [] : daysOf({ days: startOn });
   const problems = [
     ...(isMonthly ? dateProblems(startOn, open) : closedDayProblems(starts, days)),
+    ...(isOnce ? closedDateProblems(startOn, days) : []),
     ...(options.allowsLists ? [] : listProblems(starts, days, open, isWholeDays)),
   ];
   if (problems.length > 0) return { problems };
 
-  const run = isMonthly ? `0 ${hourOf(open)} ${startOn + daysAhead(open)} * *` : weekly(starts, open);
+  const once = isOnce ? { onceAt: Date.parse(startOn) + open } : undefined;
+  const recurring = isMonthly ? `0 ${hourOf(open)} ${startOn + daysAhead(open)} * *` : weekly(starts, open);
+  const run = once ? yearly(once.onceAt) : recurring;
   // It never closes, but a change to the schedule can still leave a pentest paused.
   if (isWholeDays && days.length === 7)
-    return { value: { cron: { run, resume: weekly(days, open) } }, problems };
+    return { value: { cron: { run, resume: weekly(days, open) }, ...once }, problems };
   // Whole days that follow each other are one stretch: a pause and a resume in one hour fire in an unknown order.
   const [first = [], last = []] = [-1, 1].map((step) =>
     days.filter((day) => !isWholeDays || !days.includes((day + step + 7) % 7)),
   );
   const hasClosedHours = close - open < DAY && first.length === days.length;
-  const pause = hasClosedHours ? `0 ${pauseHours(open, close, options)} * * *` : weekly(last, close);
-  const value: Translation = { cron: { run, pause, resume: weekly(first, open) } };
+  const openHours = openHoursOf(first, last, { start: open, end: close });
+  const atClose = hasClosedHours ? `0 ${hourOf(close)} * * *` : weekly(last, close);
+  const pause = options.pauseHourly ? hourlyPause(openHours, options.allowsLists) : atClose;
+  const value: Translation = { cron: { run, pause, resume: weekly(first, open) }, ...once };
+  const lateStartHours = longestLateStart(openHours, pause);
+  if (lateStartHours > 1) value.lateStartHours = lateStartHours;
   if (isMonthly && days.length < 7) value.startsPaused = true;
   if (least !== most || close - open !== local.end - local.start) {
     const stretch = isWholeDays ? stretchFrom(first[0] ?? 0, last) : undefined;
     value.givenUp = describeUse(window, { start: open, end: close }, offsets, stretch);
   }
   return { value, problems };
+}
+
+/** Whether a schedule with this `startOn` launches only once. */
+export function isDate(startOn: unknown): startOn is `${number}-${string}` {
+  return typeof startOn === "string" && /^\d{4}-/.test(startOn);
+}
+
+/** Cron has no year, so this is the nearest that a line comes to firing once. */
+function yearly(time: number): string {
+  const date = new Date(time);
+  return `0 ${date.getUTCHours()} ${date.getUTCDate()} ${date.getUTCMonth() + 1} *`;
 }
 
 function daysAhead(time: number): number {
@@ -103,19 +127,23 @@ function cronDay(day: number, time: number): number {
 
 function weekly(days: readonly number[], time: number): string {
   const numbers = days.map((day) => cronDay(day, time));
-  return `0 ${hourOf(time)} * * ${spellField(numbers, 7)}`;
+  return `0 ${hourOf(time)} * * ${formatField(numbers, 7)}`;
 }
 
 /**
- * The hours from a close to the next opening. The close comes first, so that a service which reads only the start
- * of a list still pauses there. Without lists, they end at midnight.
+ * The hours from each opening to its close.
+ * @param first the local days on which a stretch opens
+ * @param last those on which one has its last opening. Only whole days make a stretch of several.
  */
-function pauseHours(open: number, close: number, { allowsLists, pauseHourly }: CronOptions): string {
-  const count = pauseHourly ? (open + DAY - close) / HOUR : 1;
-  const hours = Array.from({ length: count }, (_, later) => hourOf(close) + later);
-  const today = hours.filter((hour) => hour < 24);
-  const tomorrow = allowsLists ? hours.slice(today.length).map((hour) => hour - 24) : [];
-  return [today, tomorrow].flatMap((part) => (part.length > 0 ? spellField(part, 24) : [])).join(",");
+function openHoursOf(first: readonly number[], last: readonly number[], used: Interval): OpenHours {
+  const open = new Array<boolean>(7 * 24).fill(false);
+  for (const day of first) {
+    const moreDays = Math.min(...last.map((end) => (end - day + 7) % 7));
+    const start = cronDay(day, used.start) * 24 + hourOf(used.start);
+    const hours = moreDays * 24 + (used.end - used.start) / HOUR;
+    for (let hour = start; hour < start + hours; hour++) open[hour % open.length] = true;
+  }
+  return open;
 }
 
 function stretchFrom(first: number, ends: readonly number[]): { first: number; last: number } {
@@ -169,6 +197,20 @@ function closedDayProblems(starts: readonly number[], days: readonly number[]): 
   if (closed.length === 0) return [];
   const cause = "is not among the days on which the window opens";
   return [{ field: "startOn", value: quote(formatDays(closed)), cause, fix: "Start on one of window.days." }];
+}
+
+function closedDateProblems(date: string, days: readonly number[]): Problem[] {
+  if (days.includes(weekdayOf(date))) return [];
+  const next = EVERY_DAY.map((ahead) => addDays(date, ahead)).find((day) => days.includes(weekdayOf(day)));
+  return [
+    {
+      field: "startOn",
+      value: quote(date),
+      cause: `is a ${dayName(weekdayOf(date))}, and the window does not open on that day`,
+      fix: "Start on one of window.days.",
+      exactFix: `The next date on which it opens is "${next}".`,
+    },
+  ];
 }
 
 function dateProblems(date: number, open: number): Problem[] {

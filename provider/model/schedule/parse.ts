@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Problem } from "../../common/problem";
 import { quote } from "../../common/text";
 import { defined, hasUnknown, isObject } from "../../common/values";
-import { DAY, days, parseDays, parseWindow, type Window } from "../calendar";
+import { DAY, date, days, parseDays, parseWindow, type Window } from "../calendar";
 import { type Parsed, parseValue } from "../form/parse";
 import { toggle } from "../form/valueTypes";
 import { parseRecord } from "../record";
@@ -21,8 +21,9 @@ const dayOfMonth = z
   .pipe(z.int().min(1).max(28));
 
 const START_ON = {
-  input: z.union([days.input, dayOfMonth]),
-  expected: 'days of the week, such as "Mon" or "Mon-Wed", or one day of the month from 1 to 28',
+  input: z.union([days.input, dayOfMonth, date.input]),
+  expected:
+    'days of the week, such as "Mon" or "Mon-Wed", one day of the month from 1 to 28, or a date such as "2027-01-12"',
 };
 
 const LINE = {
@@ -106,7 +107,7 @@ function faultOf(
   allowsLists: boolean,
 ): Pick<Problem, "cause" | "fix"> | undefined {
   const fields = text.split(" ");
-  const [minute = "", , date, , weekday = ""] = fields;
+  const [minute = "", , dateOfMonth, , weekday = ""] = fields;
   if (fields.length !== 5)
     return {
       cause: "does not have five fields",
@@ -125,7 +126,7 @@ function faultOf(
     const cause = "has a list, and this service cannot confirm how it reads one";
     return { cause, fix: "Write only numbers, ranges and *." };
   }
-  if (date !== "*" && weekday !== "*") {
+  if (dateOfMonth !== "*" && weekday !== "*") {
     const cause = "has a day of the month and a day of the week, which could mean either or both";
     return { cause, fix: "Write * for one of them." };
   }

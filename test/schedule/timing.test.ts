@@ -35,6 +35,7 @@ describe("a schedule's window", () => {
       startOn: "Mon",
       window: NIGHTS,
       cron: { ...CRON, pause: "0 3-20 * * *" },
+      lateStartHours: 7,
       givenUp: {
         window: "22:00-05:00 Europe/Berlin",
         used: "from 22:00 to 04:00 while the clocks are at UTC+01:00, and from 23:00 to 05:00 while the clocks are at UTC+02:00",
@@ -58,6 +59,26 @@ describe("a schedule's window", () => {
     assert.equal(timing({ ...office, pauseHourly: false }).cron.pause, "0 17 * * *");
   });
 
+  it("pauses in every hour of the other days after whole days, or says how long a late start can attack", () => {
+    const weekend = (timeZone, more = {}) => {
+      const whole = local("Sat", { days: "Sat-Sun", from: "00:00", to: "24:00", timeZone });
+      const { cron, lateStartHours } = timing({ ...whole, ...more });
+      return [cron.pause, lateStartHours];
+    };
+    assert.deepEqual(weekend("UTC"), ["0 * * * 1-5", undefined]);
+    assert.deepEqual(weekend("America/New_York"), ["0 4-23 * * 1-5", 6]);
+    assert.deepEqual(weekend("Europe/Berlin"), ["0 22-23 * * 0-4", 24]);
+    assert.deepEqual(weekend("UTC", { pauseHourly: false }), ["0 0 * * 1", 120]);
+    assert.equal(timing(local("Mon", { days: undefined })).lateStartHours, undefined);
+  });
+
+  it("launches once, as the window opens on a local date", () => {
+    const { cron, onceAt, startOn } = timing(local("2027-1-12", { timeZone: "America/New_York" }));
+    assert.deepEqual([startOn, cron.run, cron.resume], ["2027-01-12", "0 3 13 1 *", "0 3 * * 2-5"]);
+    assert.equal(onceAt, Date.parse("2027-01-12T22:00-05:00"));
+    assert.equal(timing(local("2027-01-01", { days: "Fri", from: "00:00" })).cron.run, "0 23 31 12 *");
+  });
+
   it("launches paused on a day of the month, if it keeps to some weekdays", () => {
     const { cron, startsPaused } = timing(local(15));
     assert.deepEqual([cron.run, cron.resume, startsPaused], ["0 21 15 * *", CRON.resume, true]);
@@ -67,7 +88,11 @@ describe("a schedule's window", () => {
   it("has weekend nights and gaps where the service confirms a list", () => {
     assert.equal(timing(local("Sat", { days: "Sat-Sun" })).cron.resume, "0 21 * * 0,6");
     const apart = local("Mon", { days: "Mon,Wed-Thu", from: "00:00", to: "24:00", timeZone: "UTC" });
-    assert.deepEqual(timing(apart).cron, { run: "0 0 * * 1", pause: "0 0 * * 2,5", resume: "0 0 * * 1,3" });
+    assert.deepEqual(timing(apart).cron, {
+      run: "0 0 * * 1",
+      pause: "0 * * * 2,5-6,0",
+      resume: "0 0 * * 1,3",
+    });
     assert.deepEqual(timing({ cron: { run: "0 3 * * 1,3" } }).cron, { run: "0 3 * * 1,3" });
   });
 
@@ -94,7 +119,7 @@ describe("a schedule's window", () => {
   it("keeps whole days as one stretch", () => {
     const whole = { from: "00:00", to: "24:00" };
     const weekend = timing(local("Sat", { ...whole, days: "Sat-Sun" }));
-    assert.deepEqual(weekend.cron, { run: "0 23 * * 5", pause: "0 22 * * 0", resume: "0 23 * * 5" });
+    assert.deepEqual(weekend.cron, { run: "0 23 * * 5", pause: "0 22-23 * * 0-4", resume: "0 23 * * 5" });
     assert.match(weekend.givenUp.used, /from Sat 00:00 to Sun 23:00 .* from Sat 01:00 to Mon 00:00/);
     assert.deepEqual(timing(local("Sat", { ...whole, days: undefined })).cron, {
       run: "0 23 * * 5",
@@ -108,6 +133,9 @@ describe("a schedule's window", () => {
     [{ startOn: "Mon" }, /^window: is missing/],
     [{ ...local("Mon"), cron: CRON }, /^cron: cannot be set with/],
     [local(29), /^startOn: 29 is not valid here\. .* from 1 to 28/],
+    [local("2027-01-15"), /"2027-01-15" is a Fri, .* The next date on which it opens is "2027-01-18"/],
+    [local("2027-02-30"), /^startOn: "2027-02-30" is not valid here\. .* a date such as "2027-01-12"/],
+    [local("12.01.2027"), /^startOn: "12.01.2027" is not valid here/],
     [local("Fri"), /"Fri" is not among the days on which the window opens/],
     [local("Mon,Wed-Thu"), /^startOn: .* The nearest is "Wed-Thu"/],
     [local("Fri", { days: "Fri-Sun" }), /^window\.days: "Fri-Sun" .* The nearest is "Fri-Sat"/],
