@@ -14,7 +14,7 @@ import { Run } from "./resources/run";
 // Pulumi starts this process for one run, and shows the user what it writes to stderr.
 const run = new Run();
 const services = new Services(
-  processRuntime((message) => process.stderr.write(`${WARNING_PREFIX}${run.redact(message)}\n`)),
+  processRuntime((message) => process.stderr.write(`${WARNING_PREFIX}${run.secretUrls.redact(message)}\n`)),
 );
 const providers = new Map<ResourceType, DynamicProvider>();
 

@@ -6,11 +6,15 @@ import { type Config, type Context, MODULE, typeToken } from "../provider/host/c
 import { INPUT_FIELDS } from "../provider/model/form/fieldTable";
 import type { ResourceType } from "../provider/resources/registry";
 import { resolveConnection } from "./connection";
-import { isPlain, pick, secretIfSet, secretKeysOf } from "./inputs";
-import { afterAllTransformations, isConfigSecret, projectFolder } from "./internals";
+import { emptyOutputsIn, pick, secretIfSet, secretKeysOf } from "./inputs";
+import { afterAllTransformations, formerUrnsOf, isConfigSecret, projectFolder } from "./internals";
 import { pauseStackTraces } from "./stackTraces";
 import { stubOf } from "./stub";
-import { findHandover, hasTemplateNamed } from "./templates";
+import { findHandover } from "./templates";
+
+const CLEAR_KEY =
+  `${MODULE}:apiKey: is not a secret, so Pulumi would copy it into state in clear. ` +
+  `Make a new key, and set it with \`pulumi config set --secret ${MODULE}:apiKey\`.`;
 
 type ContextInputs = { [Key in keyof Context]: unknown };
 
@@ -78,7 +82,8 @@ function complete(
     urn: urnOf(type, name, opts.parent),
     preview: pulumi.runtime.isDryRun(),
     keys: Object.keys(written),
-    awaitedKeys: Object.keys(form).filter((key) => !isPlain(form[key])),
+    emptyOutputs: emptyOutputsIn({ ...inputs, connection: written.connection }),
+    formerUrns: formerUrnsOf(typeToken(type), name, opts),
     form,
     secretInputs: Promise.all([secretKeysOf(form), hasSecretUrl]).then(([keys, isSecret]) =>
       isSecret ? [...keys, "baseUrl"] : keys,
@@ -88,7 +93,6 @@ function complete(
     ignoreChanges: opts.ignoreChanges,
     retainOnDelete: opts.retainOnDelete,
     config,
-    hasTemplateNamesake: config.guardrails === undefined ? undefined : hasTemplateNamed(name),
     template: handover?.then((found) => found?.context),
   };
   if (handover) inputs.templateUrn = handover.then((found) => found?.urn);
@@ -102,6 +106,8 @@ function readConfig(): Config {
   const all = pulumi.runtime.allConfig();
   const keys = Object.keys(all);
   const prefix = `${MODULE}:`;
+  // Refused here and not in `check`, as Pulumi has copied the config into state by then.
+  if (`${prefix}apiKey` in all && !isConfigSecret(`${prefix}apiKey`)) throw new pulumi.RunError(CLEAR_KEY);
   return {
     keys,
     secretKeys: keys

@@ -27,6 +27,19 @@ export async function secretKeysOf(inputs: pulumi.Inputs): Promise<string[]> {
   return keys.filter((_, at) => secret[at]);
 }
 
+/** The paths, such as `featureFlags.zerologon`, at which an output or a promise gives no value. */
+export function emptyOutputsIn(inputs: object, prefix = ""): string[] | Promise<string[]> {
+  if (isPlain(inputs)) return [];
+  const found = Object.entries(inputs).map(async ([key, input]: [string, unknown]) => {
+    if (isPlain(input) || pulumi.Resource.isInstance(input)) return [];
+    if (typeof input === "object" && input !== null && isData(input))
+      return emptyOutputsIn(input, `${prefix}${key}.`);
+    const { value, isKnown } = await inspect(pulumi.output(input));
+    return isKnown && (value === undefined || value === null) ? [prefix + key] : [];
+  });
+  return Promise.all(found).then((paths) => paths.flat());
+}
+
 /** A secret `undefined` would arrive as `null`, which means something else. */
 export function secretIfSet(input: pulumi.Input<unknown>): pulumi.Output<unknown> {
   return pulumi

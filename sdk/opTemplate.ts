@@ -99,6 +99,6 @@ export class OpTemplate extends Base {
       const context = { uuid: this.id, declared, ...held, ignoreChanges, isSealed, hasSecretScope };
       return { urn: this.urn, connection: written.connection, context };
     };
-    recordTemplate(this, name, written.uuid);
+    recordTemplate(this, written.uuid);
   }
 }

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { PUBLIC_INPUTS, SCHEDULE_INPUTS } from "../provider/resources/schedule/inputNames";
 import type { ConnectionArgs } from "./connection";
-import { declare } from "./declare";
+import { declare, organization } from "./declare";
 import { pick, secretKeysOf } from "./inputs";
 import type { OpTemplate } from "./opTemplate";
 import { nullsToUndefined } from "./outputs";
@@ -109,6 +109,7 @@ export class Schedule extends pulumi.CustomResource {
           outputNames: ["scheduleName", "cron", "enabled", ...OPTIONAL_OUTPUTS],
           insteadOfImport: "Set scheduleName and adopt: true to take over a schedule.",
           finish(inputs, options, context) {
+            inputs.organization = organization();
             const secrets = [context.secretInputs, secretKeysOf(pick(inputs, PUBLIC_INPUTS))];
             context.secretInputs = Promise.all(secrets).then((lists) => lists.flat());
             return {

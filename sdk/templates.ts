@@ -1,6 +1,5 @@
 /** The program's templates, and which of them an input names. A template is the same however it is named. */
 
-import { setImmediate as nextTurn } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { foldId } from "../provider/common/uuid";
 import type { TemplateHandover } from "../provider/host/contract";
@@ -18,32 +17,18 @@ interface Template extends pulumi.CustomResource {
   handover(): Handover;
 }
 
-interface Declared {
-  names: Set<string>;
-  /** Those that were given a literal `uuid`, by that. */
-  adopted: Map<string, Template>;
-}
+/** The templates that were given a literal `uuid`, by that. Kept by Pulumi's monitor, since one process of the Automation API runs many programs. */
+const programs = new WeakMap<object, Map<string, Template>>();
 
-/** By Pulumi's monitor, since one process of the Automation API runs many programs. */
-const programs = new WeakMap<object, Declared>();
-
-function declared(): Declared {
+function adoptedTemplates(): Map<string, Template> {
   const key = pulumi.runtime.getMonitor() ?? programs;
-  const found = programs.get(key) ?? { names: new Set(), adopted: new Map() };
+  const found = programs.get(key) ?? new Map<string, Template>();
   programs.set(key, found);
   return found;
 }
 
-export function recordTemplate(template: Template, name: string, uuid: unknown): void {
-  declared().names.add(name);
-  if (typeof uuid === "string") declared().adopted.set(foldId(uuid), template);
-}
-
-/** It waits a turn, as the template may be declared a few lines further on. */
-export async function hasTemplateNamed(name: string): Promise<boolean> {
-  const { names } = declared();
-  await nextTurn();
-  return names.has(name);
+export function recordTemplate(template: Template, uuid: unknown): void {
+  if (typeof uuid === "string") adoptedTemplates().set(foldId(uuid), template);
 }
 
 /**
@@ -51,7 +36,7 @@ export async function hasTemplateNamed(name: string): Promise<boolean> {
  * uuid. No other template's id is waited for, since that template may itself wait for this resource.
  */
 export async function findHandover(input: unknown): Promise<Handover | undefined> {
-  const { adopted } = declared();
+  const adopted = adoptedTemplates();
   const earlier = adopted.size;
   const { value, isKnown, resources } = await inspect(pulumi.output(input));
   if (isTemplate(value)) return handoverOf(value);

@@ -9,6 +9,7 @@ const BOOKKEEPING = new Set([
   "declaredAs",
   "secrets",
   "organization",
+  "formerUrns",
   "templateUrn",
   "templateSealed",
   "templatePasswords",

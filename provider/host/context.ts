@@ -1,8 +1,9 @@
 /** What the program's context shows of inputs that the engine has handled since. */
 
+import type { Problem } from "../common/problem";
 import { canonicalJson, type JsonObject } from "../common/values";
 import { INPUT_FIELDS, SCOPE_FIELDS } from "../model/form/fieldTable";
-import { flagPath } from "../model/form/partial";
+import { fieldOf, flagPath } from "../model/form/partial";
 import type { Form } from "../model/form/types";
 import type { Context } from "./contract";
 import { SECRET_URL, secretNamesOf, TRANSFORMED } from "./secrets";
@@ -34,15 +35,21 @@ export function secretNamesIn(context: Context, olds: JsonObject, news: JsonObje
   return [...context.secretInputs, ...carried, ...(isTransformed ? [TRANSFORMED] : [])];
 }
 
-/** A scope that the program wrote and that comes to nothing is most likely a mistake. */
-export function emptyScopeWarnings({ form, awaitedKeys, secretInputs }: Context, parsed: Form): string[] {
-  const warnings = SCOPE_FIELDS.filter((name) => awaitedKeys.includes(name))
-    // A secret `undefined` arrives as `null`.
-    .filter((name) => form[name] === undefined || (form[name] === null && secretInputs.includes(name)))
-    .map((name) => `${name} is an output that gave no value, so it counts as not written. Check its source.`);
-  const blacklist = form.opParamBlacklist;
-  const isText = typeof blacklist === "string" || (Array.isArray(blacklist) && blacklist.length > 0);
-  if (isText && parsed.opParamBlacklist?.length === 0)
-    warnings.push("opParamBlacklist holds no address, so it protects nothing. Check its file, or write [].");
-  return warnings;
+/** The inputs that, when left out, let a pentest attack more, for longer, or somewhere else. */
+const RESTRICTIONS = [
+  ...SCOPE_FIELDS,
+  ...["uuid", "opType", "intelligentScope", "assetGroupUuid", "inventoryOpScopeUuids"],
+  ...["maximumRunTime", "startPaused", "featureFlags", "runnerUuid", "runnerName"],
+  ...["scheduleName", "enabled", "startOn", "window", "cron", "connection"],
+];
+
+/** An output without a value, such as a misspelt stack output, must not count as an input that was left out. */
+export function emptyOutputProblems({ emptyOutputs }: Context): Problem[] {
+  return emptyOutputs
+    .filter((path) => RESTRICTIONS.includes(fieldOf(path)))
+    .map((field) => ({
+      field,
+      cause: "is an output or a promise that gave no value",
+      fix: "Check its source, such as the name of a stack's output. To leave it out, delete the line.",
+    }));
 }

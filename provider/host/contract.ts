@@ -1,5 +1,5 @@
 /** What the SDK and the provider agree on. */
-import { quote } from "../common/text";
+import type { Notice } from "../common/notice";
 import type { JsonObject } from "../common/values";
 
 /** The config namespace, and part of each type token. The tokens are in users' URNs, so they are permanent. */
@@ -21,8 +21,10 @@ export interface Context {
   preview: boolean;
   /** The keys that the user wrote. Unknown ones are passed without their values, which could be secret. */
   keys: string[];
-  /** The keys that were given an output or a promise. */
-  awaitedKeys: string[];
+  /** The paths of the inputs that were given an output or a promise, and got no value from it. */
+  emptyOutputs: string[];
+  /** The URNs that its `aliases`, and those of its parents, give it. */
+  formerUrns?: string[];
   /** The form as the SDK sent it. A `transform` runs later, in the engine, and may change it. */
   form: JsonObject;
   /** The inputs that hold a secret, which the provider receives as plain values. */
@@ -33,8 +35,6 @@ export interface Context {
   ignoreChanges?: string[];
   retainOnDelete?: boolean;
   config: Config;
-  /** The program also declares a template of this resource's name. */
-  hasTemplateNamesake?: boolean;
   /** Set if the input `template` names an `OpTemplate` of this program. */
   template?: TemplateHandover;
   /** The triggers as Pulumi itself passes them, with `{}` for a Set, a Map or a URL. */
@@ -71,24 +71,20 @@ export interface TemplateHandover {
   isSealed: boolean;
 }
 
+/** A stack. An export does not always name its organization. */
+export interface StackIdentity {
+  project: string;
+  stack: string;
+  organization?: string;
+}
+
 /** The parts of `urn:pulumi:<stack>::<project>::<type>::<name>`. */
 export function parseUrn(urn: string): { stack: string; project: string; type: string; name: string } {
   const [stack = "", project = "", types = "", ...name] = urn.replace(/^urn:pulumi:/, "").split("::");
   return { stack, project, type: types.split("$").at(-1) ?? "", name: name.join("::") };
 }
 
-/** A warning that names its resource. */
-export function about(urn: string, message: string): string {
-  return `${quote(parseUrn(urn).name)}: ${message}`;
-}
-
-/** How two warnings about an unchanged template start. `review` knows them by that, and grades them. */
-export const STANDING_BREACH = "It breaks the guardrails, so it cannot be changed or launched as it is.";
-export const UNACCEPTED =
-  "No launch takes the danger that the service holds and the code has not accepted, in";
-
-/** The opposite of `about`. A warning that is about no resource has no name. */
-export function splitWarning(warning: string): { name?: string; message: string } {
-  const [, name, message = warning] = /^"(.*?)":? (.*)$/s.exec(warning) ?? [];
-  return { name, message };
+/** A notice that names its resource. */
+export function about(urn: string, item: Notice): Notice {
+  return { ...item, resource: parseUrn(urn).name };
 }

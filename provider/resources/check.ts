@@ -2,9 +2,10 @@ import { type Connection, findCredentials } from "../api/connection";
 import { getCatalogue } from "../api/operations/catalogue";
 import type { Service, Services } from "../api/service";
 import { PentestError } from "../common/error";
+import type { Notice } from "../common/notice";
 import { describeProblem, type Problem, unknownKeys } from "../common/problem";
 import { canonicalJson, type JsonObject, UNKNOWN } from "../common/values";
-import { emptyScopeWarnings, ignoredIn, secretNamesIn } from "../host/context";
+import { emptyOutputProblems, ignoredIn, secretNamesIn } from "../host/context";
 import { about, type Context } from "../host/contract";
 import { reviseSecrets, SECRET_URL, unquotableFields } from "../host/secrets";
 import { pickForm } from "../model/form/fields";
@@ -50,12 +51,14 @@ export class Check {
   readonly #secretNames: string[];
   #unquotable: readonly string[];
   readonly #services: Services;
+  readonly #warn: (notice: Notice) => void;
   readonly #problems: Problem[] = [];
   readonly #errors: string[] = [];
 
-  constructor(services: Services, run: Run, request: CheckRequest) {
+  constructor(services: Services, run: Run, warn: (notice: Notice) => void, request: CheckRequest) {
     const { type, inputNames, olds, news } = request;
     this.#services = services;
+    this.#warn = warn;
     this.run = run;
     this.request = request;
     this.context = news.context as Context;
@@ -74,10 +77,11 @@ export class Check {
     const given = news.connection ?? this.context.connection;
     const checked = checkConnection(given, olds.connection, this.context, services.runtime);
     this.connection = checked.connection;
-    if (this.#secretNames.includes(SECRET_URL)) run.keepSecret(this.connection?.baseUrl);
+    if (this.#secretNames.includes(SECRET_URL)) run.secretUrls.add(this.connection?.baseUrl);
     this.add([...problems, ...config.problems, ...checked.problems]);
     if (checked.error) this.fail(checked.error);
-    for (const warning of emptyScopeWarnings(this.context, declared.form)) this.warn(warning);
+    this.add(emptyOutputProblems(this.context));
+    for (const warning of [...config.warnings, ...checked.warnings]) warn(warning);
   }
 
   get isNew(): boolean {
@@ -119,8 +123,8 @@ export class Check {
     this.#errors.push(...messages);
   }
 
-  warn(message: string): void {
-    this.#services.runtime.warn(about(this.context.urn, message));
+  warn(item: Notice): void {
+    this.#warn(about(this.context.urn, item));
   }
 
   /** Checks an input that is not part of the form. A wrong one counts as unknown from then on. */
@@ -172,6 +176,7 @@ export class Check {
       ...formToInputs(this.declared),
       connection: this.connection ?? UNKNOWN,
       declaredAs: this.context.urn,
+      formerUrns: this.context.formerUrns,
       secrets: reviseSecrets(this.declared, this.#secretNames, this.request.olds),
       ...this.#recordedRules(last),
       ...own,
@@ -215,6 +220,6 @@ export class Check {
 
   failures(): string[] {
     const problems = this.#problems.map((problem) => this.describe(problem));
-    return [...new Set([...problems, ...this.#errors].map(this.run.redact))];
+    return [...new Set([...problems, ...this.#errors].map(this.run.secretUrls.redact))];
   }
 }

@@ -2,8 +2,10 @@
 
 import type { Service } from "../api/service";
 import { PentestError } from "../common/error";
+import type { Notice } from "../common/notice";
 import { describeProblem, type Problem } from "../common/problem";
 import type { JsonObject } from "../common/values";
+import type { StackIdentity } from "../host/contract";
 import type { Remark } from "../model/risk/remark";
 import type { Check } from "./check";
 import type {
@@ -16,6 +18,7 @@ import type {
   Unmanaged,
 } from "./explanation";
 import type { Recorded, RecordedInputs } from "./recorded";
+import type { RunnerUser } from "./runnerQueues";
 import type { Phase, Source } from "./source";
 
 /** A resource as state has it. */
@@ -37,7 +40,7 @@ export interface Replaced<State> extends Prior<State> {
 export interface CreateStep<Inputs, State> {
   action: "create";
   inputs: Inputs;
-  /** The provider knows of it only if Pulumi asked for a `diff`. A review always does. */
+  /** The provider knows of it only if Pulumi asked for a `diff` or a delete. A review always does. */
   replaces?: Replaced<State>;
   /**
    * Set if Pulumi replaces without a `diff`. After `replaceWith` or `deletedWith` the provider can tell that this
@@ -50,14 +53,15 @@ export interface CreateStep<Inputs, State> {
 export type Step<Inputs, State> =
   | CreateStep<Inputs, State>
   | { action: "update"; inputs: Inputs; prior: State }
-  | { action: "delete"; prior: Prior<State> };
+  /** `successor` is set if the delete is the first half of a replace. */
+  | { action: "delete"; prior: Prior<State>; successor?: Inputs };
 
 export interface Plan {
   action: string;
   /** Said whenever this is planned: by a preview, by `up` and by `review`. */
-  warnings?: string[];
+  warnings?: Notice[];
   /** Said once it has been carried out. */
-  notice?: string;
+  notice?: Notice;
   /** For the steps that follow: the id of the existing object that a create takes over. */
   adopts?: string;
   /** For the steps that follow: the template that this one writes. */
@@ -137,12 +141,18 @@ export interface Definition<
   ): Map<string, Remark[]>;
   /** Pure. What state alone tells a review about the other steps. */
   recall(state: State): KnownFromState;
+  /** Pure. The pentest that it may have on a Runner, for which the stack's launches would wait. */
+  runnerUser?(state: State): RunnerUser | undefined;
 
   /** Nothing, if the object is gone. With `inputs`, Pulumi shows how they differ from the code. */
   refresh(prior: State, service: Service): Promise<{ state: State; inputs?: JsonObject } | undefined>;
   /** What the portal has changed, and what else the account has. `null` for a record of a past event. */
   drift:
-    | ((service: Service, subjects: DriftSubject<State>[]) => Promise<{ drifts: Drift[] } & Unmanaged>)
+    | ((
+        service: Service,
+        subjects: DriftSubject<State>[],
+        stack: StackIdentity | undefined,
+      ) => Promise<{ drifts: Drift[] } & Unmanaged>)
     | null;
 }
 

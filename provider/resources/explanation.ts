@@ -52,6 +52,8 @@ export interface ExplainContext {
   /** All that the service and the stack's state say of flags. */
   catalogue: Catalogue | undefined;
   now: number;
+  /** The form in the inputs of the last apply. Absent if the resource is new, or a refresh has replaced those. */
+  lastDeclared?: Form;
 }
 
 export interface Explanation {
@@ -60,6 +62,8 @@ export interface Explanation {
   unseen?: Unknown[];
   /** The addresses that nothing reviewed earlier has let this resource reach. */
   newlyReached?: AddressSet;
+  /** The addresses that it attacks, and that it did not before. */
+  newlyAttacked?: AddressSet;
   /** The form that is written or launched, for judging by other guardrails. */
   subject?: PartialForm;
 }
@@ -73,7 +77,9 @@ export interface DriftSubject<State> {
 }
 
 export interface Drift extends Pick<Explanation, "remarks" | "unseen"> {
+  /** Empty for an object that no resource holds, which has a `name` instead. */
   urn: string;
+  name?: string;
 }
 
 export interface Unmanaged {

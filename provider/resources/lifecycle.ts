@@ -1,7 +1,9 @@
 /** Makes a Pulumi dynamic provider of a resource's definition. */
+
 import type { Connection } from "../api/connection";
 import { type Services, whileRateLimited } from "../api/service";
 import { describeError } from "../common/error";
+import { formatNotice, type Notice } from "../common/notice";
 import type { JsonObject } from "../common/values";
 import { hideBookkeeping, showBookkeeping } from "../host/bookkeeping";
 import { about, type Context } from "../host/contract";
@@ -46,10 +48,16 @@ export function lifecycleOf<
   services: Services,
   run: Run,
 ): DynamicProvider {
-  const { now, warn } = services.runtime;
+  const { now } = services.runtime;
+  const warn = (item: Notice): void => {
+    const shown = run.notices.toPrint(item);
+    if (shown) services.runtime.warn(formatNotice(shown));
+  };
   const resources = new Map<string, CheckedResource<State>>();
-  /** The ids for which this process has carried out a delete. */
-  const deleted = new Set<string>();
+  /** By its own URN and by each former one: a resource that is about to be created, or created again. */
+  const toCreate = new Map<string, Inputs>();
+  /** By the URN of its successor: what this process has deleted as the first half of a replace. */
+  const deletedFor = new Map<string, State>();
 
   function readInputs(properties: JsonObject): Inputs {
     const inputs = definition.readInputs(showBookkeeping(properties));
@@ -57,7 +65,7 @@ export function lifecycleOf<
   }
 
   function sourceFor({ connection, secrets }: Recorded, phase: Phase): Source {
-    if (secrets?.[SECRET_URL]) run.keepSecret(connection.baseUrl);
+    if (secrets?.[SECRET_URL]) run.secretUrls.add(connection.baseUrl);
     const open = (known: Connection): ReturnType<Source["service"]> =>
       isDryRun(phase) ? services.openIfPossible(known) : services.open(known);
     const isKnown = phase === "apply" || URL.canParse(connection.baseUrl ?? "");
@@ -75,7 +83,7 @@ export function lifecycleOf<
     const planned = await plan(step, source, subject.declaredAs);
     if (isRefusal(planned)) throw toError(planned);
     const state = await definition.apply(planned, source);
-    if (planned.adopts) run.adopt(subject.declaredAs, planned.adopts);
+    if (planned.adopts) run.claims.adopt(subject.declaredAs, planned.adopts);
     if (planned.notice) warn(about(subject.declaredAs, planned.notice));
     return state;
   }
@@ -85,13 +93,15 @@ export function lifecycleOf<
     if (resource?.halfMade) return finishCreate(inputs, resource.halfMade);
     const service = await requireService(sourceFor(inputs, "apply"));
     const { replacement } = resource ?? {};
-    const { state } = replacement ?? {};
+    const deleted = deletedFor.get(inputs.declaredAs);
+    const state = deleted ?? replacement?.state;
     const step: CreateStep<Inputs, State> = {
       action: "create",
       inputs,
-      replaces: state && !deleted.has(definition.idOf(state)) ? { state, outlives: true } : undefined,
-      forced: replacement && !state ? "evident" : undefined,
+      replaces: state && { state, outlives: deleted === undefined },
+      forced: replacement && !replacement.state ? "evident" : undefined,
     };
+    for (const urn of [inputs.declaredAs, ...inputs.formerUrns]) toCreate.delete(urn);
     try {
       // Each attempt observes afresh, so nothing is sent again until a look has found nothing.
       return await whileRateLimited(service, () => carryOut(step, inputs));
@@ -120,7 +130,7 @@ export function lifecycleOf<
     try {
       const state = await work;
       if (state === undefined) throw new Error(`${type} gave no state.`);
-      run.claim(state.declaredAs, definition.idOf(state));
+      run.claims.add(state.declaredAs, definition.idOf(state));
       return { id: definition.idOf(state), outs: outputsOf(state) };
     } catch (error) {
       if (!(error instanceof PartialFailure)) throw error;
@@ -148,6 +158,7 @@ export function lifecycleOf<
   ): Promise<void> {
     const { urn, retainOnDelete } = check.context;
     const inputs = readInputs(properties);
+    for (const name of [urn, ...inputs.formerUrns]) toCreate.set(name, inputs);
     if (!definition.plansInCheck(inputs, check.phase)) return;
     // Pulumi goes by the option in state, of which only the last inputs tell us.
     const outlives = Boolean(retainOnDelete || earlier?.last.retainOnDelete);
@@ -177,15 +188,16 @@ export function lifecycleOf<
       const { urn } = context;
       const earlier = resources.get(urn);
       const replaceReasons = earlier?.diffed?.replaces;
-      const check = new Check(services, run, { type, inputNames, olds, news, replaceReasons });
+      const check = new Check(services, run, warn, { type, inputNames, olds, news, replaceReasons });
       // If `diff` asked for none, Pulumi is finishing an earlier run's replace whose change has been taken back.
       const isReplace = earlier !== undefined && check.isNew && replaceReasons?.length !== 0;
       const replacement = isReplace ? { state: earlier.diffed?.state } : undefined;
       resources.set(urn, { phase: check.phase, last: olds, replacement });
-      if (check.isNew) run.release(urn);
+      if (check.isNew) run.claims.release(urn);
       const properties = check.inputs(await definition.check(check), earlier?.last);
-      if (check.isNew)
+      if (check.isNew) {
         await check.attempt(() => planInCheck(check, properties, isReplace ? earlier : undefined));
+      }
 
       // With `property` set, Pulumi would print the value, even a secret one.
       const failures = check.failures().map((reason) => ({ property: "", reason }));
@@ -200,7 +212,10 @@ export function lifecycleOf<
       const { changes, replaces = [] } = await definition.diff(state, inputs, source, resource?.last ?? {});
       if (resource) resource.diffed = { state, replaces };
       if (replaces.length > 0) return { changes, replaces, deleteBeforeReplace: definition.deletesFirst };
-      if (resource) run.claim(inputs.declaredAs, id);
+      if (resource) {
+        run.claims.add(inputs.declaredAs, id);
+        run.runners.keep(inputs.declaredAs, definition.runnerUser?.(state));
+      }
       return { changes };
     },
 
@@ -215,8 +230,9 @@ export function lifecycleOf<
 
     async delete(_id, olds) {
       const state = definition.readState(olds);
-      await carryOut({ action: "delete", prior: { state } }, state);
-      deleted.add(definition.idOf(state));
+      const successor = toCreate.get(state.declaredAs);
+      await carryOut({ action: "delete", prior: { state }, successor }, state);
+      if (successor) deletedFor.set(successor.declaredAs, state);
     },
 
     async read(id, olds) {
@@ -227,5 +243,5 @@ export function lifecycleOf<
         : {};
     },
   };
-  return forHost(provider, run.redact);
+  return forHost(provider, run.secretUrls.redact);
 }

@@ -27,6 +27,8 @@ export interface RecordedInputs extends Recorded {
   rules?: Rules;
   /** Some input is not known until apply. */
   hasUnknown: boolean;
+  /** The URNs that its aliases give it. */
+  formerUrns: string[];
 }
 
 const recorded = z.object({
@@ -47,9 +49,10 @@ const commonState = z.object({
   formatVersion: z.literal(FORMAT_VERSION),
   /** Whose object it is: to another account's key it would merely look gone. */
   companyName: z.string().optional(),
+  accountId: z.string().optional(),
 });
 
-export type CommonState = Recorded & Pick<z.infer<typeof commonState>, "companyName">;
+export type CommonState = Recorded & Omit<z.infer<typeof commonState>, "formatVersion">;
 
 export function readInputs<Own>(schema: z.ZodType<Own>, properties: JsonObject): Own & RecordedInputs {
   const parse = parser(properties, "inputs are not what this release writes", "Use one version throughout.");
@@ -59,6 +62,7 @@ export function readInputs<Own>(schema: z.ZodType<Own>, properties: JsonObject):
     ...parse(schema),
     rules: readRules(properties),
     hasUnknown: hasUnknown(properties),
+    formerUrns: Array.isArray(properties.formerUrns) ? properties.formerUrns.map(String) : [],
   };
 }
 
@@ -85,8 +89,8 @@ export function readState<Own>(schema: z.ZodType<Own>, properties: JsonObject): 
     "state is damaged",
     "Restore it from a backup with `pulumi stack import`.",
   );
-  const { companyName } = parse(commonState);
-  return { companyName, ...parse(recorded), ...parse(schema), declared: readDeclared(properties) };
+  const { companyName, accountId } = parse(commonState);
+  return { companyName, accountId, ...parse(recorded), ...parse(schema), declared: readDeclared(properties) };
 }
 
 /** The opposite of `readState`. */

@@ -2,6 +2,7 @@
 
 import { type Connection, NO_BASE_URL, parseConnection } from "../api/connection";
 import type { Runtime } from "../api/runtime";
+import { type Notice, notice } from "../common/notice";
 import { type Problem, unknownKeys } from "../common/problem";
 import { closest } from "../common/text";
 import { hasUnknown, isObject } from "../common/values";
@@ -20,18 +21,14 @@ import type { Run } from "./run";
 const CONFIG_KEYS = ["baseUrl", "apiKey", "guardrails", "skipFlagValidation"];
 const CONNECTION_KEYS = ["baseUrl", "apiKey", "apiKeyEnv"];
 
-const CLEAR_KEY =
-  `${MODULE}:apiKey is not a secret, so it is in clear in the stack's config, and newer Pulumi CLIs copy it into state. ` +
-  `Make a new key, and set it with \`pulumi config set --secret ${MODULE}:apiKey\`.`;
-
 /** The guardrails that bind this resource, and what is wrong with the config. */
 export function checkConfig(
   type: string,
   context: Context,
   runtime: Runtime,
   run: Run,
-): { rules: Rules; problems: Problem[] } {
-  const { config, urn, hasTemplateNamesake = false } = context;
+): { rules: Rules; problems: Problem[]; warnings: Notice[] } {
+  const { config, urn } = context;
   const { project, name } = parseUrn(urn);
   const ownKeys = config.keys.flatMap((key) =>
     key.startsWith(`${MODULE}:`) ? key.slice(MODULE.length + 1) : [],
@@ -53,16 +50,12 @@ export function checkConfig(
       fix: "Write true or false.",
     });
 
-  const { rules, warnings } = rulesFor(
-    parsed.guardrails,
-    { type, name, urn, hasTemplateNamesake },
-    runtime.now(),
-    isSecret,
-  );
-  const hasClearKey = ownKeys.includes("apiKey") && !config.secretKeys.includes("apiKey");
-  for (const warning of [...misplaced.warnings, ...warnings, ...(hasClearKey ? [CLEAR_KEY] : [])])
-    runtime.warn(warning);
-  return { rules, problems };
+  const { rules, warnings } = rulesFor(parsed.guardrails, { type, name, urn }, runtime.now(), isSecret);
+  return {
+    rules,
+    problems,
+    warnings: [...misplaced.warnings.map((text) => notice("config", text)), ...warnings],
+  };
 }
 
 /** Every resource of a run brings the same config, so it is read once. */
@@ -104,15 +97,22 @@ export function checkConnection(
   last: unknown,
   { connectionKeys, preview }: Context,
   runtime: Runtime,
-): { connection?: Connection; problems: Problem[]; error?: string } {
-  if (hasUnknown(given) || hasUnknown(connectionKeys)) return { problems: [] };
+): { connection?: Connection; problems: Problem[]; warnings: Notice[]; error?: string } {
+  if (hasUnknown(given) || hasUnknown(connectionKeys)) return { problems: [], warnings: [] };
   // The Automation API's `envVars` reach this process, and not an inline program.
   const fallback = { baseUrl: runtime.env.PENTEST_BASE_URL || undefined };
   const { connection, problems } = parseConnection({ ...fallback, ...(isObject(given) && given) });
   problems.push(...unknownKeys(connectionKeys, CONNECTION_KEYS, "connection."));
-  if (problems.length > 0) return { problems };
-  if (connection.baseUrl !== undefined) return { connection, problems };
-  if (preview) runtime.warn(`${NO_BASE_URL} This preview goes on without the service.`);
+  if (problems.length > 0) return { problems, warnings: [] };
+  if (connection.baseUrl !== undefined) return { connection, problems, warnings: [] };
+  const warnings = preview
+    ? [notice("no-service", `${NO_BASE_URL} This preview goes on without the service.`)]
+    : [];
   const baseUrl = isObject(last) && typeof last.baseUrl === "string" ? last.baseUrl : undefined;
-  return { connection: { ...connection, baseUrl }, problems, error: preview ? undefined : NO_BASE_URL };
+  return {
+    connection: { ...connection, baseUrl },
+    problems,
+    warnings,
+    error: preview ? undefined : NO_BASE_URL,
+  };
 }

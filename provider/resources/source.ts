@@ -1,5 +1,6 @@
 import type { Service } from "../api/service";
 import { PentestError } from "../common/error";
+import type { Notice } from "../common/notice";
 import type { Run } from "./run";
 
 /**
@@ -15,7 +16,7 @@ export interface Source {
   /** Opened on first use. Only a dry run goes on without one, if it has no key. */
   service(): Promise<Service | undefined>;
   now(): number;
-  warn(message: string): void;
+  warn(notice: Notice): void;
 }
 
 /** Nothing will be written in this run. Reads may then share a list, and the hour does not count. */

@@ -1,7 +1,8 @@
-import { sessionUser } from "../api/operations/account";
 import type { Service } from "../api/service";
 import { PentestError } from "../common/error";
+import type { JsonObject } from "../common/values";
 import { visible } from "../host/hidden";
+import { type AccountIdentity, accountKey, isSameAccount, readServiceFacts } from "../resources/account";
 
 /** The services that a command has keys for. A URL in its input only ever chooses among them. */
 export class Accounts {
@@ -24,14 +25,14 @@ export class Accounts {
     return found;
   }
 
-  /** @param owner the company that state names. To another one's key, the object would merely look gone. */
-  async find(baseUrl: string | undefined, owner: string | undefined): Promise<Service | undefined> {
+  /** @param owner the account that state names. To another one's key, the object would merely look gone. */
+  async find(baseUrl: string | undefined, owner: AccountIdentity | undefined): Promise<Service | undefined> {
     const candidates = this.at(baseUrl);
     if (owner === undefined && candidates.length <= 1) return candidates[0];
-    const companies = (await Promise.all(candidates.map(sessionUser))).map(({ companyName }) => companyName);
+    const accounts = await Promise.all(candidates.map(readServiceFacts));
     // Of several keys, any will do for a new resource if they are all for one account.
-    if (owner === undefined) return new Set(companies).size === 1 ? candidates[0] : undefined;
-    return candidates[companies.indexOf(owner)];
+    if (owner === undefined) return new Set(accounts.map(accountKey)).size === 1 ? candidates[0] : undefined;
+    return candidates[accounts.findIndex((account) => isSameAccount(account, owner))];
   }
 
   /** The answer, or nothing if the service failed to give it. One account's fault does not stop the others. */
@@ -44,4 +45,10 @@ export class Accounts {
       return undefined;
     }
   }
+}
+
+/** The account that a resource's outputs name, if they name one. */
+export function accountIn({ companyName, accountId }: JsonObject = {}): AccountIdentity | undefined {
+  if (typeof companyName !== "string") return undefined;
+  return { companyName, accountId: typeof accountId === "string" ? accountId : undefined };
 }

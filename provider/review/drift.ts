@@ -5,9 +5,10 @@ import { listed, ours, type Phrase, say } from "../common/phrase";
 import { count, listSome, quote } from "../common/text";
 import type { JsonObject } from "../common/values";
 import { isObject } from "../common/values";
+import { parseUrn, type StackIdentity } from "../host/contract";
 import { mask, reveal, visible } from "../host/hidden";
 import { RESOURCE_TYPES, type ResourceType, withDefinition } from "../resources/registry";
-import { Accounts } from "./accounts";
+import { Accounts, accountIn } from "./accounts";
 import { type Assessment, toEntry } from "./entry";
 
 /** One of our resources in a stack's export. */
@@ -24,21 +25,31 @@ interface Tally {
   skipped: string[];
   /** The accounts that the stack uses. What the others have is not this stack's to manage. */
   used: readonly Service[];
+  stack?: StackIdentity;
 }
 
 /** What the portal has changed since state last saw these resources, in each account that there is a key for. */
 export async function gradeDrift(
   resources: StoredResource[],
   services: readonly Service[],
+  stack: StackIdentity | undefined = resources[0] && parseUrn(resources[0].urn),
 ): Promise<Assessment> {
   const accounts = new Accounts(services);
-  const assessment = { entries: [], unseen: [], warnings: [], notes: [], failures: [], unmanaged: [] };
+  const assessment = {
+    entries: [],
+    unseen: [],
+    warnings: [],
+    standing: [],
+    notes: [],
+    failures: [],
+    unmanaged: [],
+  };
   // An empty stack uses no account yet, so it is shown what each has.
   const used = await Promise.all(
     resources.map(({ outputs }) => accounts.attempt(() => serviceOf(outputs, accounts))),
   );
   const inUse = resources.length === 0 ? services : services.filter((service) => used.includes(service));
-  const tally: Tally = { assessment, compared: 0, skipped: [], used: inUse };
+  const tally: Tally = { assessment, compared: 0, skipped: [], used: inUse, stack };
   for (const type of RESOURCE_TYPES)
     await gradeType(
       type,
@@ -77,12 +88,12 @@ function gradeType(
     const missed = new Set(subjects);
     for (const service of tally.used) {
       const here = subjects.filter((subject) => subject.service === service);
-      const result = await accounts.attempt(() => drift(service, here));
+      const result = await accounts.attempt(() => drift(service, here, tally.stack));
       if (result === undefined) continue;
       for (const subject of here) missed.delete(subject);
       tally.compared += here.length;
-      for (const { urn, remarks, unseen: hidden = [] } of result.drifts) {
-        if (remarks.length > 0) entries.push(toEntry({ urn, type, noun, action: "drift" }, remarks));
+      for (const { urn, name, remarks, unseen: hidden = [] } of result.drifts) {
+        if (remarks.length > 0) entries.push(toEntry({ urn, name, type, noun, action: "drift" }, remarks));
         unseen.push(...hidden.map((item) => ({ ...item, urn })));
       }
       const { baseUrl } = service;
@@ -104,13 +115,10 @@ function gradeType(
   });
 }
 
-function serviceOf(
-  { connection, companyName }: JsonObject,
-  accounts: Accounts,
-): Promise<Service | undefined> {
-  const revealed = reveal({ connection }).connection;
+function serviceOf(outputs: JsonObject, accounts: Accounts): Promise<Service | undefined> {
+  const revealed = reveal({ connection: outputs.connection }).connection;
   const baseUrl = String(isObject(revealed) ? revealed.baseUrl : revealed);
-  const owner = typeof companyName === "string" ? companyName : undefined;
+  const owner = accountIn(outputs);
   // The only key for a URL is used even if it is another company's, so that the error says so.
   return accounts.find(baseUrl, accounts.at(baseUrl).length > 1 ? owner : undefined);
 }

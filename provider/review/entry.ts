@@ -1,3 +1,4 @@
+import type { Notice } from "../common/notice";
 import type { Phrase } from "../common/phrase";
 import { parseUrn } from "../host/contract";
 import type { Unknown } from "../model/form/types";
@@ -16,13 +17,22 @@ export interface Entry {
   remarks: Remark[];
 }
 
+/** A notice or a remark that is not about this change. */
+export interface StandingNote {
+  kind: string;
+  resource?: string;
+  message: Phrase;
+}
+
 /** The result of a review, or of a look for drift. */
 export interface Assessment {
   entries: Entry[];
   /** What could not be seen, each with its resource's URN if it has one. */
   unseen: (Unknown & { urn?: string })[];
-  /** What the provider would say while it works. */
-  warnings: string[];
+  /** What the provider would say while it makes the change. */
+  warnings: Notice[];
+  /** What was true before the change, and still is. It counts towards neither the level nor the totals. */
+  standing: StandingNote[];
   notes: Phrase[];
   /** The reads that failed. What depends on them is among `unseen`. */
   failures: string[];
@@ -30,12 +40,15 @@ export interface Assessment {
   unmanaged?: { noun: string; baseUrl: string; uuid: string; name?: string }[];
 }
 
-export function toEntry(subject: Pick<Entry, "urn" | "type" | "noun" | "action">, remarks: Remark[]): Entry {
+export function toEntry(
+  subject: Pick<Entry, "urn" | "type" | "noun" | "action"> & { name?: string },
+  remarks: Remark[],
+): Entry {
   const { urn, type, noun, action } = subject;
   const level = worstOf(remarks) ?? "info";
   return {
     urn,
-    name: parseUrn(urn).name,
+    name: subject.name ?? parseUrn(urn).name,
     type,
     noun,
     action,

@@ -18,7 +18,7 @@ import {
 } from "../model/scope/addresses";
 import { scopeOf } from "../model/scope/scope";
 import type { KnownTemplate } from "../resources/explanation";
-import type { Outcome, ReadStep, ReviewContext } from "./step";
+import type { ReadStep, ReviewContext, StepReview } from "./step";
 
 interface Exclusion extends Span {
   /** Absent if the preview does not show the template. */
@@ -30,7 +30,7 @@ interface Exclusion extends Span {
 
 /** Adds its remarks to the outcomes. */
 export async function checkExclusions(
-  outcomes: Map<ReadStep, Outcome>,
+  outcomes: Map<ReadStep, StepReview>,
   context: ReviewContext,
 ): Promise<void> {
   const reaching = [...outcomes].filter(([, { newlyReached }]) => newlyReached?.length);

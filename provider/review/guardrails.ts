@@ -5,7 +5,7 @@
  */
 
 import { groupBy } from "../common/group";
-import { listed, type Phrase, renderPhrase, say, verbatim } from "../common/phrase";
+import { listed, type Phrase, renderPhrase, say, slot, verbatim } from "../common/phrase";
 import { describeProblem } from "../common/problem";
 import { canonicalJson, UNKNOWN, withoutKeys } from "../common/values";
 import { MODULE, parseUrn } from "../host/contract";
@@ -19,13 +19,15 @@ import {
   type Rules,
   rulesFor,
   rulesWithin,
+  withoutWindow,
 } from "../model/guardrails";
+import { detailsOf } from "../model/risk/reach";
 import { type Remark, remark } from "../model/risk/remark";
 import type { AddressSet } from "../model/scope/addresses";
-import { EVERY_ADDRESS, intersect, toSet } from "../model/scope/addresses";
+import { EVERY_ADDRESS, formatSpan, intersect, toSet } from "../model/scope/addresses";
 import { scopeOf } from "../model/scope/scope";
 import { type Assessment, toEntry } from "./entry";
-import type { Outcome, ReadStep, ReviewContext } from "./step";
+import type { ReadStep, ReviewContext, StepReview } from "./step";
 
 /** With neither member, there are none. */
 export interface KnownGuardrails {
@@ -54,7 +56,7 @@ const NAME = `${MODULE}:guardrails`;
 /** Gives what the change does to the guardrails, and adds to `outcomes` what concerns one resource. */
 export function reviewGuardrails(
   steps: ReadStep[],
-  outcomes: Map<ReadStep, Outcome>,
+  outcomes: Map<ReadStep, StepReview>,
   config: GuardrailSides | undefined,
   context: ReviewContext,
 ): Pick<Assessment, "entries" | "unseen"> {
@@ -78,6 +80,7 @@ export function reviewGuardrails(
       ),
     ...secretChanges(steps),
   ];
+  for (const resource of guarded) judgeWindows(resource, outcomes);
   if (config) judgeByBase(steps, guarded, outcomes, config, context);
 
   // A window that moves gives up hours too, and saying so would only make the reader wonder which is true.
@@ -107,6 +110,16 @@ function guardedAmong(steps: ReadStep[]): Guarded[] {
     const template = declaredByUrn.get(String(inputs.templateUrn)) ?? fullyKnown({});
     return { step, rules: checked.rules, reach: declaredReach(checked.declared, template) ?? EVERY_ADDRESS };
   });
+}
+
+/** Where a stack has windows, addresses outside all of them were most likely forgotten. */
+function judgeWindows({ step, rules }: Guarded, outcomes: Map<ReadStep, StepReview>): void {
+  const outcome = outcomes.get(step);
+  const free = withoutWindow(rules, outcome?.newlyAttacked ?? []);
+  if (outcome === undefined || free.length === 0) return;
+  const message = say`No window of the guardrails governs ${slot("Without a window", listed(free, formatSpan))}, so nothing checks the hours of this attack. Add it to a window's scope.`;
+  const missing = { ...remark("danger", "window-missing", message), details: detailsOf(free) };
+  outcomes.set(step, { ...outcome, remarks: [...outcome.remarks, missing] });
 }
 
 /** Each change once, with the resources that it concerns. */
@@ -203,17 +216,12 @@ function compareConfigs({ base, next }: GuardrailSides, guarded: Guarded[], now:
 function judgeByBase(
   steps: ReadStep[],
   guarded: Guarded[],
-  outcomes: Map<ReadStep, Outcome>,
+  outcomes: Map<ReadStep, StepReview>,
   { base, next }: GuardrailSides,
   { now, catalogue }: ReviewContext,
 ): void {
-  const templateNames = new Set(
-    steps.filter(({ type }) => type === "OpTemplate").map(({ urn }) => parseUrn(urn).name),
-  );
-  const rulesOf = ({ guardrails = {} }: KnownGuardrails, { type, urn }: ReadStep): Rules => {
-    const { name } = parseUrn(urn);
-    return rulesFor(guardrails, { type, name, urn, hasTemplateNamesake: templateNames.has(name) }, now).rules;
-  };
+  const rulesOf = ({ guardrails = {} }: KnownGuardrails, { type, urn }: ReadStep): Rules =>
+    rulesFor(guardrails, { type, name: parseUrn(urn).name, urn }, now).rules;
   const add = (step: ReadStep, remarks: Remark[]): void => {
     const outcome = outcomes.get(step);
     if (outcome) outcomes.set(step, { ...outcome, remarks: [...outcome.remarks, ...remarks] });

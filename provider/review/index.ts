@@ -3,7 +3,7 @@
  * decision is made here, by the code that `up` runs.
  * @module
  */
-export { MODULE, parseUrn, splitWarning, WARNING_PREFIX } from "../host/contract";
+export { MODULE, parseUrn, type StackIdentity, WARNING_PREFIX } from "../host/contract";
 export { guardrailsInProject, parsePulumiYaml } from "../host/projectFile";
 export type { Reason, Unknown } from "../model/form/types";
 export { type Guardrails, inheritGuardrails, parseGuardrails } from "../model/guardrails";
@@ -17,7 +17,7 @@ export {
 } from "../model/risk/remark";
 export { type ResourceType, resourceTypeOf } from "../resources/registry";
 export { gradeDrift, type StoredResource } from "./drift";
-export type { Assessment, Entry } from "./entry";
+export type { Assessment, Entry, StandingNote } from "./entry";
 export type { KnownGuardrails } from "./guardrails";
 export { reviewSteps } from "./preview";
 export type { PreviewStep } from "./step";

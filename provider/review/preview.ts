@@ -1,22 +1,24 @@
 import { getCatalogue } from "../api/operations/catalogue";
 import type { Service } from "../api/service";
+import { type Notice, type NoticeCode, parseNotice } from "../common/notice";
 import { listed, ours, type Phrase, say, verbatim } from "../common/phrase";
-import { about, parseUrn, STANDING_BREACH, splitWarning, UNACCEPTED } from "../host/contract";
+import { printable } from "../common/text";
+import { parseUrn } from "../host/contract";
 import { mergeCatalogues } from "../model/form/flags";
 import type { Remark } from "../model/risk/remark";
 import { remark } from "../model/risk/remark";
-import { WARNING_MARKS } from "../model/schedule";
 import { RESOURCE_TYPES } from "../resources/registry";
 import { Run } from "../resources/run";
 import { Accounts } from "./accounts";
+import type { StandingNote } from "./entry";
 import { type Assessment, type Entry, toEntry } from "./entry";
 import { checkExclusions } from "./exclusions";
 import { type GuardrailSides, reviewGuardrails } from "./guardrails";
 import { callByName } from "./names";
 import type { ReadSteps } from "./step";
-import { type Outcome, type PreviewStep, type ReadStep, type ReviewContext, readSteps } from "./step";
+import { type PreviewStep, type ReadStep, type ReviewContext, readSteps, type StepReview } from "./step";
 
-const NOT_REACHED: Outcome = {
+const NOT_REACHED: StepReview = {
   remarks: [remark("info", "not-reached", say`Is not reached, as it waits for a resource that is refused.`)],
   warnings: [],
   isRefused: true,
@@ -54,21 +56,15 @@ export async function reviewSteps(request: ReviewRequest): Promise<Assessment> {
   await checkExclusions(outcomes, context);
   const guardrails = reviewGuardrails(steps, outcomes, request.config, context);
 
-  const entries = [...outcomes]
-    .filter(([, { remarks }]) => remarks.length > 0)
-    .map(([step, { remarks }]) => toEntry({ ...step, action: actionOf(step, remarks) }, remarks));
-  const warnings = new Set([
-    ...request.warnings,
-    ...[...outcomes.values()].flatMap((outcome) => outcome.warnings),
-  ]);
-  const graded = gradeWarnings([...warnings], entries);
+  const { entries, warnings, standing } = sortOut(outcomes, request.warnings.map(parseNotice));
   return {
-    entries: await callByName([...guardrails.entries, ...entries, ...graded.entries], accounts),
+    entries: await callByName([...guardrails.entries, ...entries], accounts),
     unseen: [
       ...guardrails.unseen,
       ...[...outcomes].flatMap(([{ urn }, { unseen = [] }]) => unseen.map((item) => ({ ...item, urn }))),
     ],
-    warnings: graded.warnings,
+    warnings,
+    standing,
     notes: notesOn([...outcomes.values()], accounts),
     failures: [...accounts.failures],
   };
@@ -80,39 +76,68 @@ function actionOf({ action }: ReadStep, remarks: Remark[]): Entry["action"] {
   return action === "create" && remarks.some(isAdoption) ? "adopt" : action;
 }
 
-/** Words by which to know a warning that the review may have said already, as a remark of that kind. */
-const MARKS = { ...WARNING_MARKS, "guardrail-breach": STANDING_BREACH, unaccepted: UNACCEPTED };
-
-/** These are about an unchanged template. Where the review could not make the remark itself, the warning becomes one. */
+/** These notices are about an unchanged template. Where the review could not make the remark itself, they become one. */
 const GRADED = [
   { level: "danger", kind: "guardrail-breach" },
   { level: "caution", kind: "unaccepted" },
 ] as const;
 
-function gradeWarnings(all: string[], entries: Entry[]): Pick<Assessment, "entries" | "warnings"> {
-  const graded: Pick<Assessment, "entries" | "warnings"> = { entries: [], warnings: [] };
-  const said = new Set(entries.flatMap(({ urn, remarks }) => remarks.map(({ kind }) => about(urn, kind))));
-  for (const warning of all) {
-    const { name = "", message } = splitWarning(warning);
-    const [kind] = Object.entries(MARKS).find(([, words]) => message.includes(words)) ?? [];
-    if (kind && said.has(`"${name}": ${kind}`)) continue;
-    const grade = GRADED.find((other) => other.kind === kind);
-    const subject = { urn: "", type: "OpTemplate", noun: "template", action: "unchanged" } as const;
-    if (grade)
-      graded.entries.push({
-        ...toEntry(subject, [remark(grade.level, grade.kind, verbatim(message))]),
-        name,
-      });
-    else graded.warnings.push(warning);
+/** When a change brings one of these about, a remark says so. The notice alone tells of how things already were. */
+const CONDITIONS: readonly NoticeCode[] = ["exempt", "runner-unknown", "runner-shared", "pin-kept"];
+
+/**
+ * Tells what the change does from what was true before it, and says each thing once.
+ * @param printed the notices of the preview
+ */
+function sortOut(
+  outcomes: Map<ReadStep, StepReview>,
+  printed: Notice[],
+): Pick<Assessment, "entries" | "warnings" | "standing"> {
+  const [entries, warnings, standing]: [Entry[], Notice[], StandingNote[]] = [[], [], []];
+  const said = new Set<string>();
+  const [changed, created] = [new Set<string | undefined>(), new Set<string | undefined>()];
+  const keyOf = (resource: string | undefined, what: string): string => JSON.stringify([resource, what]);
+  const isStanding = ({ isStanding, level }: Remark): boolean => isStanding === true && level !== "danger";
+  for (const [step, { remarks }] of outcomes) {
+    const resource = printable(parseUrn(step.urn).name, 80);
+    if (step.action !== "same") changed.add(resource);
+    if (step.action === "create" || step.action === "replace") created.add(resource);
+    for (const { kind } of remarks) said.add(keyOf(resource, kind));
+    standing.push(...remarks.filter(isStanding).map(({ kind, message }) => ({ kind, resource, message })));
+    const findings = remarks.filter((item) => !isStanding(item));
+    if (findings.length > 0) entries.push(toEntry({ ...step, action: actionOf(step, findings) }, findings));
   }
-  return graded;
+
+  const planned = [...outcomes.values()].flatMap((outcome) => outcome.warnings);
+  for (const item of [...printed, ...planned].filter(({ code }) => code !== "repeated")) {
+    const { code, message } = item;
+    const resource = item.resource && printable(item.resource, 80);
+    if (said.has(keyOf(resource, code)) || said.has(keyOf(resource, message))) continue;
+    said.add(keyOf(resource, message));
+    const grade = GRADED.find(({ kind }) => kind === code);
+    if (grade) {
+      const subject = {
+        urn: "",
+        name: resource,
+        type: "OpTemplate",
+        noun: "template",
+        action: "unchanged",
+      } as const;
+      entries.push(toEntry(subject, [remark(grade.level, grade.kind, verbatim(message))]));
+    } else if ((CONDITIONS.includes(code) ? created : changed).has(resource)) warnings.push(item);
+    else standing.push({ kind: code, resource, message: verbatim(message) });
+  }
+  return { entries, warnings, standing };
 }
 
 /** What the provider would have learnt from the resources that stay, and what state says of the others. */
 function recall(steps: ReadStep[]): Run {
   const run = new Run();
-  for (const { action, urn, id, fromState } of steps) {
-    if (id !== undefined && (action === "same" || action === "update")) run.claim(urn, id);
+  for (const { action, urn, id, fromState, runnerUser } of steps) {
+    if (id !== undefined && (action === "same" || action === "update")) {
+      run.claims.add(urn, id);
+      run.runners.keep(urn, runnerUser);
+    }
     if (fromState.pentest) run.pentests.push(fromState.pentest);
     if (fromState.template === undefined || id === undefined) continue;
     const known = {
@@ -127,8 +152,8 @@ function recall(steps: ReadStep[]): Run {
 }
 
 /** In Pulumi's order: each resource after those that it uses, and the deletes last. */
-async function explainAll(types: ReadSteps[], context: ReviewContext): Promise<Map<ReadStep, Outcome>> {
-  const writes = new Map<ReadStep, Outcome | undefined>();
+async function explainAll(types: ReadSteps[], context: ReviewContext): Promise<Map<ReadStep, StepReview>> {
+  const writes = new Map<ReadStep, StepReview | undefined>();
   const refused = new Set<string>();
   const isBlocked = ({ action, dependencies }: ReadStep): boolean =>
     action !== "same" && dependencies.some((urn) => refused.has(urn));
@@ -151,7 +176,7 @@ async function explainAll(types: ReadSteps[], context: ReviewContext): Promise<M
     steps.map((step) => (isDeleted(step) ? step.explainDelete(context) : undefined)),
   );
   const together = new Map(types.flatMap((type) => [...type.explainTogether(context)]));
-  const outcomes = new Map<ReadStep, Outcome>();
+  const outcomes = new Map<ReadStep, StepReview>();
   for (const [at, step] of steps.entries()) {
     const [write, deletion] = [writes.get(step), deletes[at]];
     const own = (write && deletion ? join(step, write, deletion) : (write ?? deletion)) ?? {
@@ -164,11 +189,11 @@ async function explainAll(types: ReadSteps[], context: ReviewContext): Promise<M
 }
 
 /** Lets the later steps see what this one will have done. */
-function recordPrediction(step: ReadStep, { adopts, prediction, remarks }: Outcome, run: Run): void {
+function recordPrediction(step: ReadStep, { adopts, prediction, remarks }: StepReview, run: Run): void {
   const { urn, id, deletesLast, skipsDelete } = step;
   // What a replace takes back after its delete is not spared that delete.
   const isDeletedFirst = adopts === id && !deletesLast && !skipsDelete;
-  if (adopts && !isDeletedFirst) run.adopt(urn, adopts);
+  if (adopts && !isDeletedFirst) run.claims.adopt(urn, adopts);
   if (prediction === undefined) return;
   const { uuid } = prediction.after;
   const previous = run.templates.get(urn);
@@ -180,7 +205,7 @@ function recordPrediction(step: ReadStep, { adopts, prediction, remarks }: Outco
 }
 
 /** The two halves of a replace. If the delete comes first and is refused, the create is not reached. */
-function join({ deletesLast }: ReadStep, create: Outcome, deletion: Outcome): Outcome {
+function join({ deletesLast }: ReadStep, create: StepReview, deletion: StepReview): StepReview {
   if (deletion.isRefused && !deletesLast) return deletion;
   return {
     ...create,
@@ -191,7 +216,7 @@ function join({ deletesLast }: ReadStep, create: Outcome, deletion: Outcome): Ou
   };
 }
 
-function notesOn(outcomes: Outcome[], { services, elsewhere }: Accounts): Phrase[] {
+function notesOn(outcomes: StepReview[], { services, elsewhere }: Accounts): Phrase[] {
   const notes: Phrase[] = [];
   const consequence =
     "templates are taken as state last saw them, and a flag that state does not list has an unknown risk";

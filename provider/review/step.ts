@@ -1,9 +1,10 @@
 /** Plans the steps of a preview as `up` would, and explains each plan. */
+import type { Notice } from "../common/notice";
 import { listed, ours, type Phrase, say, verbatim } from "../common/phrase";
 import type { JsonObject } from "../common/values";
 import { showBookkeeping } from "../host/bookkeeping";
 import { about } from "../host/contract";
-import { mask } from "../host/hidden";
+import { mask, readDeclared } from "../host/hidden";
 import type { Rules } from "../model/guardrails";
 import { type Remark, remark } from "../model/risk/remark";
 import {
@@ -19,8 +20,10 @@ import type { ExplainContext, Explanation, KnownFromState } from "../resources/e
 import { type Recorded, type RecordedInputs, readRules } from "../resources/recorded";
 import { type ResourceType, withDefinition } from "../resources/registry";
 import type { Run } from "../resources/run";
+import type { RunnerUser } from "../resources/runnerQueues";
 import type { Source } from "../resources/source";
 import type { Accounts } from "./accounts";
+import { accountIn } from "./accounts";
 
 /** What a preview would do to one of our resources, as Pulumi's JSON has it. */
 export interface PreviewStep {
@@ -45,8 +48,8 @@ export interface PreviewStep {
   dependencies: string[];
 }
 
-export interface Outcome extends Explanation, Pick<Plan, "adopts" | "prediction"> {
-  warnings: string[];
+export interface StepReview extends Explanation, Pick<Plan, "adopts" | "prediction"> {
+  warnings: Notice[];
   isRefused?: boolean;
 }
 
@@ -61,14 +64,15 @@ export interface ReadStep extends PreviewStep {
   /** The id of the object in state. */
   id?: string;
   fromState: KnownFromState;
+  runnerUser?: RunnerUser;
   /** Absent on a delete, and if Pulumi did not let the provider check them. */
   checked?: RecordedInputs;
   /** The guardrails of the last apply. Absent if they are secret, or the resource is new. */
   lastRules?: Rules;
   /** The create or the update, or what there is to say of it while it is unchanged. */
-  explainWrite(context: ReviewContext): Promise<Outcome | undefined>;
+  explainWrite(context: ReviewContext): Promise<StepReview | undefined>;
   /** The delete, which a replace has too. */
-  explainDelete(context: ReviewContext): Promise<Outcome | undefined>;
+  explainDelete(context: ReviewContext): Promise<StepReview | undefined>;
 }
 
 /** The steps of one type of resource. */
@@ -78,7 +82,7 @@ export interface ReadSteps {
   explainTogether(context: ReviewContext): Map<string, Remark[]>;
 }
 
-const UNCHECKED: Outcome = {
+const UNCHECKED: StepReview = {
   remarks: [
     remark(
       "danger",
@@ -115,7 +119,12 @@ function readStep<Inputs extends RecordedInputs, State extends Recorded, Observe
   const inputs =
     properties && properties.context === undefined ? definition.readInputs(properties) : undefined;
   const state = given.outputs && definition.readState(masked(given.outputs));
-  const owner = typeof given.outputs?.companyName === "string" ? given.outputs.companyName : undefined;
+  const owner = accountIn(given.outputs);
+  const { lastInputs } = given;
+  const lastDeclared =
+    action === "update" && lastInputs && !lastInputs.__refreshed
+      ? readDeclared(masked(showBookkeeping(lastInputs))).form
+      : undefined;
   const reviewed: ReviewedStep<Inputs, State, Observed, Own> = { urn, action, inputs, state };
 
   /** If the service fails to answer, the step is judged as it would be without a key. */
@@ -134,13 +143,13 @@ function readStep<Inputs extends RecordedInputs, State extends Recorded, Observe
     return observed;
   }
 
-  async function explain(step: Step<Inputs, State>, context: ReviewContext): Promise<Outcome> {
+  async function explain(step: Step<Inputs, State>, context: ReviewContext): Promise<StepReview> {
     const plan = definition.plan(step, await observe(step, context));
     if (isRefusal(plan)) return explainRefusal(plan);
     reviewed[step.action === "delete" ? "deletePlan" : "plan"] = plan;
     const { adopts, prediction, warnings = [] } = plan;
     return {
-      ...definition.explain(plan, context),
+      ...definition.explain(plan, { ...context, lastDeclared }),
       adopts,
       prediction,
       warnings: warnings.map((warning) => about(urn, warning)),
@@ -156,7 +165,7 @@ function readStep<Inputs extends RecordedInputs, State extends Recorded, Observe
     );
   }
 
-  async function explainWrite(context: ReviewContext): Promise<Outcome | undefined> {
+  async function explainWrite(context: ReviewContext): Promise<StepReview | undefined> {
     if (action === "delete") return undefined;
     if (inputs === undefined) return action === "same" ? undefined : UNCHECKED;
     if (state === undefined) return explain({ action: "create", inputs }, context);
@@ -189,6 +198,7 @@ function readStep<Inputs extends RecordedInputs, State extends Recorded, Observe
     noun: definition.noun,
     id: state && definition.idOf(state),
     fromState: state ? definition.recall(state) : {},
+    runnerUser: state && definition.runnerUser?.(state),
     checked: inputs,
     lastRules: given.lastInputs && readRules(mask(pickRules(given.lastInputs), [])),
     explainWrite,
@@ -207,7 +217,7 @@ function pickRules({ __guardrails, guardrails }: JsonObject): JsonObject {
   return { __guardrails, guardrails };
 }
 
-function explainRefusal({ headline, reasons }: Refusal): Outcome {
+function explainRefusal({ headline, reasons }: Refusal): StepReview {
   const remarks = (reasons.length > 0 ? reasons : [headline]).map((reason) =>
     remark("danger", "refused", say`up will refuse this: ${verbatim(reason)}`),
   );
@@ -215,7 +225,7 @@ function explainRefusal({ headline, reasons }: Refusal): Outcome {
 }
 
 /** Says why the resource is replaced, in the remark that tells of the new attack. */
-function withCause(outcome: Outcome, isForced: boolean, reasons: string[]): Outcome {
+function withCause(outcome: StepReview, isForced: boolean, reasons: string[]): StepReview {
   const forcedBy = reasons.includes("provider")
     ? "a move to another provider"
     : reasons.includes("deletedWith")

@@ -208,7 +208,7 @@ describe("review and up agree", () => {
       assert.deepEqual((await review(sim, program)).text.split("\n"), [
         "danger: Reaches 256 more addresses: 10.0.1.0/24.",
         "caution: The portal has changed opParamBlacklist, which only an apply with a refresh restores.",
-        "caution: No launch takes the danger that the service holds and the code has not accepted, in opParamBlacklist. Undo it in the portal (`pulumi up --refresh` does, for a declared value), declare the value on the template or the Op, or hand it to the portal with ignoreChanges.",
+        "caution: Launches are blocked, as these fields were made riskier in the portal: opParamBlacklist. Undo it in the portal (`pulumi up --refresh` does, for a declared value), declare the value on the template or the Op, or hand it to the portal with ignoreChanges.",
       ]);
       assert.match((await review(sim, program, NO_KEY)).verdict, /Not seen: what the portal holds/);
     });

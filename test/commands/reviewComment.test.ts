@@ -143,13 +143,13 @@ describe("a review's comment", () => {
     assert.equal((await sim.command(["review", "--format", "json"], { input })).stdout, "");
   });
 
-  it("shows an exemption always, and counts it as a caution only if something changes", async () => {
-    sim.config = { guardrails: { maxRunTime: 5, exempt: ["t"] } };
+  it("shows an exemption always, apart from the findings", async () => {
+    sim.config = { guardrails: { maxRunTime: 5, exempt: ["OpTemplate::t"] } };
     await sim.up([template(SCOPE)]);
     const standing = await comment([template(SCOPE)], ["--fail-on", "caution"]);
-    assert.match(standing.stdout, /^### ✅ No changes[\s\S]*"t" is exempt from pentest:guardrails/);
+    assert.match(standing.stdout, /^### ✅ No changes[\s\S]*As before this change\*\*\n- `t`: `It is exempt from pentest:guardrails/);
     const changed = await comment([template({ ...SCOPE, opName: "x" })], ["--fail-on", "caution"]);
-    assert.deepEqual([standing.code, changed.code], [0, 2]);
+    assert.deepEqual([standing.code, changed.code], [0, 0]);
   });
 
   it("has no tick, and fails under --strict, if something was not seen", async () => {

@@ -34,7 +34,7 @@ describe("review --base-config", () => {
   });
 
   it("danger, said once: a rule removed or loosened, or a new exemption; info: a rule tightened", async () => {
-    for (const next of [{ maxRunTime: 60 }, { ...RULES, maxRunTime: 90 }, { ...RULES, exempt: ["t"] }]) {
+    for (const next of [{ maxRunTime: 60 }, { ...RULES, maxRunTime: 90 }, { ...RULES, exempt: ["OpTemplate::t"] }]) {
       const { code, totals, resources, text } = await judged(next);
       assert.deepEqual([code, totals.danger, resources[0].name], [2, 1, "pentest:guardrails"], text);
     }
@@ -125,7 +125,7 @@ describe("guardrails are compared with those of the last apply", () => {
     assert.deepEqual(await change({ hold: "INC-1" }, undefined, [site(1)], [site(3)]), [
       "danger: The guardrail hold is removed (INC-1).",
     ]);
-    assert.deepEqual(await change({ maxRunTime: 60 }, { maxRunTime: 60, exempt: ["site-2"] }), [
+    assert.deepEqual(await change({ maxRunTime: 60 }, { maxRunTime: 60, exempt: ["OpTemplate::site-2"] }), [
       "danger: The guardrail maxRunTime is removed. That concerns site-2.",
     ]);
   });

@@ -51,17 +51,6 @@ describe("guardrails on the real engine", () => {
     await assertRefused(/has a problem: pulumi-pentest:guardrails/);
   });
 
-  it("let off only the template by a bare name that an Op has too, wherever that is declared", async () => {
-    configure({ maxRunTime: 5, exempt: ["dmz"] });
-    stack.program(
-      `${launch(2)} new pentest.OpTemplate("dmz", { opParamMaxScope: ["10.0.0.0/24"], maximumRunTime: 60 });`,
-    );
-    assert.match(
-      (await stack.fails("preview")).output,
-      /:Op resource 'dmz' has a problem: maximumRunTime: 60 is above/,
-    );
-  });
-
   it("that the program replaces are danger under --base-config", async () => {
     configure({ allowedScope: ["192.168.0.0/16"] });
     stack.program(`pulumi.runtime.setConfig("pentest:guardrails", "{}"); ${launch(2)}`);

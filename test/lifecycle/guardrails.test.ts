@@ -179,10 +179,10 @@ describe("guardrails", () => {
   });
 
   it("lets an exempt resource off with a warning, but not the Op that launches it", async () => {
-    const sim = guarded({ allowedScope: ["192.168.0.0/16"], exempt: ["legacy"] });
+    const sim = guarded({ allowedScope: ["192.168.0.0/16"], exempt: ["OpTemplate::legacy"] });
     const t = template(SCOPE, "legacy");
     await sim.up([t]);
-    assert.deepEqual(sim.warnings, ['"legacy" is exempt from pentest:guardrails.']);
+    assert.deepEqual(sim.warnings, ['"legacy": It is exempt from pentest:guardrails. [exempt]']);
     await sim.fails([t, op({ template: t })], /allowedScope/);
   });
 });

@@ -5,7 +5,8 @@ import { Simulator } from "../support/simulator";
 
 describe("launching", () => {
   it("sends the form under a tagged name, and returns without waiting", async () => {
-    const sim = new Simulator();
+    // This service has no flags to read, so the form is sent as it was declared.
+    const sim = new Simulator({ dialect: "spec" });
     const { forms } = await sim.up([op({ ...SCOPE, opName: "Nightly", passwordsToSpray: ["p"] })]);
     const { opId, name, opState, agentScriptUrl, launchedForm } = sim.outputs("o");
     assert.match(name, /^Nightly \[iac:[\da-f]{10}-[\da-f]{8}\]$/);

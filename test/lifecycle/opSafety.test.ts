@@ -97,7 +97,7 @@ describe("one declaration never has two live pentests", () => {
     const calls = requests
       .map(({ operation }) => operation)
       .filter((name) => /create_op|pentests_page/.test(name));
-    assert.deepEqual(calls, ["pentests_page", "create_op", "pentests_page", "create_op"]);
+    assert.deepEqual(calls, ["pentests_page", "pentests_page", "create_op", "pentests_page", "create_op"]);
     assert.equal(sim.portal.ops.length, 1);
   });
 

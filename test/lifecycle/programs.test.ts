@@ -88,7 +88,7 @@ describe("a template", () => {
     const labelled = { ...SCOPE, opName: "x" };
     assert.match(
       (await sim.up([template(labelled)])).warnings.join(),
-      /the portal has changed opParamBlacklist/,
+      /The portal has changed opParamBlacklist/,
     );
     assert.match((await sim.command(["drift"], { input: sim.export() })).stdout, /Reaches 1 fewer address/);
     const declaring = [template({ ...labelled, opParamBlacklist: "10.0.0.1" })];
@@ -143,13 +143,11 @@ describe("a secret", () => {
     assert.doesNotMatch(inClear(sim), /10\.77/);
   });
 
-  it("is what pentest:apiKey should be, and a warning says how", async () => {
+  it("is what pentest:apiKey must be, before Pulumi copies it into state", async () => {
     const sim = new Simulator();
     sim.config = { apiKey: sim.sandbox.apiKey };
-    assert.match(
-      (await sim.preview([op(SCOPE)])).warnings.join(),
-      /`pulumi config set --secret pentest:apiKey`/,
-    );
+    const { allSteps } = await sim.fails([op(SCOPE)], /`pulumi config set --secret pentest:apiKey`/);
+    assert.deepEqual(allSteps, []);
     sim.config = { apiKey: secret(sim.sandbox.apiKey) };
     assert.deepEqual((await sim.preview([op(SCOPE)])).warnings, []);
   });

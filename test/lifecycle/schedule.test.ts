@@ -37,7 +37,7 @@ describe("Schedule", () => {
     const { params } = held(sim).actions.get("run-pentest");
     const form = params.schedule_op_form;
     assert.equal(params.op_template_name, "test-dev-t");
-    assert.match(String(form.op_name), /^s \[iac:\w+-\w+\]$/);
+    assert.match(String(form.op_name), /^s \[iac:\w+-\w+-\w+\]$/);
     assert.deepEqual(
       [form.op_param_max_scope, form.op_param_min_scope, form.osint_domains],
       ["10.0.0.0/24", null, []],
@@ -72,7 +72,7 @@ describe("Schedule", () => {
       { opParamMaxScope: ["10.0.0.0/23"], passwordsToSpray: ["x"] },
       { startOn: "Fri" },
     );
-    assert.deepEqual(calls(await sim.up(spraying)), []);
+    assert.deepEqual(calls(await sim.up(spraying)), ["write run"]);
   });
 
   it("sends nothing and says nothing while nothing changes, with a key or without", async () => {
@@ -199,7 +199,7 @@ describe("Schedule", () => {
     it("refuses two resources of one name", async () => {
       const [t, first] = programme();
       const second = schedule({ template: t, ...NIGHTS, scheduleName: NAME }, "other");
-      await sim.fails([t, first, second], /scheduleName: is also that of the Schedule "s"/);
+      await sim.fails([t, first, second], /scheduleName: names the schedule that \S+::s manages too/);
     });
 
     it("hands the schedule over when the resource is renamed without an alias", async () => {

@@ -321,7 +321,7 @@ describe("a schedule under guardrails", () => {
     for (const [guardrails, message] of [
       [{ windows }, /outside the guardrail windows in .* hours of the coming year/],
       [{ maxRunTime: 60 }, /maximumRunTime: sets no limit/],
-      [{ windows, exempt: ["s"] }, /outside the guardrail windows/],
+      [{ windows, exempt: ["OpTemplate::s"] }, /outside the guardrail windows/],
     ] as const) {
       await sim.up([template(SITE)]);
       sim.config = { guardrails };

@@ -126,13 +126,13 @@ describe("a stopped schedule", () => {
     assert.deepEqual([calls(await sim.up(programme({}, DAYS))), sim.outputs("s").enabled], [[], false]);
   });
 
-  it("makes a new schedule of its template danger, whether it is deleted now or was earlier", async () => {
+  it("has a new schedule of its template refused, whether it is deleted now or was earlier", async () => {
     await sim.command(STOP_ALL);
     const next = [template(SITE), schedule({ template: template(SITE), ...NIGHTS }, "next")];
-    const danger = /danger: It attacks what the stopped schedule test-dev-s did/;
-    assert.match((await review(sim, next)).text, danger);
+    const refusal = /would attack what the stopped schedule "test-dev-s" did.*pulumi-pentest enable/;
+    assert.deepEqual((await sim.fails(next, refusal)).sent, []);
     await sim.up([template(SITE)]);
-    assert.match((await review(sim, next)).text, danger);
+    assert.deepEqual((await sim.fails(next, refusal)).sent, []);
   });
 });
 
@@ -493,15 +493,15 @@ describe("a schedule's Runner", () => {
 });
 
 describe("a fleet's first up", () => {
-  it("lists no pin, and asks for each live pentest once", async () => {
+  it("lists the pins once, and asks for each live pentest once", async () => {
     sim = withRunner();
     sim.portal.addPracticeOps(3);
     const launches = [0, 1, 2].map((at) => op({ opParamMaxScope: [`10.9.${at}.0/24`] }, `o${at}`));
     const { requests, error } = await sim.run([...fleet([{}, {}], [{}, {}]), ...launches]);
     const lists = (operation: string) => requests.filter((request) => request.operation === operation);
     assert.deepEqual(
-      [error, lists("schedules").filter(({ query }) => /actions/.test(query))],
-      [undefined, []],
+      [error, lists("schedules").filter(({ query }) => /actions/.test(query)).length],
+      [undefined, 1],
     );
     const wholeLists = lists("pentests_page").filter(
       ({ variables }) => !JSON.stringify(variables).includes('op_id","not'),

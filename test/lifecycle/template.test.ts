@@ -43,7 +43,7 @@ describe("creating and adopting a template", () => {
       { op_name: "same" },
     ]);
     assert.deepEqual(sim.warnings, [
-      "This service cannot read templates, so refresh keeps their state and finds no drift.",
+      "This service cannot read templates, so refresh keeps their state and finds no drift. [service-limit]",
     ]);
   });
 
@@ -149,7 +149,7 @@ describe("refreshing and deleting a template", () => {
     sim.env.PENTEST_API_KEY = sim.portal.addKey("User", "Other Ltd.");
     assert.match(
       (await sim.refresh()).error,
-      /this key is for "Other Ltd\." and it belongs to "Sandbox Inc\.", so it stays in state/,
+      /belongs to "Sandbox Inc\.", and this key is for "Other Ltd\.", so it stays in state/,
     );
     sim.env.PENTEST_API_KEY = sim.portal.addKey("Runner");
     assert.match((await sim.refresh()).error, /\[403\]/);

@@ -73,8 +73,9 @@ describe("an exemption", () => {
   const under = (exempt, more = {}) =>
     Object.assign(new Simulator(), { config: { guardrails: { maxRunTime: 60, exempt, ...more } } });
 
-  it("by a bare name lets off an Op, if the program has no template of that name", async () => {
-    assert.deepEqual((await under(["dmz"]).up(program)).operations, ["create_op"]);
+  it("by a bare name is refused, with the line to write", async () => {
+    for (const exemption of ["dmz", { resource: "dmz", reason: "SEC-1" }])
+      await under([exemption]).fails(program, /exempt\[0\]: "dmz" does not say which kind.*"Op::dmz"/);
   });
 
   it("lifts only its rules, only until its end, and never a hold", async () => {

@@ -112,7 +112,7 @@ const GUARDRAILS = {
     [{ from: "2026-01-03", to: "2026-01-04", timeZone: "UTC", scope: ["10.0.5.0/24"] }],
   ],
   hold: ["INC-1"],
-  exempt: [["t"], [{ resource: "OpTemplate::t", until: "2026-01-01" }], [{ resource: "Op::a" }]],
+  exempt: [["OpTemplate::t"], [{ resource: "OpTemplate::t", until: "2026-01-01" }], [{ resource: "Op::a" }]],
 };
 const anyGuardrails = record(
   Object.fromEntries(

@@ -190,8 +190,8 @@ export class Simulator extends World {
     const warnings: string[] = [];
     const runtime = this.runtime();
     const warn = (message: string) => {
-      if (!warnings.includes(run.redact(message))) warnings.push(run.redact(message));
-      runtime.warn(run.redact(message));
+      if (!warnings.includes(run.secretUrls.redact(message))) warnings.push(run.secretUrls.redact(message));
+      runtime.warn(run.secretUrls.redact(message));
     };
     // Once killed, the process sends nothing and hears nothing, and each call of the engine's fails.
     const killer = new AbortController();

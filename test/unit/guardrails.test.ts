@@ -37,14 +37,14 @@ describe("reading guardrails", () => {
   it("stores a config of the first release as that did", () => {
     const uuid = "5e9c8caf-f7e8-4187-801d-b97c68e547da";
     const config = {
-      exempt: ["a"],
+      exempt: ["Op::a"],
       allowedAssetGroups: [uuid.toUpperCase()],
       maxRisk: "low",
       neverScan: "10.0.0.2-3",
     };
     assert.equal(
       JSON.stringify(read(config)),
-      `{"neverScan":["10.0.0.2/31"],"maxRisk":"low","allowedAssetGroups":["${uuid}"],"exempt":["a"]}`,
+      `{"neverScan":["10.0.0.2/31"],"maxRisk":"low","allowedAssetGroups":["${uuid}"],"exempt":["Op::a"]}`,
     );
   });
 
@@ -198,7 +198,7 @@ describe("the rules of time", () => {
   it("says when the next launch could be", () => {
     assert.equal(
       text(judge(nights, "2026-11-07T03:01+01:00")),
-      "pentest:guardrails.windows: a run of 120 minutes from now is not inside the guardrail windows (Mon-Fri 22:00-05:00 Europe/Berlin). The next launch could be at Mon 2026-11-09 22:00 Europe/Berlin, or now with a maximumRunTime below 119.",
+      "pentest:guardrails.windows: a run of 120 minutes from now is not inside the guardrail windows (Mon-Fri 22:00-05:00 Europe/Berlin). The next launch could be at Mon 2026-11-09 22:00 Europe/Berlin, or now with a maximumRunTime below 119. To merge it at any hour, declare a Schedule with a date as its startOn instead.",
     );
     assert.match(text(judge(nights, "2026-11-02T12:00Z", { maximumRunTime: 420 })), /no time to spare/);
     assert.match(
@@ -255,12 +255,12 @@ describe("the rules of time", () => {
 
   it("warns of an internal launch that may start late, or run on into a freeze", () => {
     const launch = (form) => ({ form, unknown: [] });
-    assert.match(lateStartWarning(nights, launch({})), /12 hours/);
+    assert.match(lateStartWarning(nights, launch({})).message, /12 hours/);
     for (const form of [{ runnerUuid: "u" }, { runnerName: "n" }, { opType: "ExternalAttack" }])
       assert.equal(lateStartWarning(nights, launch(form)), undefined);
     assert.equal(lateStartWarning({ maxRisk: "low" }, launch({})), undefined);
     assert.match(
-      openEndWarning({ freezes: [YEAR_END] }, launch({}), MONDAY),
+      openEndWarning({ freezes: [YEAR_END] }, launch({}), MONDAY).message,
       /before the freeze from 2026-12-15/,
     );
     assert.equal(openEndWarning({ freezes: [YEAR_END] }, launch({ maximumRunTime: 5 }), MONDAY), undefined);
@@ -270,40 +270,39 @@ describe("the rules of time", () => {
 describe("exemptions", () => {
   const RULES = { maxRisk: "low", maxRunTime: 60, hold: "INC-1" };
   const urn = "urn:pulumi:dev::p::pulumi-nodejs:dynamic/pentest:Op::dmz";
-  const bind = (exemption, type, hasTemplateNamesake = false, now = MONDAY) =>
+  const bind = (exemption, type, now = MONDAY) =>
     rulesFor(
       read({ ...RULES, exempt: [exemption] }),
-      { type, name: "dmz", urn: urn.replace(":Op:", `:${type}:`), hasTemplateNamesake },
+      { type, name: "dmz", urn: urn.replace(":Op:", `:${type}:`) },
       now,
     );
-  const letOff = (exemption, namesake) =>
-    ["OpTemplate", "Op", "Schedule"].filter((type) => !bind(exemption, type, namesake).rules.maxRisk);
+  const letOff = (exemption) =>
+    ["OpTemplate", "Op", "Schedule"].filter((type) => !bind(exemption, type).rules.maxRisk);
 
   it("let off only the resource that they name", () => {
-    assert.deepEqual(letOff("dmz", true), ["OpTemplate"]);
-    assert.deepEqual(letOff("dmz", false), ["OpTemplate", "Op"]);
-    assert.deepEqual(letOff({ resource: "Schedule::dmz" }, true), ["Schedule"]);
-    assert.deepEqual(letOff({ resource: urn }, true), ["Op"]);
-    assert.deepEqual(bind("other", "Op"), { rules: RULES, warnings: [] });
+    assert.deepEqual(letOff("OpTemplate::dmz"), ["OpTemplate"]);
+    assert.deepEqual(letOff({ resource: "Schedule::dmz" }), ["Schedule"]);
+    assert.deepEqual(letOff({ resource: urn }), ["Op"]);
+    assert.deepEqual(bind("Op::other", "Op"), { rules: RULES, warnings: [] });
   });
 
   it("never lift a hold", () => {
-    assert.deepEqual(bind("dmz", "Op"), {
+    assert.deepEqual(bind("Op::dmz", "Op"), {
       rules: { hold: "INC-1" },
-      warnings: ['"dmz" is exempt from pentest:guardrails.'],
+      warnings: [{ code: "exempt", resource: "dmz", message: "It is exempt from pentest:guardrails." }],
     });
   });
 
   it("lift the named rules until the end of their last day", () => {
     const exemption = { resource: "Op::dmz", rules: ["maxRisk"], until: "2027-03-31", reason: "SEC-412" };
     const end = Date.parse("2027-04-01");
-    assert.deepEqual(bind(exemption, "Op", false, end - 1), {
+    assert.deepEqual(bind(exemption, "Op", end - 1), {
       rules: { maxRunTime: 60, hold: "INC-1" },
-      warnings: ['"dmz" is exempt from maxRisk in pentest:guardrails until 2027-03-31 (SEC-412).'],
+      warnings: [{ code: "exempt", resource: "dmz", message: "It is exempt from maxRisk in pentest:guardrails until 2027-03-31 (SEC-412)." }],
     });
-    const expired = bind(exemption, "Op", false, end);
+    const expired = bind(exemption, "Op", end);
     assert.deepEqual(expired.rules, RULES);
-    assert.match(expired.warnings.join(), /expired after 2027-03-31/);
+    assert.match(expired.warnings[0].message, /expired after 2027-03-31/);
   });
 });
 
@@ -359,10 +358,10 @@ describe("comparing guardrails", () => {
       /from Tue 2027-01-05 00:00 to Wed .* \(year end\)/,
     ],
     [{ freezes: [{ ...YEAR_END, from: "2031-01-01", to: "9999-12-31" }] }, {}, /from Wed 2031-01-01/],
-    [{}, { exempt: ["a"] }, /allows a to break every rule but hold with no end date/],
+    [{}, { exempt: ["Op::a"] }, /allows Op::a to break every rule but hold with no end date/],
     [exempt({}), exempt({ until: "2027-04-01" }), /Op::a to break maxRisk until 2027-04-01/],
     [exempt({}), exempt({ rules: ["maxRisk", "windows"] }), /to break windows until/],
-    [{ exempt: ["OpTemplate::a"] }, { exempt: ["a"] }, /allows a to break/],
+    [{ exempt: ["OpTemplate::a"] }, { exempt: ["Op::a"] }, /allows Op::a to break/],
   ];
   for (const [base, next, message] of LOOSENINGS) {
     it(`calls it danger, and its reverse info: ${message.source}`, () => {

@@ -3,14 +3,16 @@
  * Where resources share a remark but for its slots, such as their addresses, they become the rows of one table.
  * @module
  */
+
 import { groupBy } from "../../../provider/common/group";
+import { describeNotice, type Notice } from "../../../provider/common/notice";
 import { isSlot, listed, type Phrase, renderPhrase, say, verbatim } from "../../../provider/common/phrase";
 import {
   compareLevels,
   type Entry,
   type Level,
   type Remark,
-  splitWarning,
+  type StandingNote,
   worstOf,
 } from "../../../provider/review";
 import { isOpEvent } from "./report";
@@ -54,10 +56,15 @@ const MANY = 3;
 /** It follows from the resource's own name, so it alone is not worth a table. */
 const NAME_SLOT = "Name";
 
+/** By name, with numbers as numbers, so that `site-2` comes before `site-10`. */
+const compareNames = new Intl.Collator("en", { numeric: true }).compare;
+
 const plain = (phrase: Phrase): string => renderPhrase(phrase, String);
 
 export function toBlocks(entries: Entry[]): Block[] {
-  const said = entries.flatMap((entry) => entry.remarks.map((remark) => ({ entry, remark })));
+  const said = entries
+    .toSorted((a, b) => compareNames(a.name, b.name))
+    .flatMap((entry) => entry.remarks.map((remark) => ({ entry, remark })));
   const shared = [...groupBy(said, shapeOf).values()].flatMap((group): Shared[] =>
     new Set(group.map(({ entry }) => entry)).size === group.length && group.length >= MANY
       ? [group]
@@ -139,7 +146,9 @@ function toBlock(groups: [Shared, ...Shared[]]): Block {
       lines: same[0].remark.figure ?? [],
     })),
     table:
-      headings.length > 0 ? { headings, rows: rows.toSorted((a, b) => b.dangers - a.dangers) } : undefined,
+      headings.length > 0
+        ? { headings, rows: rows.toSorted((a, b) => b.dangers - a.dangers || compareNames(a.name, b.name)) }
+        : undefined,
   };
 }
 
@@ -174,9 +183,28 @@ export function sayOnce(items: { name?: string; message: string }[]): Phrase[] {
   );
 }
 
-export function sayWarningsOnce(warnings: string[]): Phrase[] {
-  const groups = groupBy(warnings, (warning) => splitWarning(warning).message);
-  return [...groups.values()].flatMap((same) =>
-    same.length === 1 ? [verbatim(same[0])] : sayOnce(same.map(splitWarning)),
+export function sayWarningsOnce(warnings: Notice[]): Phrase[] {
+  return [...groupBy(warnings, ({ message }) => message).values()].flatMap((same) =>
+    same.length === 1
+      ? [verbatim(describeNotice(same[0]))]
+      : sayOnce(same.map(({ resource, message }) => ({ name: resource, message }))),
   );
+}
+
+/** One line for each kind. Where the messages of a kind differ, the first stands for the rest. */
+export function sayStanding(notes: StandingNote[]): Phrase[] {
+  return Array.from(groupBy(notes, ({ kind }) => kind).values(), (ofKind) => {
+    const [{ message }] = ofKind;
+    const namesOf = (isAlike: boolean): string[] =>
+      [
+        ...new Set(
+          ofKind
+            .filter((note) => (plain(note.message) === plain(message)) === isAlike)
+            .flatMap(({ resource }) => resource ?? []),
+        ),
+      ].sort(compareNames);
+    const [alike, others] = [namesOf(true), namesOf(false)];
+    const rest = others.length > 0 ? say` Likewise ${listed(others)}.` : [];
+    return say`${alike.length > 0 ? say`${listed(alike)}: ` : []}${message}${rest}`;
+  });
 }

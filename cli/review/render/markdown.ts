@@ -1,13 +1,21 @@
 import { groupBy } from "../../../provider/common/group";
+import { parseNotice } from "../../../provider/common/notice";
 import { listed, ours, type Phrase, renderPhrase, say } from "../../../provider/common/phrase";
 import { count } from "../../../provider/common/text";
 import { LEVELS, type Level, type Remark } from "../../../provider/review";
 import { codeSpan } from "../../render/style";
 import type { FailedPreview } from "../pulumi/preview";
 import type { StackName } from "../pulumi/resources";
-import { type Block, countFindings, sayOnce, sayWarningsOnce, staysOff, toBlocks } from "./blocks";
 import {
-  countsWarnings,
+  type Block,
+  countFindings,
+  sayOnce,
+  sayStanding,
+  sayWarningsOnce,
+  staysOff,
+  toBlocks,
+} from "./blocks";
+import {
   describeLevels,
   describeUnseen,
   isOpEvent,
@@ -44,6 +52,10 @@ export function toMarkdown(report: Report): string {
   const verdict = `### ${level ? ICONS[level] : report.unseen.length > 0 ? "❔" : "✅"} ${show(verdictOf(report))}`;
   const said = sayWarningsOnce(report.warnings);
   const warnings = warningList(said);
+  const standing = titledList(
+    "As before this change",
+    sayStanding(report.standing).map((note) => `- ${show(note)}`),
+  );
   const notes = capped(
     report.notes.map((note) => `> ${show(note)}`),
     LIST_ROOM,
@@ -61,7 +73,7 @@ export function toMarkdown(report: Report): string {
   const all = blocks.flatMap(linesOf);
   const { kept, unused } = fit(
     all,
-    LIMIT - FRAME - [verdict, warnings, notes, ...unseen, ...figures].join("\n").length,
+    LIMIT - FRAME - [verdict, warnings, standing, notes, ...unseen, ...figures].join("\n").length,
   );
 
   const unfolded = unfoldedAmong(blocks, level);
@@ -76,10 +88,11 @@ export function toMarkdown(report: Report): string {
     );
   return [
     verdict,
-    level && `Findings: ${describeLevels(countFindings(blocks, countsWarnings(report) ? said.length : 0))}.`,
+    level && `Findings: ${describeLevels(countFindings(blocks, said.length))}.`,
     describeCut(all.filter((line) => !kept.has(line))),
     ...render((line) => !line.staysOff && unfolded.has(line.block)),
     warnings,
+    standing,
     fold("More changes", render((line) => !line.staysOff && !unfolded.has(line.block)).join("\n\n")) +
       fold("The hours of the week", figures.join("\n\n")) +
       fold("Flags that stay off", render((line) => line.staysOff).join("\n\n")) +
@@ -184,7 +197,9 @@ export function failureToMarkdown({ stack, refusals, warnings }: FailedPreview):
   return [
     `### ${ICONS.danger} The preview failed${show(where)}, so nothing was reviewed`,
     capped(lines, LIST_ROOM).join("\n") || "This provider refused nothing. The job's log has the cause.",
-    warningList(sayWarningsOnce([...new Set(warnings)])),
+    warningList(
+      sayWarningsOnce([...new Set(warnings)].map(parseNotice).filter(({ code }) => code !== "repeated")),
+    ),
     markers("review", stack),
   ]
     .filter(Boolean)
@@ -204,8 +219,14 @@ function heading({ type, names, action, table }: Block): string {
 }
 
 function warningList(warnings: Phrase[]): string {
-  const lines = warnings.map((warning) => `- ${ICONS.caution} ${show(warning)}`);
-  return lines.length === 0 ? "" : ["**Warnings**", ...capped(lines, LIST_ROOM)].join("\n");
+  return titledList(
+    "Warnings",
+    warnings.map((warning) => `- ${ICONS.caution} ${show(warning)}`),
+  );
+}
+
+function titledList(title: string, lines: string[]): string {
+  return lines.length === 0 ? "" : [`**${title}**`, ...capped(lines, LIST_ROOM)].join("\n");
 }
 
 function fold(summary: string, content: string): string {

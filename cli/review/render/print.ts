@@ -1,3 +1,4 @@
+import { describeNotice } from "../../../provider/common/notice";
 import { renderPhrase } from "../../../provider/common/phrase";
 import { compareLevels, type Level } from "../../../provider/review";
 import { printFailures, type RegionFailure } from "../../connect";
@@ -49,6 +50,11 @@ export function printReport(
 
 /** The shape is documented in docs/commands.md. Members may be added, never changed. */
 function toDocument(report: Report): object {
+  const standing = report.standing.map(({ kind: code, resource, message }) => ({
+    code,
+    resource,
+    message: renderPhrase(message, String),
+  }));
   return {
     version: 1,
     level: levelOf(report) ?? null,
@@ -57,11 +63,16 @@ function toDocument(report: Report): object {
     totals: totalsOf(report),
     resources: report.entries.map(({ urn, name, type, action, level, remarks }) => ({
       ...{ urn, name, type, action, level },
-      findings: remarks.map((item) => ({ ...item, message: renderPhrase(item.message, String) })),
+      findings: remarks.map(({ isStanding: _, ...item }) => ({
+        ...item,
+        message: renderPhrase(item.message, String),
+      })),
     })),
     ...(report.unmanaged && { unmanaged: [], ...unmanagedMembers(report.unmanaged) }),
     unseen: report.unseen,
-    warnings: report.warnings,
+    warnings: [...report.warnings, ...standing].map(describeNotice),
+    notices: report.warnings,
+    standing,
     notes: report.notes.map((note) => renderPhrase(note, String)),
   };
 }

@@ -33,11 +33,6 @@ export function isOpEvent({ kind }: Remark): boolean {
   return ["launch", "cancel", "resume", "recurring-launch"].includes(kind);
 }
 
-/** Warnings count only if something changes, so that a standing one does not fail an empty preview. */
-export function countsWarnings({ entries }: Report): boolean {
-  return entries.some(isChange);
-}
-
 function isChange({ action }: Entry): boolean {
   return action !== "unchanged";
 }
@@ -46,7 +41,7 @@ export function totalsOf(report: Report): Totals {
   const { entries, warnings } = report;
   const totals = {
     danger: 0,
-    caution: countsWarnings(report) ? warnings.length : 0,
+    caution: warnings.length,
     info: 0,
     launches: 0,
     cancellations: 0,

@@ -3,16 +3,8 @@ import { count, listSome, printable } from "../../../provider/common/text";
 import type { Level } from "../../../provider/review";
 import { type Colour, columns, type Paint } from "../../render/style";
 import type { Table } from "./blocks";
-import { type Block, countFindings, sayWarningsOnce, staysOff, toBlocks } from "./blocks";
-import {
-  countsWarnings,
-  describeLevels,
-  describeUnseen,
-  levelOf,
-  type Report,
-  unmanagedGroups,
-  verdictOf,
-} from "./report";
+import { type Block, countFindings, sayStanding, sayWarningsOnce, staysOff, toBlocks } from "./blocks";
+import { describeLevels, describeUnseen, levelOf, type Report, unmanagedGroups, verdictOf } from "./report";
 
 const COLOURS: Record<Level, Colour> = { danger: "red", caution: "yellow", info: "cyan" };
 
@@ -43,12 +35,14 @@ export function toText(report: Report, paint: Paint): string {
   const warnings = sayWarningsOnce(report.warnings).map((warning) =>
     line("caution", renderPhrase(warning, printable)),
   );
+  const standing = sayStanding(report.standing).map((note) => `  ${renderPhrase(note, printable)}`);
   const blocks = toBlocks(report.entries);
-  const findings = describeLevels(countFindings(blocks, countsWarnings(report) ? warnings.length : 0));
+  const findings = describeLevels(countFindings(blocks, warnings.length));
   return [
     [worst ? `${verdict} Findings: ${findings}.` : verdict],
     ...blocks.map(block),
     warnings.length > 0 ? ["Warnings", ...warnings] : [],
+    standing.length > 0 ? ["As before this change", ...standing] : [],
     ...unmanagedGroups(report).map(({ title, items }) => [
       `${title}:`,
       ...items.map(

@@ -239,6 +239,19 @@ export async function findSchedule(service: Service, name: string): Promise<Sche
   return reply && toSchedule(service, reply);
 }
 
+/** A service that cannot give one schedule by its name may have pins too large to list. Its lines must do then. */
+export async function readSchedule(
+  service: Service,
+  name: string,
+  find: typeof findSchedule,
+): Promise<Schedule | undefined> {
+  return find(service, name).catch(async (error: unknown) => {
+    if (!failedWith(error, "malformed")) throw error;
+    const outline = await findScheduleOutline(service, name);
+    return outline && { ...outline, misread: [] };
+  });
+}
+
 const askedNames = cached(async () => new Set<string>());
 
 /** Nothing, if it cannot be read, as when the account's pins are too large for one reply. */

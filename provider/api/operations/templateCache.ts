@@ -73,11 +73,11 @@ export async function findCachedTemplate(
   service: Service,
   uuid: string,
   lastOpType?: string,
-): Promise<{ template: Template | undefined; companyName: string | undefined }> {
+): Promise<{ template: Template | undefined; user: SessionUser }> {
   const all = (await wantsFew(service)) ? undefined : await overview(service);
-  const [template, { companyName }] = await Promise.all([
+  const [template, user] = await Promise.all([
     all?.byUuid.get(uuid.toLowerCase()) ?? findTemplate(service, uuid, lastOpType),
     all?.user ?? sessionUser(service),
   ]);
-  return { template, companyName };
+  return { template, user };
 }

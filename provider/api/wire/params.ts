@@ -15,15 +15,19 @@ export interface RunParams {
   form: Form;
   /** It is as we write it: it leaves no field to a template, and holds nothing that `form` does not show. */
   isWhole: boolean;
+  /** It clears `passwords_to_spray`, so that none of its template's are sprayed. */
+  clearsPasswords?: boolean;
   /** The keys, as the service spells them, that hold something which `form` does not show. */
   unread?: string[];
 }
 
 /** The form that a run is to launch, and the template to name beside it. */
-export type PinnedParams = Pick<RunParams, "templateName" | "form">;
+export type PinnedParams = Pick<RunParams, "templateName" | "form" | "clearsPasswords">;
 
 const PINNED = SENT_FIELDS.filter((name) => name !== "passwordsToSpray");
 const PINNED_KEYS = PINNED.map((name) => wireName(name));
+
+const PASSWORDS_KEY = wireName("passwordsToSpray");
 
 const paramsReply = z.looseObject({
   op_template_name: z.string().nullish(),
@@ -32,12 +36,12 @@ const paramsReply = z.looseObject({
 
 /** Every field of the service's form but the passwords, which any reader of the account would see. */
 function keysToPin({ members }: Dialect): string[] {
-  return members.ScheduleOpFormInput.filter((key) => key !== wireName("passwordsToSpray"));
+  return members.ScheduleOpFormInput.filter((key) => key !== PASSWORDS_KEY);
 }
 
 /** Each field that the form lacks is cleared, even one that we do not manage, so that no template can supply it. */
 export function writeParams(
-  { templateName, form }: PinnedParams,
+  { templateName, form, clearsPasswords }: PinnedParams,
   dialect: Dialect,
   catalogue: Catalogue | undefined,
 ): JsonObject {
@@ -45,7 +49,10 @@ export function writeParams(
   const cleared = Object.fromEntries(keysToPin(dialect).map((key) => [key, null]));
   return {
     op_template_name: templateName,
-    schedule_op_form: { ...cleared, ...toWire(whole, dialect, catalogue) },
+    schedule_op_form: {
+      ...cleared,
+      ...toWire({ ...whole, passwordsToSpray: clearsPasswords ? null : undefined }, dialect, catalogue),
+    },
   };
 }
 
@@ -57,7 +64,11 @@ export function readParams(given: unknown, dialect: Dialect): RunParams {
   const [templateName, wire] = [name ?? undefined, sent ?? {}];
   const reply = formReply.safeParse(wire).data;
   if (reply === undefined) return { templateName, form: {}, isWhole: false, unread: ["schedule_op_form"] };
-  const unmanaged = Object.entries(wire).filter(([key]) => !PINNED_KEYS.includes(key));
+  const passwords = wire[PASSWORDS_KEY];
+  const clearsPasswords = passwords === null || (Array.isArray(passwords) && passwords.length === 0);
+  const unmanaged = Object.entries(wire).filter(
+    ([key]) => !PINNED_KEYS.includes(key) && !(key === PASSWORDS_KEY && clearsPasswords),
+  );
   const unread = [...Object.entries(others), ...unmanaged].flatMap(([key, value]) =>
     value === null ? [] : key,
   );
@@ -73,6 +84,7 @@ export function readParams(given: unknown, dialect: Dialect): RunParams {
       ...(opType && { opType: dialect.toOurType(opType) }),
     },
     isWhole: unread.length === 0 && keysToPin(dialect).every((key) => key in wire),
+    clearsPasswords: clearsPasswords || !dialect.has("ScheduleOpFormInput", PASSWORDS_KEY),
     unread,
   };
 }

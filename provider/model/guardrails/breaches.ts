@@ -5,7 +5,7 @@ import { type Catalogue, exceeds, switchesAbove } from "../form/flags";
 import { ASSET_TYPES, opTypeOf } from "../form/opTypes";
 import { flagPath, hasPath, isWhole } from "../form/partial";
 import { flagOf } from "../form/patch";
-import type { Form } from "../form/types";
+import type { Form, Risk } from "../form/types";
 import { id } from "../form/valueTypes";
 import { allowedScope, neverScan } from "./addresses";
 import { isWithin } from "./domains";
@@ -34,9 +34,12 @@ export function breaches(rules: Rules, judged: Judged): Breach[] {
   return concealed(rules, found);
 }
 
-/** Under `maxRisk`, turns off each risky switch that the form leaves to the service's defaults. */
-export function withRiskyFlagsOff(form: Form, rules: Rules, catalogue: Catalogue | undefined): Form {
-  const limit = rules.maxRisk;
+/** Turns off each switch above the limit that the form leaves to the service's defaults. */
+export function withRiskyFlagsOff(
+  form: Form,
+  limit: Risk | undefined,
+  catalogue: Catalogue | undefined,
+): Form {
   if (limit === undefined) return form;
   const off = switchesAbove(limit, catalogue)
     .filter((name) => flagOf(form, name) === undefined)

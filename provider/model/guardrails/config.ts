@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Problem, unknownKeys } from "../../common/problem";
+import { quote } from "../../common/text";
 import { isObject, type JsonObject, tryJson, withoutKeys } from "../../common/values";
 import { date, parseDateRange, parseWindow } from "../calendar";
 import { RISKS } from "../form/flags";
@@ -149,7 +150,14 @@ const EXEMPTION = {
 };
 
 function readExemption(field: string, given: unknown): Parsed<string | Exemption> {
+  const name = isObject(given) ? given.resource : given;
+  if (typeof name === "string" && name !== "" && !name.includes("::")) {
+    const lines = (text: string): string =>
+      `Write ${quote(`OpTemplate::${text}`)}, ${quote(`Op::${text}`)} or ${quote(`Schedule::${text}`)}.`;
+    const cause = "does not say which kind of resource is exempt";
+    return { problems: [{ field, value: quote(name), cause, fix: lines("name"), exactFix: lines(name) }] };
+  }
   return isObject(given)
     ? parseRecord<Exemption>(field, given, EXEMPTION, ["resource"])
-    : plain(z.string().min(1), "a resource's name, or { resource, rules, until, reason }")(field, given);
+    : parseValue(field, EXEMPTION.resource, given);
 }

@@ -1,4 +1,5 @@
-import { printable, quote } from "../../common/text";
+import type { Notice } from "../../common/notice";
+import { printable } from "../../common/text";
 import { withoutKeys } from "../../common/values";
 import { DAY } from "../calendar";
 import { CONFIG_KEY, EXEMPTIBLE, type Exemption, type Guardrails, type Rules } from "./types";
@@ -7,15 +8,13 @@ export interface GuardedResource {
   type: string;
   name: string;
   urn: string;
-  /** The stack has a template of the same name, which a bare name lets off in this resource's place. */
-  hasTemplateNamesake: boolean;
 }
 
 const QUALIFIED = /^(urn:pulumi:|(OpTemplate|Op|Schedule)::)./;
 
-/** Whether text can name a resource. A misspelt kind cannot. */
+/** Whether text names a resource with its kind. A name alone could be that of a template and of its launch. */
 export function isResource(text: string): boolean {
-  return QUALIFIED.test(text) || !text.includes("::");
+  return QUALIFIED.test(text);
 }
 
 export function exemptionsOf({ exempt = [] }: Guardrails): Exemption[] {
@@ -33,28 +32,31 @@ export function rulesFor(
   resource: GuardedResource,
   now: number,
   isSecret = false,
-): { rules: Rules; warnings: string[] } {
+): { rules: Rules; warnings: Notice[] } {
   const own = exemptionsOf(guardrails).filter((exemption) => fits(exemption.resource, resource));
   const lifted = own
     .filter((exemption) => now < expiryOf(exemption))
     .flatMap(({ rules = EXEMPTIBLE }) => rules);
   return {
     rules: withoutKeys<unknown>({ ...guardrails, ...(isSecret && { isSecret }) }, ["exempt", ...lifted]),
-    warnings: [...new Set(own.map((exemption) => warningOf(exemption, resource.name, now, isSecret)))],
+    warnings: own.map((exemption) => ({
+      code: "exempt",
+      resource: resource.name,
+      message: describeExemption(exemption, now, isSecret),
+    })),
   };
 }
 
-function fits(text: string, { type, name, urn, hasTemplateNamesake }: GuardedResource): boolean {
-  if (text === urn || text === `${type}::${name}`) return true;
-  return text === name && (type === "OpTemplate" || (type === "Op" && !hasTemplateNamesake));
+function fits(text: string, { type, name, urn }: GuardedResource): boolean {
+  return text === urn || text === `${type}::${name}`;
 }
 
-function warningOf(exemption: Exemption, name: string, now: number, isSecret: boolean): string {
+function describeExemption(exemption: Exemption, now: number, isSecret: boolean): string {
   const { rules } = exemption;
   const { until, reason }: Partial<Exemption> = isSecret ? {} : exemption;
   const from = rules ? `${rules.join(", ")} in ${CONFIG_KEY}` : CONFIG_KEY;
   const why = reason === undefined ? "" : ` (${printable(reason)})`;
   return now < expiryOf(exemption)
-    ? `${quote(name)} is exempt from ${from}${until ? ` until ${until}` : ""}${why}.`
-    : `The exemption of ${quote(name)} from ${from}${why} ${until ? `expired after ${until}` : "has expired"}. Remove it, or have it renewed.`;
+    ? `It is exempt from ${from}${until ? ` until ${until}` : ""}${why}.`
+    : `Its exemption from ${from}${why} ${until ? `expired after ${until}` : "has expired"}. Remove it, or have it renewed.`;
 }

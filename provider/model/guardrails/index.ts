@@ -4,6 +4,13 @@ export { inheritGuardrails, parseGuardrails } from "./config";
 export { type GuardedResource, rulesFor } from "./exemptions";
 export { namespaceProblems } from "./namespace";
 export { concealed } from "./secrecy";
-export { describeFreeze, holdBreaches, lateStartWarning, openEndWarning, timeBreaches } from "./time";
+export {
+  describeFreeze,
+  holdBreaches,
+  lateStartWarning,
+  openEndWarning,
+  type QueuedBehind,
+  timeBreaches,
+} from "./time";
 export type { Breach, Freeze, Guardrails, Judged, RuleName, Rules } from "./types";
-export { allowedTimes, declaredReach, freezesOf, mayAttack, rulesWithin } from "./windows";
+export { allowedTimes, declaredReach, freezesOf, mayAttack, rulesWithin, withoutWindow } from "./windows";

@@ -1,3 +1,4 @@
+import { type Notice, notice } from "../../common/notice";
 import { count, listSome, printable, quote } from "../../common/text";
 import {
   comingYear,
@@ -19,6 +20,15 @@ import { concealed } from "./secrecy";
 import { type Breach, CONFIG_KEY, type Freeze, type Rules } from "./types";
 import { allowedTimes, anyOpen, freezesOf, frozenTimes, windowsOf } from "./windows";
 
+const ONCE_AT_NIGHT = " To merge it at any hour, declare a Schedule with a date as its startOn instead.";
+
+/** The pentests that a launch waits for on its Runner. */
+export interface QueuedBehind {
+  pentests: number;
+  /** How long they may take together. It is infinite if one of them has no limit. */
+  minutes: number;
+}
+
 export function holdBreaches(rules: Rules): Breach[] {
   const { hold } = rules;
   if (hold === undefined) return [];
@@ -31,12 +41,22 @@ export function holdBreaches(rules: Rules): Breach[] {
  * What the windows and freezes have against launching or resuming a whole form now. What is unknown is
  * skipped. A breach whose field is `maximumRunTime` holds at any hour.
  */
-export function timeBreaches(rules: Rules, launch: PartialForm, now: number): Breach[] {
+export function timeBreaches(rules: Rules, launch: PartialForm, now: number, queue?: QueuedBehind): Breach[] {
   const { form, unknown } = launch;
   const minutes = form.maximumRunTime ?? 0;
-  // Of a run without a limit, only the start can be judged.
-  const run = { start: now, end: now + Math.max(minutes * MINUTE, 1) };
-  const subject = minutes > 0 ? `a run of ${count(minutes, "minute")} from now` : "a launch now";
+  const isEndless = queue?.minutes === Number.POSITIVE_INFINITY;
+  // Those ahead may end at once, so the run can lie anywhere from now until they have all had their time. Of a run
+  // without a limit, only the start can be judged, unless windows need one.
+  const wait = isEndless && !rules.windows ? 0 : (queue?.minutes ?? 0);
+  const run = { start: now, end: now + Math.max((wait + minutes) * MINUTE, 1) };
+  const delay =
+    queue && wait > 0
+      ? `that waits ${isEndless ? "without limit" : `up to ${count(wait, "minute")}`} for ${count(queue.pentests, "pentest")} on its Runner`
+      : undefined;
+  const subject =
+    minutes > 0
+      ? `a run of ${count(minutes, "minute")} ${delay ?? "from now"}`
+      : `a launch ${delay ?? "now"}`;
   const causes: Pick<Breach, "rule" | "cause">[] = [];
 
   const judged = overlap([run], [comingYear(now)])[0] ?? run;
@@ -52,7 +72,11 @@ export function timeBreaches(rules: Rules, launch: PartialForm, now: number): Br
     causes.push({ rule: "freezes", cause: `${subject} falls in ${describeFreeze(freeze)}` });
 
   const zone = (closed[0]?.[0] ?? freezes[0])?.timeZone;
-  const fix = zone === undefined ? "" : nextLaunch(rules, launch, run, zone);
+  const next = (): string =>
+    delay
+      ? "Launch it once that Runner is free, or give it another."
+      : nextLaunch(rules, launch, run, zone ?? "UTC");
+  const fix = zone === undefined ? "" : `${next()}${closed.length > 0 ? ONCE_AT_NIGHT : ""}`;
   const found = concealed(
     rules,
     causes.map((breach) => ({ ...breach, field: `${CONFIG_KEY}.${breach.rule}`, fix })),
@@ -92,20 +116,24 @@ function nextLaunch(rules: Rules, launch: PartialForm, run: Interval, zone: stri
 }
 
 /** A pentest can wait for its agent, and the service knows nothing of our rules. */
-export function lateStartWarning(rules: Rules, { form, unknown }: PartialForm): string | undefined {
+export function lateStartWarning(rules: Rules, { form, unknown }: PartialForm): Notice | undefined {
   const mayHaveRunner =
     !lacksRunner(form) || ["opType", "runnerUuid", "runnerName"].some((name) => hasPath(unknown, name));
   if (!(rules.windows || rules.freezes?.length) || mayHaveRunner) return undefined;
-  return "Without a Runner this pentest can wait 12 hours for its agent, so it may start later than the guardrails' windows and freezes were judged for. Start the agent at once, or set runnerUuid.";
+  return notice(
+    "late-start",
+    "Without a Runner this pentest can wait 12 hours for its agent, so it may start later than the guardrails' windows and freezes were judged for. Start the agent at once, or set runnerUuid.",
+  );
 }
 
 /** Freezes alone need no run time, so a run may go on into the next one. */
-export function openEndWarning(rules: Rules, launch: PartialForm, now: number): string | undefined {
+export function openEndWarning(rules: Rules, launch: PartialForm, now: number): Notice | undefined {
   const { form, unknown } = launch;
   if (rules.windows || form.maximumRunTime || hasPath(unknown, "maximumRunTime")) return undefined;
   const [next] = freezesOf(rules, launch)
     .filter((freeze) => wholeDays(freeze).start > now)
     .sort((a, b) => wholeDays(a).start - wholeDays(b).start);
-  const which = next && (rules.isSecret ? "the next freeze" : describeFreeze(next));
-  return which && `Without maximumRunTime, nothing stops this pentest before ${which}.`;
+  if (next === undefined) return undefined;
+  const which = rules.isSecret ? "the next freeze" : describeFreeze(next);
+  return notice("open-end", `Without maximumRunTime, nothing stops this pentest before ${which}.`);
 }

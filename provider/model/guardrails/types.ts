@@ -40,7 +40,7 @@ export interface Rules extends NamedRules {
 }
 
 export interface Exemption {
-  /** `Kind::name`, a URN or a bare name. */
+  /** `Kind::name`, or a URN. */
   resource: string;
   /** Left out, all but `hold`. */
   rules?: RuleName[];

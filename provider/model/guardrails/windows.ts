@@ -39,6 +39,12 @@ export function governing(windows: readonly ScopedWindow[], { holders }: Part): 
   return scoped.length > 0 ? scoped : windows.filter(({ scope }) => scope === undefined);
 }
 
+/** Those of the addresses that no window governs, if the rules have windows at all. */
+export function withoutWindow({ windows }: Rules, addresses: AddressSet): AddressSet {
+  if (windows === undefined || windows.some(({ scope }) => scope === undefined)) return [];
+  return subtract(addresses, scopeOf(windows.flatMap(({ scope = [] }) => scope)).addresses);
+}
+
 /** When any of the windows is open. What no window governs is free. */
 export function anyOpen(windows: readonly ScopedWindow[], range: Interval): TimeSet {
   return windows.length === 0 ? [range] : merge(windows.flatMap((window) => openTimes(window, range)));

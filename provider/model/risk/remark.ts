@@ -48,6 +48,7 @@ export type RemarkKind =
   | "template-renamed"
   | "adoption-unseen"
   | "portal-edit"
+  | "portal-edit-undone"
   | "unaccepted"
   | "drift-unseen"
   | "connection"
@@ -55,6 +56,7 @@ export type RemarkKind =
   | "guardrail-loosened"
   | "guardrail-tightened"
   | "guardrail-breach"
+  | "window-missing"
   // Any resource
   | "refused"
   | "may-refuse"
@@ -70,6 +72,8 @@ export interface Remark {
   fields: readonly string[];
   message: Phrase;
   details?: JsonObject;
+  /** It was true before this change too. Unless it is danger, a review then lists it apart from the findings. */
+  isStanding?: boolean;
   /** Lines to show under the message in a fixed-width font. They hold only our own words. */
   figure?: string[];
 }

@@ -9,6 +9,8 @@ export type ScheduleRemarkKind =
   | "schedule-deleted"
   | "schedule-retained"
   | "schedule-gone"
+  | "schedule-lost"
+  | "schedule-orphaned"
   | "schedule-failed"
   | "pin-unseen"
   | "pin-lost"

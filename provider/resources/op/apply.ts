@@ -1,9 +1,9 @@
-import { sessionUser } from "../../api/operations/account";
 import { type LaunchedOp, readScriptUrl } from "../../api/operations/ops";
 import { findPentest } from "../../api/operations/pentests";
 import type { Service } from "../../api/service";
 import { isRateLimited, isUnclear, ServiceError } from "../../api/transport/serviceError";
 import { describeError, messageOf, PentestError } from "../../common/error";
+import { formatNotice, notice } from "../../common/notice";
 import { listSome, printable } from "../../common/text";
 import { about } from "../../host/contract";
 import { sealsForm, secretTexts } from "../../host/secrets";
@@ -15,6 +15,7 @@ import { resume, stop } from "../../pentests/control";
 import type { LiveLaunch } from "../../pentests/launch";
 import { findUnclearLaunch, sendLaunch } from "../../pentests/launch";
 import { isLive } from "../../pentests/states";
+import { readServiceFacts, recordedAccount } from "../account";
 import { PartialFailure } from "../definition";
 import type { Run } from "../run";
 import { requireService, type Source } from "../source";
@@ -22,10 +23,13 @@ import type { LaunchPlan, OpPlan, UpdatePlan } from "./plan";
 import { declarationOf, type OpInputs, type OpState, progressOf, secretFieldsAtLaunch } from "./state";
 
 export async function applyOp(plan: OpPlan, source: Source): Promise<OpState | undefined> {
-  if ("launch" in plan) return applyLaunch(plan, await requireService(source), source.run);
+  if ("launch" in plan) return applyLaunch(plan, await requireService(source), source);
   if ("inputs" in plan) return applyUpdate(plan, source);
   const { pentest } = plan.observed;
-  if (plan.action === "cancel" && pentest) await stop(await requireService(source), pentest);
+  if (plan.action === "cancel" && pentest) {
+    source.run.cancelled.add(pentest.opId);
+    await stop(await requireService(source), pentest);
+  }
   return undefined;
 }
 
@@ -34,7 +38,12 @@ export async function refreshOp(prior: OpState, service: Service): Promise<{ sta
   const pentest = await findPentest(service, prior.opId);
   if (pentest === undefined) {
     service.runtime.warn(
-      `The service no longer shows the pentest ${printable(prior.opId)}. It stays in state, so that it is not launched again.`,
+      formatNotice(
+        notice(
+          "op-gone",
+          `The service no longer shows the pentest ${printable(prior.opId)}. It stays in state, so that it is not launched again.`,
+        ),
+      ),
     );
     return { state: prior };
   }
@@ -43,8 +52,8 @@ export async function refreshOp(prior: OpState, service: Service): Promise<{ sta
   const scriptUrl = lacksScript
     ? await readScriptUrl(service, prior.opId).catch(() => undefined)
     : prior.agentScriptUrl;
-  const { companyName } = await sessionUser(service);
-  return { state: { ...prior, ...progressOf(pentest), companyName, agentScriptUrl: scriptUrl ?? null } };
+  const account = recordedAccount(await readServiceFacts(service));
+  return { state: { ...prior, ...progressOf(pentest), ...account, agentScriptUrl: scriptUrl ?? null } };
 }
 
 /** One process sends one launch for a declaration, unless the service has clearly refused it. */
@@ -72,7 +81,7 @@ async function send(
   }
 }
 
-async function applyLaunch(plan: LaunchPlan, service: Service, run: Run): Promise<OpState> {
+async function applyLaunch(plan: LaunchPlan, service: Service, { run, warn }: Source): Promise<OpState> {
   const { inputs, launch } = plan;
   const form = { ...launch.form, opName: plan.name };
   const { op, shown } = plan.adopted ? { op: plan.adopted } : await send(plan, form, service, run);
@@ -82,7 +91,7 @@ async function applyLaunch(plan: LaunchPlan, service: Service, run: Run): Promis
     opId: op.opId,
     ...declarationOf(inputs),
     ...progressOf({ ...op, name: op.name ?? plan.name }),
-    companyName: plan.observed.service?.companyName,
+    ...recordedAccount(plan.observed.service),
     agentScriptUrl: null,
     launchedForm: omit({ ...form, opName: plan.adopted?.name ?? plan.name }, ["passwordsToSpray"]),
     sealed: sealsLaunch(inputs),
@@ -92,7 +101,7 @@ async function applyLaunch(plan: LaunchPlan, service: Service, run: Run): Promis
   const unchecked = notShown.filter((path) => path === "opParamMaxScope" || path === "featureFlags");
   if (unchecked.length > 0) {
     const message = `The service's reply leaves out ${listSome(unchecked)}, so the launch could not be checked against it. Look at the pentest ${printable(op.opId)} in the portal.`;
-    service.runtime.warn(about(inputs.declaredAs, message));
+    warn(about(inputs.declaredAs, notice("launch-unchecked", message)));
   }
   return { ...state, agentScriptUrl: (await scriptUrlOf(service, op, plan)) ?? null };
 }
@@ -108,7 +117,7 @@ async function abort(service: Service, state: OpState, wider: string[]): Promise
   );
   return new PartialFailure(
     `The service launched the pentest ${printable(opId)} with more than was sent, in ${listSome(wider.map((path) => printable(path)))}. ` +
-      `${outcome.message} Running again launches nothing until this Op's inputs change, or it is replaced. Ask the service's support why.`,
+      `${outcome.message} Running again launches nothing until this Op's inputs change. Ask the service's support why.`,
     { ...state, opState: outcome.opState, overreached: true },
     true,
   );
@@ -123,7 +132,12 @@ async function scriptUrlOf(
   const scriptUrl = await readScriptUrl(service, op.opId).catch(() => undefined);
   if (scriptUrl === undefined && lacksRunner(form)) {
     service.runtime.warn(
-      `The service gave no launch script for the pentest ${printable(op.opId)}. Try \`pulumi refresh\`, or copy it from the portal.`,
+      formatNotice(
+        notice(
+          "service-limit",
+          `The service gave no launch script for the pentest ${printable(op.opId)}. Try \`pulumi refresh\`, or copy it from the portal.`,
+        ),
+      ),
     );
   }
   return scriptUrl;
@@ -143,7 +157,7 @@ async function applyUpdate(
       : action === "abort"
         ? (await stop(service, pentest)).state
         : pentest.state;
-  return { ...state, companyName: facts?.companyName, opState: opState ?? null };
+  return { ...state, ...recordedAccount(facts), opState: opState ?? null };
 }
 
 function sealsLaunch({ templateSealed, secrets }: OpInputs): boolean {

@@ -1,3 +1,4 @@
+import { notice } from "../../common/notice";
 import { canonicalJson, hasUnknown, isObject, type JsonObject, UNKNOWN } from "../../common/values";
 import { INPUT_FIELDS } from "../../model/form/fieldTable";
 import { formProblems } from "../../model/form/rules";
@@ -9,6 +10,12 @@ export async function checkOp(check: Check): Promise<JsonObject> {
   const { declared, context } = check;
   const { news, replaceReasons } = check.request;
   const link = checkLink(check);
+  if (link.template === undefined && context.keys.includes("template")) {
+    const cause = "has no value, so the launch would lack the template's exclusions";
+    const fix =
+      "Check its source, such as the name of a stack's output. To launch without one, delete the line.";
+    check.add([{ field: "template", cause, fix }]);
+  }
   const launchTag = check.input("launchTag", valueTypes.toggle);
   const unset = link.template === undefined ? [] : INPUT_FIELDS.filter((name) => news[name] === null);
   if (unset.includes("opParamBlacklist")) {
@@ -47,7 +54,10 @@ function checkTriggers(check: Check): JsonObject {
   const { rawTriggers } = check.context;
   if (hasEmptyObject(triggers)) {
     check.warn(
-      "triggers holds a value that arrives as {}, so a change to it launches nothing. Pass its text, or its members.",
+      notice(
+        "triggers",
+        "triggers holds a value that arrives as {}, so a change to it launches nothing. Pass its text, or its members.",
+      ),
     );
   }
   if (hasUnknown(triggers)) return { triggers, rawTriggers: UNKNOWN };

@@ -1,5 +1,6 @@
 /** When an `Op` launches again, resumes, or only has its record rewritten. */
 
+import { notice } from "../../common/notice";
 import { canonicalJson, hasUnknown, type JsonObject, UNKNOWN } from "../../common/values";
 import { about } from "../../host/contract";
 import { secretNamesOf } from "../../host/secrets";
@@ -35,7 +36,10 @@ export function diffOp(
     warn(
       about(
         inputs.declaredAs,
-        `${message} If it has changed since the last launch, use \`pulumi up --replace\`.`,
+        notice(
+          "triggers",
+          `${message} If it has changed since the last launch, use \`pulumi up --replace\`.`,
+        ),
       ),
     );
   }

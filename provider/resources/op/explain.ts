@@ -11,7 +11,7 @@ import { applyPatch, flagOf } from "../../model/form/patch";
 import { hidesReach, isUnlimited, newlyReached, REACH_FIELDS } from "../../model/form/reach";
 import type { PartialForm, Unknown } from "../../model/form/types";
 import { explainChange } from "../../model/risk";
-import { defaultsRemark, undeclaredSwitches } from "../../model/risk/flags";
+import { undeclaredSwitches } from "../../model/risk/flags";
 import { launchRemark } from "../../model/risk/launch";
 import { describeReach, detailsOf } from "../../model/risk/reach";
 import type { Remark } from "../../model/risk/remark";
@@ -71,7 +71,13 @@ function explainDelete({ action, prior, observed }: DeletePlan): Explanation {
       "op-forgotten",
       say`Forgets ${pentest}, which has stopped. Its results stay in the portal.`,
     ),
-    spare: remark("info", "op-spared", say`Leaves ${pentest} to ${heir}. Nothing is cancelled.`),
+    spare: observed.isMerelyKept
+      ? remark(
+          "caution",
+          "op-spared",
+          say`Leaves ${pentest} to ${heir}, but cancels it if --target leaves ${heir} out.`,
+        )
+      : remark("info", "op-spared", say`Leaves ${pentest} to ${heir}. Nothing is cancelled.`),
     abandon: remark(
       "caution",
       "op-retained",
@@ -127,18 +133,31 @@ function explainLaunch(plan: LaunchPlan, { catalogue }: ExplainContext): Explana
     ...besideOldRemarks(plan),
     ...unknownRunnerRemarks(plan.launch.form, plan.observed.runners),
   );
-  return { remarks, unseen, newlyReached: gained, subject: plan.launch };
+  return {
+    remarks,
+    unseen,
+    newlyReached: gained,
+    newlyAttacked: newlyReached(launch, last ? [last] : []),
+    subject: plan.launch,
+  };
 }
 
 /** The service's defaults are not known until it has applied them. */
 function defaultsRemarks(
-  { inputs, template, replaces, launch }: LaunchPlan,
+  { inputs, template, observed, launch }: LaunchPlan,
   catalogue: Catalogue | undefined,
 ): Remark[] {
-  if (template === undefined && replaces === undefined) {
-    const risky = undeclaredSwitches(launch, "moderate", catalogue);
-    const lead = say`The flags that it does not declare take the service's defaults.`;
-    return risky.length > 0 ? [defaultsRemark(lead, risky)] : [];
+  if (template === undefined && observed.catalogue === undefined) {
+    const lead = say`The flags that it does not declare take the service's defaults`;
+    return observed.service
+      ? [remark("danger", "flags-default", say`${lead}, which cannot be read, so any attack may be on.`)]
+      : [
+          remark(
+            "caution",
+            "flags-default",
+            say`${lead}, unless up can read which of them are of high risk.`,
+          ),
+        ];
   }
   if (launch.rest !== "default") return [];
   const { maxRisk = "moderate", maxFlagValues = {} } = inputs.rules ?? {};

@@ -1,3 +1,4 @@
+import { isLive } from "../../pentests/states";
 import type { Definition } from "../definition";
 import { OP_INPUTS } from "../inputNames";
 import { writeState } from "../recorded";
@@ -26,6 +27,8 @@ export const op: Definition<OpInputs, OpState, ObservedOp, OpPlan> = {
   apply: applyOp,
   explain: explainOp,
   recall: recallOp,
+  runnerUser: ({ opId, opState, launchedForm: form }) =>
+    form && isLive(opState ?? undefined) ? { opId, form } : undefined,
   refresh: refreshOp,
   drift: null,
 };

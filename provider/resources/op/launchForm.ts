@@ -1,5 +1,6 @@
 /** The whole form that an `Op` would launch, and what speaks against launching it. */
 
+import { type Notice, notice } from "../../common/notice";
 import type { Problem } from "../../common/problem";
 import { describeProblem } from "../../common/problem";
 import { whyHidden } from "../../host/hidden";
@@ -29,12 +30,12 @@ import type { ObservedOp } from "./observe";
 import type { OpInputs } from "./state";
 import { secretFieldsAtLaunch } from "./state";
 
-export interface Judgement {
+export interface LaunchChecks {
   problems: Problem[];
-  warnings: string[];
+  warnings: Notice[];
 }
 
-export interface LaunchForm extends Judgement {
+export interface LaunchForm extends LaunchChecks {
   /** Under its plain name. */
   launch: PartialForm;
   catalogue?: Catalogue;
@@ -46,8 +47,10 @@ const NO_RISKS: Problem = {
   fix: "Launch from an OpTemplate, whose replies give the risks, or exempt this resource.",
 };
 
-const NO_PASSWORDS =
-  "Password spraying is on, and the code declares no password. Those that the portal holds cannot be read, so they are not sent. Set passwordsToSpray if you need them.";
+const NO_PASSWORDS = notice(
+  "no-passwords",
+  "Password spraying is on, and the code declares no password. Those that the portal holds cannot be read, so they are not sent. Set passwordsToSpray if you need them.",
+);
 
 export function buildLaunchForm(
   inputs: OpInputs,
@@ -70,11 +73,14 @@ export function buildLaunchForm(
     rest: template?.rest,
   };
   const merged = mergePartialForms(inherited, declared, unset);
+  // Without a template, nobody has reviewed the flags that the service turns on by default.
+  const riskLimit =
+    template === undefined && (rules.maxRisk ?? "high") === "high" ? "moderate" : rules.maxRisk;
   // A new template will have a value for each flag, and that may be on.
   const launch =
     merged.rest === "default"
       ? merged
-      : { ...merged, form: withRiskyFlagsOff(merged.form, rules, catalogue) };
+      : { ...merged, form: withRiskyFlagsOff(merged.form, riskLimit, catalogue) };
   const whole = isWhole(launch);
   const judged = awaitingPortal(launch);
   const time = judgeTime(rules, judged, observed);
@@ -100,23 +106,29 @@ export function buildLaunchForm(
   if (lacksRisks && isSettled && problems.length === 0) problems.push(NO_RISKS);
   const warnings = [
     ...time.warnings,
-    ...runnerWarnings(launch.form, observed.runners, secretFieldsAtLaunch(inputs)),
+    ...runnerWarnings(launch.form, observed.runners, secretFieldsAtLaunch(inputs)).map((message) =>
+      notice("runner-unknown", message),
+    ),
     whole && lateStartWarning(rules, launch),
     whole && openEndWarning(rules, launch, observed.now),
     lacksRisks && !isSettled && RISKS_UNCHECKED,
     spraysWithoutPasswords(launch) && NO_PASSWORDS,
   ];
-  return { launch, catalogue, problems, warnings: warnings.filter((warning) => typeof warning === "string") };
+  return { launch, catalogue, problems, warnings: warnings.filter((warning) => typeof warning === "object") };
 }
 
 /** A pull request is reviewed by day, so a preview only warns of the hour. A missing run time is wrong at any hour. */
-export function judgeTime(rules: Rules, launch: PartialForm, { now, phase }: ObservedOp): Judgement {
-  const found = timeBreaches(rules, launch, now);
+export function judgeTime(
+  rules: Rules,
+  launch: PartialForm,
+  { now, phase, queue }: ObservedOp,
+): LaunchChecks {
+  const found = timeBreaches(rules, launch, now, queue);
   const ofTheHour = isDryRun(phase) ? found.filter(({ field }) => field !== "maximumRunTime") : [];
   return {
     problems: found.filter((breach) => !ofTheHour.includes(breach)),
-    warnings: ofTheHour.map(
-      (breach) => `An apply at this moment would be refused. ${describeProblem(breach)}`,
+    warnings: ofTheHour.map((breach) =>
+      notice("may-refuse", `An apply at this moment would be refused. ${describeProblem(breach)}`),
     ),
   };
 }

@@ -2,9 +2,11 @@
 
 import type { LaunchedOp } from "../../api/operations/ops";
 import type { Pentest } from "../../api/types";
+import { notice } from "../../common/notice";
 import { listSome, printable, quote } from "../../common/text";
 import { parseUrn } from "../../host/contract";
 import { isHidden } from "../../host/hidden";
+import { DAY } from "../../model/calendar";
 import type { Catalogue } from "../../model/form/flags";
 import { isWhole, withoutPasswords } from "../../model/form/partial";
 import { hidesReach } from "../../model/form/reach";
@@ -16,7 +18,7 @@ import type { LiveLaunch } from "../../pentests/launch";
 import { isLive, isPaused } from "../../pentests/states";
 import type { Tag } from "../../pentests/tag";
 import { readTag, tagName } from "../../pentests/tag";
-import { refuseIfOtherAccount } from "../account";
+import { refuseOtherAccount } from "../account";
 import type { CreateStep, Replaced } from "../definition";
 import { type Plan, type Prior, type Refusal, refusal, refusalOf } from "../definition";
 import type { LinkedTemplate } from "../template/link";
@@ -95,7 +97,10 @@ function planLaunch(step: CreateStep<OpInputs, OpState>, observed: ObservedOp): 
   if (known?.outlives && !holder && pentest !== null && isLive(stateOf(known.state, pentest))) {
     if (pentest) return refusal(stillLive(known.state.opId, known.skipsDelete));
     warnings.push(
-      `This launch is refused while the pentest ${printable(known.state.opId)} is live. ${adviceOn(known.state.opId, known.skipsDelete)}`,
+      notice(
+        "may-refuse",
+        `This launch is refused while the pentest ${printable(known.state.opId)} is live. ${adviceOn(known.state.opId, known.skipsDelete)}`,
+      ),
     );
   }
 
@@ -106,9 +111,41 @@ function planLaunch(step: CreateStep<OpInputs, OpState>, observed: ObservedOp): 
   if (tag === undefined && tagged.length > 0) return otherInputs(tagged, []);
   if (tag === undefined) return refuseIfNamesakeAttacks(launch, live) ?? { ...plan, action: "launch" };
   if (live[0] && step.forced === "evident" && !replaces) return refusal(stillLive(live[0].op.opId));
-  return live[0]
-    ? planAdoption({ ...plan, action: "adopt" }, uuid, live[0], live)
-    : { ...plan, action: "launch" };
+  if (live[0]) return planAdoption({ ...plan, action: "adopt" }, uuid, live[0], live);
+  const stopped = stoppedInLastWeek(observed);
+  const isStoppedLaunch = stopped && hasSameInputs(inputs, uuid, stopped);
+  if (stopped && isStoppedLaunch) return refusal(wasStopped(stopped));
+  const doubt =
+    stopped && isStoppedLaunch === undefined ? [notice("may-refuse", mayHaveBeenStopped(stopped))] : [];
+  return { ...plan, action: "launch", warnings: [...warnings, ...doubt] };
+}
+
+/** Whether a pentest's tag has these inputs. Absent if some of them cannot be seen. */
+function hasSameInputs(
+  inputs: OpInputs,
+  uuid: string | undefined,
+  { name }: { name?: string },
+): boolean | undefined {
+  const { declared, triggers, rawTriggers = triggers } = inputs;
+  if (withoutPasswords(declared.unknown).length > 0 || isHidden([uuid, triggers, rawTriggers]))
+    return undefined;
+  return [triggers, rawTriggers].some(
+    (spelling) => tagOf({ ...inputs, template: uuid, triggers: spelling }).inputs === readTag(name)?.inputs,
+  );
+}
+
+function stoppedInLastWeek({ stoppedEarly, now }: ObservedOp): Pentest | undefined {
+  const { canceledAt, completedAt, launchedAt } = stoppedEarly ?? {};
+  return now - Date.parse(canceledAt ?? completedAt ?? launchedAt ?? "") < 7 * DAY ? stoppedEarly : undefined;
+}
+
+/** A launch that was interrupted and then stopped is not in state, so Pulumi would simply create it again. */
+function wasStopped({ opId }: Pentest): string {
+  return `Nothing was launched: this resource's last pentest (${printable(opId)}) had the same inputs, and was stopped in the last seven days. Launching it again could undo that stop. If you mean to, change its triggers.`;
+}
+
+function mayHaveBeenStopped({ opId }: Pentest): string {
+  return `This launch is refused if it has the inputs of the pentest ${printable(opId)}, which was stopped in the last seven days.`;
 }
 
 /** An earlier run's launch is taken over only if it is the very one that the code describes. */
@@ -118,15 +155,9 @@ function planAdoption(
   earlier: LiveLaunch,
   live: LiveLaunch[],
 ): LaunchPlan | Refusal {
-  const { inputs, launch, tag, observed } = plan;
-  const hidesTag =
-    withoutPasswords(inputs.declared.unknown).length > 0 ||
-    isHidden([uuid, inputs.triggers, inputs.rawTriggers]);
-  const formerTag =
-    inputs.rawTriggers === undefined
-      ? tag
-      : tagOf({ ...inputs, template: uuid, triggers: inputs.rawTriggers });
-  const hasTag = hidesTag || [tag?.inputs, formerTag?.inputs].includes(readTag(earlier.op.name)?.inputs);
+  const { inputs, launch, observed } = plan;
+  const isSameTag = hasSameInputs(inputs, uuid, earlier.op);
+  const [hidesTag, hasTag] = [isSameTag === undefined, isSameTag !== false];
   const { different, notShown } = compareLaunch(launch, earlier.shown);
   if (live.length > 1 || !hasTag || (different.length > 0 && isWhole(launch)))
     return otherInputs(live, hasTag ? different : []);
@@ -139,8 +170,11 @@ function planAdoption(
     adopted: earlier.op,
     adopts: earlier.op.opId,
     doubt: isInDoubt ? (inputs.hasUnknown ? "unknown" : "secret") : undefined,
-    warnings: notShown.length > 0 && observed.service ? [unchecked] : [],
-    notice: `Adopted the live pentest ${opId}, which an earlier run launched. Nothing new was launched.`,
+    warnings: notShown.length > 0 && observed.service ? [notice("launch-unchecked", unchecked)] : [],
+    notice: notice(
+      "op-adopted",
+      `Adopted the live pentest ${opId}, which an earlier run launched. Nothing new was launched.`,
+    ),
   };
 }
 
@@ -194,8 +228,12 @@ export function planUpdate(inputs: OpInputs, prior: OpState, observed: ObservedO
     );
   const state = stateOf(prior, pentest);
   if (prior.overreached) {
-    const warning = `The pentest ${opId} was cancelled, as the service launched more than was sent. Nothing launches until this Op's inputs change, or it is replaced.`;
-    return { ...plan, action: isLive(state) ? "abort" : "nothing", warnings: [warning] };
+    const warning = `The pentest ${opId} was cancelled, as the service launched more than was sent. Nothing launches until this Op's inputs change.`;
+    return {
+      ...plan,
+      action: isLive(state) ? "abort" : "nothing",
+      warnings: [notice("overreached", warning)],
+    };
   }
   const needsNothing = !isLive(state) || pentest?.state === "running";
   if (needsNothing || !callsForResume(prior, inputs)) return { ...plan, action: "nothing" };
@@ -223,20 +261,23 @@ export function planUpdate(inputs: OpInputs, prior: OpState, observed: ObservedO
 
 function planDelete(prior: Prior<OpState>, observed: ObservedOp): DeletePlan | Refusal {
   const { pentest, service, holder } = observed;
-  const { opId, companyName: owner } = prior.state;
+  const { opId } = prior.state;
   if (!isLive(stateOf(prior.state, pentest))) return { action: "forget", prior, observed };
   if (observed.isReadopted && !prior.skipsDelete) return refusal(stillLive(opId));
   if (holder) {
-    const notice = `The pentest ${printable(opId)} was not cancelled, as ${quote(parseUrn(holder).name)} holds it now.`;
-    return { action: "spare", prior, observed, notice };
+    const message = `The pentest ${printable(opId)} was not cancelled, as ${quote(parseUrn(holder).name)} holds it now.`;
+    return { action: "spare", prior, observed, notice: notice("op-spared", message) };
   }
   if (prior.skipsDelete) return { action: "abandon", prior, observed };
   if (pentest === null) {
     const warnings = [
-      `The service no longer shows the pentest ${printable(opId)}, so there is nothing to cancel.`,
+      notice(
+        "op-gone",
+        `The service no longer shows the pentest ${printable(opId)}, so there is nothing to cancel.`,
+      ),
     ];
     return (
-      refuseIfOtherAccount({ noun: "pentest", id: opId, owner }, service?.companyName) ?? {
+      refuseOtherAccount(`The pentest ${printable(opId)}`, prior.state, service) ?? {
         action: "forget",
         prior,
         observed,

@@ -117,6 +117,11 @@ export function tagOf(declaration: OpDeclaration): Tag {
   return makeTag([organization, declaredAs], [identity, triggerText(triggers), template?.toLowerCase()]);
 }
 
+/** The declarations in its own tag and in those of its former names. Its own comes first. */
+export function declarationsOf({ organization, declaredAs, formerUrns }: OpInputs): string[] {
+  return [...new Set([declaredAs, ...formerUrns])].map((urn) => makeTag([organization, urn], []).declaration);
+}
+
 export function triggerText(triggers: unknown): string {
   return canonicalJson(triggers ?? []);
 }

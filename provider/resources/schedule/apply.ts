@@ -1,7 +1,10 @@
 /** Makes the calls of a plan, and works out the state that they leave. */
+
 import {
   deleteAction,
   findScheduleOutline,
+  listScheduleStatuses,
+  type Schedule,
   type ScheduleOutline,
   writeAction,
 } from "../../api/operations/schedules";
@@ -10,6 +13,7 @@ import { poll, SEARCH, withRetries } from "../../api/transport/retry";
 import type { Pentest } from "../../api/types";
 import { writeParams } from "../../api/wire/params";
 import { describeError, PentestError } from "../../common/error";
+import { notice } from "../../common/notice";
 import { printable, quote } from "../../common/text";
 import { canonicalJson, own } from "../../common/values";
 import { about } from "../../host/contract";
@@ -19,7 +23,9 @@ import type { FlagValue } from "../../model/form/types";
 import {
   type Action,
   type Cron,
+  callsToRemoveStarts,
   callsToSuspend,
+  changedActions,
   firesAsListed,
   hasStarts,
   IDLE_PAUSE,
@@ -31,17 +37,23 @@ import { pause, stop } from "../../pentests/control";
 import { findLiveByTag } from "../../pentests/live";
 import { hasJustFired, scheduleTag } from "../../pentests/scheduled";
 import { mayResumeByItself } from "../../pentests/states";
+import { readTag } from "../../pentests/tag";
+import { recordedAccount } from "../account";
 import { PartialFailure } from "../definition";
 import { recordedPart } from "../recorded";
 import { requireService, type Source } from "../source";
 import { packRemoteForm } from "../template/packedForm";
+import { ownerOf } from "./ownership";
 import { holdsPin, type Pin } from "./pin";
-import type { ChangePlan, SchedulePlan } from "./plan";
+import type { ChangePlan, DeletePlan, SchedulePlan } from "./plan";
+import { formerNameOf } from "./plan";
 import { type ScheduleState, scheduleIdOf, secretFieldsOf, waitingDigest } from "./state";
+import { describeStopsOver, type FirstRun, readStoppedSchedules } from "./stops";
 
 interface Job {
   service: Service;
-  plan: SchedulePlan;
+  plan: ChangePlan | Pick<DeletePlan, "action" | "observed">;
+  source: Source;
   urn: string;
   name: string;
   /** Its run fired so lately that the pentest may be missing from the list, and nobody has waited for it yet. */
@@ -52,10 +64,9 @@ interface Job {
 class UnsafeScheduleError extends PentestError {}
 
 export async function applySchedule(plan: SchedulePlan, source: Source): Promise<ScheduleState | undefined> {
-  const service = plan.calls.length > 0 ? await requireService(source) : undefined;
-  const job = service && jobOf(plan, service);
+  const job = sendsAnything(plan) ? jobOf(plan, source, await requireService(source)) : undefined;
   try {
-    if (job) await sendAll(job, plan.calls);
+    if (job) await ("deleted" in plan ? sendAll(job, plan.calls) : sendChange(job, plan));
   } catch (error) {
     if (job === undefined || "deleted" in plan) throw error;
     const aftermath = await contain(job, plan, error);
@@ -66,9 +77,62 @@ export async function applySchedule(plan: SchedulePlan, source: Source): Promise
   return "deleted" in plan ? undefined : stateAfter(plan);
 }
 
+export function sendsAnything(plan: SchedulePlan): boolean {
+  return plan.calls.length > 0 || ("strays" in plan && plan.strays.length > 0);
+}
+
+/** Its other names launch nothing by the time that it does, and it exists before the last of them goes. */
+async function sendChange(job: Job, { calls, strays, firstRun, replaces }: ChangePlan): Promise<void> {
+  const found = calls.findIndex((call) => call.kind === "write" && call.action === "run");
+  const runAt = found < 0 ? calls.length : found;
+  await sendAll(job, calls.slice(0, runAt));
+  for (const stray of strays) {
+    await suspendOrphan(job.source, stray, job.urn);
+    const message = `Suspended the schedule ${quote(stray.name)}, which this resource wrote under another name.`;
+    job.source.warn(about(job.urn, notice("schedule-suspended", message)));
+  }
+  if (firstRun) await requireNoStop(job, firstRun);
+  await sendAll(job, calls.slice(runAt));
+  // A stop that landed during that very request could not disable a schedule that did not exist yet.
+  if (firstRun) await requireNoStop(job, firstRun);
+  if (replaces && !replaces.outlives && replaces.state.scheduleName !== job.name)
+    await removeIdlePause({ ...job, name: replaces.state.scheduleName });
+}
+
+/**
+ * Takes the run and the resume from a schedule that no resource holds, and cancels its pentest.
+ * @param urn the resource that its notices are about
+ */
+export async function suspendOrphan(source: Source, remote: Schedule, urn: string): Promise<void> {
+  const [service, now] = [await requireService(source), source.now()];
+  const plan = { action: "delete", observed: { now, phase: source.phase, remote } } as const;
+  const job = { service, source, plan, urn, name: remote.name, awaitsLaunch: hasJustFired(remote, now) };
+  await sendAll(job, [...callsToRemoveStarts(remote.cron), { kind: "cancelLive" }]);
+}
+
+async function requireNoStop({ service }: Job, run: FirstRun): Promise<void> {
+  const statuses = await listScheduleStatuses(service);
+  // If it is stopped itself, it launches nothing, and no call may touch it.
+  if (statuses.some(({ name, enabled }) => name === run.name && !enabled)) return;
+  const stop = describeStopsOver(run, await readStoppedSchedules(service, statuses));
+  if (stop) throw new UnsafeScheduleError(stop);
+}
+
+/** The last action of the schedule that was replaced. It starts nothing, so it may stay if that fails. */
+async function removeIdlePause(job: Job): Promise<void> {
+  const { service, name, source, plan } = job;
+  const facts = plan.observed.service;
+  if (facts && source.run.claims.holderOf(scheduleIdOf(name, facts))) return;
+  await afterLooking(job, async (held) => {
+    if (changedActions(held, { pause: IDLE_PAUSE }).length === 0) await deleteAction(service, name, "pause");
+  }).catch(() => undefined);
+}
+
 /** The state once every call of a plan has been made. */
 export function stateAfter(plan: ChangePlan): ScheduleState {
   const { action, inputs, existing, wanted, timing, calls } = plan;
+  if (action === "lost")
+    return { ...stateBefore(plan), cron: {}, enabled: false, stopped: undefined, __lost: true };
   const cron = linesAfter(existing?.cron ?? {}, calls);
   const state = { ...stateBefore(plan), ...shownBy({ enabled: action !== "wait", cron }) };
   if (action !== "write" || wanted === undefined) return { ...state, __waiting: waitingDigest(inputs) };
@@ -82,6 +146,9 @@ export function stateAfter(plan: ChangePlan): ScheduleState {
     __pin: packRemoteForm(withRisks(wanted.pin)),
     sealed: inputs.templateSealed === true || undefined,
     __writtenCron: timing?.cron,
+    __owner: ownerOf(inputs),
+    __sprays: inputs.__sprays === true || undefined,
+    __replaces: undefined,
     __startsPaused: timing?.startsPaused,
   };
 }
@@ -95,15 +162,8 @@ export function shownBy(
 }
 
 /** What is recorded whether or not the calls get through. It keeps the last pin that was written. */
-function stateBefore({
-  inputs,
-  prior,
-  observed,
-  existing,
-  timing,
-  suspension,
-  freezes,
-}: ChangePlan): ScheduleState {
+function stateBefore(plan: ChangePlan): ScheduleState {
+  const { inputs, prior, observed, existing, timing, suspension, freezes } = plan;
   const { scheduleName, rules } = inputs;
   const { service } = observed;
   // Each of them governs this schedule, so their scopes need not be kept.
@@ -118,12 +178,15 @@ function stateBefore({
     ...prior,
     ...recordedPart(inputs),
     ...(service && {
-      companyName: service.companyName,
+      ...recordedAccount(service),
       scheduleId: scheduleIdOf(scheduleName, service),
       __lacksLists: service.allowsLists ? undefined : true,
     }),
     ...shownBy(existing),
     scheduleName,
+    organization: inputs.organization,
+    __lost: undefined,
+    __replaces: formerNameOf(plan),
     timeZone: timing?.window?.timeZone ?? "UTC",
     suspendedFor: suspension?.reason,
     suspendedUntil: suspension?.freeze
@@ -143,13 +206,13 @@ function withRisks({ form, catalogue }: Pin): RemoteForm {
   return { form, catalogue: Object.fromEntries(flags) };
 }
 
-function jobOf(plan: SchedulePlan, service: Service): Job {
+function jobOf(plan: SchedulePlan, source: Source, service: Service): Job {
   const [subject, prior] =
     "deleted" in plan ? [plan.deleted.state, plan.deleted.state] : [plan.inputs, plan.prior];
   // One that has gone from the portal may have fired just before.
   const firing = plan.observed.remote ?? { cron: prior?.cron ?? {} };
   const awaitsLaunch = hasJustFired(firing, plan.observed.now);
-  return { service, plan, urn: subject.declaredAs, name: subject.scheduleName, awaitsLaunch };
+  return { service, source, plan, urn: subject.declaredAs, name: subject.scheduleName, awaitsLaunch };
 }
 
 /** Says what a failure has left. Where that is not safe, it suspends the schedule first. */
@@ -268,7 +331,9 @@ async function halt(
   const { service, plan } = job;
   const cancel = async (why = ""): Promise<void> => {
     await stop(service, pentest);
-    service.runtime.warn(about(job.urn, `Cancelled its pentest ${printable(pentest.opId)}${why}.`));
+    job.source.warn(
+      about(job.urn, notice("cancel", `Cancelled its pentest ${printable(pentest.opId)}${why}.`)),
+    );
   };
   if (kind === "pauseLive" || kind === "suspendLive") {
     const paused = await pause(service, pentest).catch(() => undefined);
@@ -278,7 +343,11 @@ async function halt(
     return;
   }
   if (plan.action !== "write") return cancel();
-  if (kind === "cancelOutdated" && pentest.name === plan.wanted?.params.form.opName) return;
+  if (
+    kind === "cancelOutdated" &&
+    readTag(pentest.name)?.inputs === readTag(plan.wanted?.params.form.opName)?.inputs
+  )
+    return;
   await cancel().catch((error: unknown) => {
     // The schedule would resume it, with the wider form that it was launched with.
     throw plan.cancels === "wider" ? new UnsafeScheduleError(describeError(error)) : error;

@@ -1,8 +1,10 @@
 /** Checks what the program wrote for a schedule, beside the other schedules of the program. */
+
 import { knownRunners } from "../../api/operations/account";
 import { confirmsLines } from "../../api/operations/schedules";
+import { notice } from "../../common/notice";
 import { listSome, quote } from "../../common/text";
-import { canonicalJson, type JsonObject, UNKNOWN } from "../../common/values";
+import { canonicalJson, hasUnknown, type JsonObject, UNKNOWN } from "../../common/values";
 import { parseUrn } from "../../host/contract";
 import * as valueTypes from "../../model/form/valueTypes";
 import {
@@ -19,8 +21,10 @@ import { checkLink, declaredForm, declaredJson } from "../template/link";
 import { PUBLIC_INPUTS, TIMING_INPUTS } from "./inputNames";
 import { formToLaunch } from "./pin";
 
-const IN_CLEAR =
-  "Its template has a secret field. A schedule holds the whole form, apart from passwords, where any reader of the account sees it.";
+const IN_CLEAR = notice(
+  "pin-in-clear",
+  "Its template has a secret field. A schedule holds the whole form, apart from passwords, where any reader of the account sees it.",
+);
 
 const runnerHours = new WeakMap<Run, RunnerHours>();
 
@@ -46,6 +50,7 @@ export async function checkSchedule(check: Check): Promise<JsonObject> {
     ...timingInputs(check, timing),
     scheduleName,
     enabled,
+    organization: check.request.news.organization,
     adopt: check.input("adopt", valueTypes.toggle) || undefined,
     onHold: check.rules.hold === undefined ? undefined : true,
     retainOnDelete: check.context.retainOnDelete || undefined,
@@ -69,13 +74,22 @@ function checkTemplate(check: Check): JsonObject {
       { field, cause: "is in ignoreChanges, which would freeze the pin", fix: "Remove it from there." },
     ]);
   if (handover === undefined || link.templateSealed === UNKNOWN)
-    return { ...link, __templateRevision: UNKNOWN };
+    return { ...link, __templateRevision: UNKNOWN, __sprays: UNKNOWN };
   if (link.templateSealed) check.warn(IN_CLEAR);
   // Unlike an Op, a schedule follows its template's code, so it keeps a copy even if that must be sealed.
   const form = declaredJson(handover);
   const { __templateRevision: last, __templateForm: lastForm } = check.request.olds;
   const revision = (typeof last === "number" ? last : 0) + (lastForm === form ? 0 : 1);
-  return { ...link, __templateForm: form, __templateRevision: form === UNKNOWN ? UNKNOWN : revision };
+  const passwords = handover.declared.passwordsToSpray;
+  const __sprays = hasUnknown(passwords)
+    ? UNKNOWN
+    : (Array.isArray(passwords) && passwords.length > 0) || undefined;
+  return {
+    ...link,
+    __templateForm: form,
+    __templateRevision: form === UNKNOWN ? UNKNOWN : revision,
+    __sprays,
+  };
 }
 
 async function checkTiming(check: Check): Promise<Timing | undefined> {
@@ -123,7 +137,10 @@ async function checkRunnerHours(check: Check, timing: Timing): Promise<void> {
   if (others.length === 0) return;
   const names = listSome(others.map((other) => quote(parseUrn(other).name)));
   check.warn(
-    `${WARNING_MARKS["runner-shared"]} ${names} on one Runner, which starts one pentest at a time. Give each its own hours, or its own Runner.`,
+    notice(
+      "runner-shared",
+      `${WARNING_MARKS["runner-shared"]} ${names} on one Runner, which starts one pentest at a time. Give each its own hours, or its own Runner.`,
+    ),
   );
 }
 
@@ -131,10 +148,5 @@ async function checkRunnerHours(check: Check, timing: Timing): Promise<void> {
 function claim(check: Check, name: string): void {
   if (name === UNKNOWN || check.connection === undefined) return;
   const key = canonicalJson(["Schedule", check.connectionKey, name.trim()]);
-  const holder = check.run.holderOf(key, check.context.urn);
-  if (holder === undefined) check.run.claim(check.context.urn, key);
-  else {
-    const cause = `is also that of the Schedule ${quote(parseUrn(holder).name)}`;
-    check.add([{ field: "scheduleName", cause, fix: "Give each a scheduleName of its own." }]);
-  }
+  check.add(check.run.claims.addExclusive(check.context.urn, key, "scheduleName", "schedule"));
 }

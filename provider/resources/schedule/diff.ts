@@ -7,10 +7,10 @@ import { changedActions } from "../../model/schedule";
 import { type Diff, isRefusal, toError } from "../definition";
 import { sameConnection } from "../recorded";
 import { isDryRun, type Source } from "../source";
-import { stateAfter } from "./apply";
+import { sendsAnything, stateAfter } from "./apply";
 import { observeSchedule } from "./observe";
 import { planSchedule } from "./plan";
-import { lastPinOf, type ScheduleInputs, type ScheduleState } from "./state";
+import { lastPinOf, type ScheduleInputs, type ScheduleState, scheduleIdOf } from "./state";
 
 /** The members of state that are compared as they stand. */
 const COMPARED = [
@@ -29,6 +29,9 @@ const COMPARED = [
   "__templateRevision",
   "__templateForm",
   "__startsPaused",
+  "__lost",
+  "__owner",
+  "__sprays",
 ] as const;
 
 export async function diffSchedule(
@@ -40,18 +43,17 @@ export async function diffSchedule(
   if (inputs.scheduleName !== prior.scheduleName) return { changes: true, replaces: ["scheduleName"] };
   // Without a check before it, Pulumi is refreshing, or asking what a template's replacement would do to this.
   if (last.declaredAs === undefined) return { changes: inputs.hasUnknown };
-  source.run.claim(inputs.declaredAs, prior.scheduleId);
+  source.run.claims.add(inputs.declaredAs, prior.scheduleId);
 
   const step = { action: "update", inputs, prior } as const;
   const isPreview = isDryRun(source.phase);
   try {
     const plan = planSchedule(step, await observeSchedule(source, step));
     if (isRefusal(plan)) throw toError(plan);
+    const { service } = plan.observed;
+    if (service) source.run.claims.add(inputs.declaredAs, scheduleIdOf(prior.scheduleName, service));
     const changes =
-      "deleted" in plan ||
-      inputs.hasUnknown ||
-      plan.calls.length > 0 ||
-      !isSameState(prior, stateAfter(plan));
+      "deleted" in plan || inputs.hasUnknown || sendsAnything(plan) || !isSameState(prior, stateAfter(plan));
     // An update says them itself.
     if (isPreview || !changes)
       for (const warning of plan.warnings ?? []) source.warn(about(inputs.declaredAs, warning));

@@ -1,12 +1,15 @@
 /** What the portal has done to a stack's schedules, and whether they are suspended when they should be. */
+
 import { knownRunners } from "../../api/operations/account";
 import { listSchedules, type Schedule } from "../../api/operations/schedules";
 import { findCachedTemplate } from "../../api/operations/templateCache";
 import type { Template } from "../../api/operations/templates";
 import type { Service } from "../../api/service";
+import { requireAbility } from "../../api/service";
 import type { Pentest } from "../../api/types";
 import { groupBy } from "../../common/group";
 import { listed, type Phrase, say, verbatim } from "../../common/phrase";
+import type { StackIdentity } from "../../host/contract";
 import { isHidden } from "../../host/hidden";
 import { describeZone, formatLocalTime, WEEK } from "../../model/calendar";
 import { omit } from "../../model/form/fields";
@@ -31,21 +34,38 @@ import { listLiveStates } from "../../pentests/live";
 import { scheduleTag } from "../../pentests/scheduled";
 import { staysPaused } from "../../pentests/states";
 import { readTag } from "../../pentests/tag";
+import { readServiceFacts } from "../account";
 import type { Drift, DriftSubject, Unmanaged } from "../explanation";
 import { readRules } from "../recorded";
+import { findOrphans, isLost } from "./ownership";
 import { launchedFormOf } from "./pin";
 import { requireOwnAccount } from "./refresh";
 import { lastPinOf, type ScheduleState, writtenTimetable } from "./state";
 
 type Subject = DriftSubject<ScheduleState>;
 
+const LOST = remark(
+  "danger",
+  "schedule-lost",
+  say`Another stack has adopted it, so this stack no longer changes it.`,
+);
+
+const ORPHANED = remark(
+  "danger",
+  "schedule-orphaned",
+  say`This stack wrote it, and it launches, but no resource holds it, so no guardrail reaches it. pulumi-pentest reconcile suspends it.`,
+);
+
 export async function scheduleDrift(
   service: Service,
   subjects: Subject[],
+  stack: StackIdentity | undefined,
 ): Promise<{ drifts: Drift[] } & Unmanaged> {
   if (subjects.length === 0 && !service.dialect.can("schedules")) return { drifts: [], unmanaged: [] };
-  for (const { revealed } of subjects) await requireOwnAccount(revealed, service);
+  requireAbility(service, "schedules", "read schedules", "Check the URL.");
   const all = new Map((await listSchedules(service)).map((schedule) => [schedule.name, schedule]));
+  const facts = await readServiceFacts(service);
+  for (const { revealed } of subjects) requireOwnAccount(revealed, facts, all.get(revealed.scheduleName));
   const isLaunching = (remote: Schedule | undefined): remote is Schedule =>
     remote?.enabled === true && hasStarts(remote.cron);
   const isUnwatched = subjects.some(({ state }) => !isLaunching(all.get(state.scheduleName)));
@@ -58,6 +78,7 @@ export async function scheduleDrift(
   const drifts = subjects.map(async (subject): Promise<Drift> => {
     const { urn, state, revealed } = subject;
     const remote = all.get(state.scheduleName);
+    if (isLost(state, remote ?? null)) return { urn, remarks: [LOST] };
     const unseen: Unknown[] = isHidden(revealed.__guardrails)
       ? [{ why: "secret", what: "the guardrails' freezes" }]
       : [];
@@ -94,8 +115,18 @@ export async function scheduleDrift(
     return { urn, remarks, unseen };
   });
   const managed = new Set(subjects.map(({ state }) => state.scheduleName));
-  const others = [...all.values()].filter(({ name, isEmpty }) => !managed.has(name) && !isEmpty);
-  return { drifts: await Promise.all(drifts), unmanaged: others.map(({ name }) => ({ uuid: name, name })) };
+  const organization = subjects.find(({ state }) => state.organization)?.state.organization;
+  const orphans = stack ? findOrphans([...all.values()], { organization, ...stack }, managed) : [];
+  const others = [...all.values()].filter(
+    (other) => !managed.has(other.name) && !other.isEmpty && !orphans.includes(other),
+  );
+  return {
+    drifts: [
+      ...(await Promise.all(drifts)),
+      ...orphans.map(({ name }) => ({ urn: "", name, remarks: [ORPHANED] })),
+    ],
+    unmanaged: others.map(({ name }) => ({ uuid: name, name })),
+  };
 }
 
 function standingRemarks(
@@ -165,6 +196,10 @@ function pinRemarks({ state, revealed }: Subject, { params }: Schedule, template
   if (!params.isWhole || launched === undefined) {
     const message = say`Its run no longer pins the whole form, so a template can widen it.`;
     remarks.push(remark("danger", "pin-lost", message));
+  }
+  if (params.isWhole && state.__owner && !state.__sprays && !params.clearsPasswords) {
+    const message = say`Its run no longer clears the passwords, so any that its template holds are sprayed.`;
+    remarks.push({ ...remark("danger", "pin-lost", message), fields: ["passwordsToSpray"] });
   }
   const compared = (form: Form): Form =>
     omit(form, state.__startsPaused ? ["opName", "startPaused"] : ["opName"]);

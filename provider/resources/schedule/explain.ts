@@ -1,12 +1,12 @@
-/** What a schedule's plan means, for a reviewer. A site's own values are other people's text, so a fleet folds. */
+/** What a schedule's plan means, for a reviewer. Site-specific values are marked, so that review can merge similar schedules into one table. */
 import { ours, type Phrase, say, slot, verbatim } from "../../common/phrase";
 import { parseUrn } from "../../host/contract";
 import { isHidden, visible } from "../../host/hidden";
 import { formatInstant } from "../../model/calendar";
 import { omit } from "../../model/form/fields";
-import { isWhole, pathsOf, unknownAs } from "../../model/form/partial";
+import { fullyKnown, isWhole, pathsOf, unknownAs } from "../../model/form/partial";
 import { flagOf } from "../../model/form/patch";
-import { hidesReach, REACH_FIELDS } from "../../model/form/reach";
+import { hidesReach, newlyReached, REACH_FIELDS } from "../../model/form/reach";
 import type { PartialForm, Unknown } from "../../model/form/types";
 import { explainChange } from "../../model/risk";
 import { launchRemark } from "../../model/risk/launch";
@@ -36,6 +36,18 @@ import {
 
 const NOT_ASKED: Unknown = { why: "unread", what: "the account's schedules" };
 
+const LOST = remark(
+  "danger",
+  "schedule-lost",
+  say`Another stack has adopted its schedule, so no change or guardrail of this stack reaches that. Remove this resource.`,
+);
+
+const PIN_UNSEEN = remark(
+  "danger",
+  "pin-unseen",
+  say`The form that it pins may change, even by losing an exclusion, and is secret or unknown until apply.`,
+);
+
 /** Of a form, these say nothing about what is attacked. The hours have remarks of their own. */
 const UNTOLD = ["opName", "startPaused"];
 
@@ -50,6 +62,7 @@ const WHY_SUSPENDED: Record<SuspensionReason, string> = {
 export function explainSchedule(plan: SchedulePlan, context: ExplainContext): Explanation {
   const unseen = plan.observed.remote === undefined && plan.action !== "spare" ? [NOT_ASKED] : [];
   if ("deleted" in plan) return { remarks: explainDelete(plan), unseen };
+  if (plan.action === "lost") return { remarks: [LOST], unseen };
   const { inputs, wanted } = plan;
   const adoption = say`Adopts ${named(inputs)}, which the account has already.`;
   const remarks = [
@@ -59,7 +72,17 @@ export function explainSchedule(plan: SchedulePlan, context: ExplainContext): Ex
     ...standingRemarks(plan),
     ...(wanted && isToBeReviewed(plan) ? runRemarks(plan, wanted, context) : []),
     ...liveRemarks(plan),
+    ...plan.strays.map(({ name }) =>
+      remark(
+        "caution",
+        "schedule-suspended",
+        say`Suspends the schedule ${name}, which this resource wrote under another name, and cancels its pentest if one is live.`,
+      ),
+    ),
   ];
+  // A secret hides the pin, which follows the portal's side of its template too.
+  const mayRepin = plan.action === "write" && wanted?.pin.isExact === false && !wanted.isPinChanged;
+  if (mayRepin && (remarks.length === 0 || wanted.template.remarks)) remarks.push(PIN_UNSEEN);
   if (remarks.length === 0) remarks.push(remark("info", "no-effect", say`Changes nothing that it launches.`));
   if (isHidden(inputs.enabled)) unseen.push({ why: "unknown", what: "enabled" });
   if (inputs.rules === undefined) unseen.push({ why: "secret", what: "whether the guardrails suspend it" });
@@ -70,7 +93,14 @@ export function explainSchedule(plan: SchedulePlan, context: ExplainContext): Ex
   unseen.push(...unseenFields(isWhole(template) ? pin.unknown : []));
   if (!pin.isExact) unseen.push({ why, what: "the form that it pins" });
   if (plan.timing === undefined) unseen.push({ why: "unknown", what: "its hours" });
-  return { remarks, unseen, subject: { form: pin.form, unknown: pin.unknown, rest: pin.rest } };
+  const last = lastPinOf(plan.prior ?? plan.replaces?.state);
+  const newlyAttacked = newlyReached(pin, last ? [fullyKnown(last.form)] : []);
+  return {
+    remarks,
+    unseen,
+    newlyAttacked,
+    subject: { form: pin.form, unknown: pin.unknown, rest: pin.rest },
+  };
 }
 
 /** The preview may have had no key, or be older than the review. Either way, `up` will act on what it finds. */
@@ -84,7 +114,10 @@ export function explainUnchangedSchedule(
   if (isRefusal(plan) || "deleted" in plan) return { remarks: [] };
   // Guardrails that a review cannot see may be what keeps it suspended.
   const isUnexplained = inputs.rules === undefined && prior.suspendedFor !== undefined;
-  if (observed.remote !== undefined && plan.calls.length > 0 && !isUnexplained)
+  if (
+    plan.action === "lost" ||
+    (observed.remote !== undefined && plan.calls.length + plan.strays.length > 0 && !isUnexplained)
+  )
     return explainSchedule(plan, context);
   return { remarks: plan.action === "wait" ? standingRemarks(plan) : [] };
 }
@@ -151,11 +184,13 @@ function runRemarks(plan: ChangePlan, wanted: WantedRun, context: ExplainContext
     if (observed.remote === undefined) {
       const message = say`It pins its template as the service holds it, and without a key that cannot be seen.`;
       remarks.push(remark("danger", "pin-unseen", message));
-    } else if (before.pin && !pin.isExact) {
-      const message = say`The form that it pins may change, and is secret or unknown until apply.`;
-      remarks.push(remark("danger", "pin-unseen", message));
-    } else if (!starts && before.pin === undefined && !hidesReach(pin)) remarks.push(eachRun);
+    } else if (before.pin && !pin.isExact) remarks.push(PIN_UNSEEN);
+    else if (!starts && before.pin === undefined && !hidesReach(pin)) remarks.push(eachRun);
   }
+  if (existing?.params?.clearsPasswords && params.clearsPasswords === false)
+    remarks.push(
+      remark("caution", "passwords", say`Its runs now spray the passwords that its template holds.`),
+    );
   if (timetable === undefined) {
     const message = say`Its hours are not known until apply, so it may attack at any time.`;
     remarks.push(remark("danger", "hours-unseen", message));
@@ -284,8 +319,13 @@ function explainDelete({ action, deleted, observed }: DeletePlan): Remark[] {
   const { scheduleName: name, cron, stopped } = deleted.state;
   if (action === "spare") {
     const heir = parseUrn(observed.holder ?? "").name;
-    return [remark("info", "no-effect", say`The schedule ${name} is managed by ${heir} from now on.`)];
+    const kept = say`The schedule ${name} is managed by ${heir} from now on`;
+    return observed.isMerelyKept
+      ? [remark("caution", "may-cancel", say`${kept}, but is deleted if --target leaves ${heir} out.`)]
+      : [remark("info", "no-effect", say`${kept}.`)];
   }
+  if (action === "lost")
+    return [remark("info", "no-effect", say`Forgets the schedule ${name}, which another stack has adopted.`)];
   if (action !== "abandon") {
     const message =
       action === "leave"

@@ -75,8 +75,8 @@ function successorRemarks(
   past: PastSchedule[],
   { catalogue, now }: ExplainContext,
 ): Remark[] {
-  const { inputs, observed, timing } = plan;
-  const { pin, template } = wanted;
+  const { inputs, timing } = plan;
+  const { pin } = wanted;
   const reach = hidesReach(pin) ? [] : mayAttack(pin.form);
   const others = past.filter(({ state }) => state.scheduleName !== inputs.scheduleName);
   const hasTemplate = ({ state }: PastSchedule): boolean =>
@@ -97,16 +97,12 @@ function successorRemarks(
       .map((item) => ({ ...item, message: [...lead, ...item.message], figure: undefined }));
   });
 
-  const stopped = new Set([
-    ...others
-      .filter((other) => other.isStopped && (hasTemplate(other) || forerunners.includes(other)))
-      .map(({ state }) => state.scheduleName),
-    ...(observed.stoppedSchedules ?? [])
-      .filter(({ params }) => template.name !== undefined && params?.templateName === template.name)
-      .map(({ name }) => name),
-  ]);
-  const bypass = say`It attacks what the stopped schedule ${listed([...stopped])} did, so it would undo that stop.`;
-  return stopped.size > 0 ? [...remarks, remark("danger", "stop-bypassed", bypass)] : remarks;
+  // With a key, the plan has refused that already, unless the stopped schedule has neither a run nor a pentest.
+  const stopped = others
+    .filter((other) => other.isStopped && (hasTemplate(other) || forerunners.includes(other)))
+    .map(({ state }) => state.scheduleName);
+  const bypass = say`It attacks what the stopped schedule ${listed(stopped)} did, so it would undo that stop.`;
+  return stopped.length > 0 ? [...remarks, remark("danger", "stop-bypassed", bypass)] : remarks;
 }
 
 /** Gives, for a step that changes when or where a schedule attacks, the others that need its Runner then. */

@@ -42,6 +42,10 @@ export const schedule: Definition<ScheduleInputs, ScheduleState, ObservedSchedul
   explainUnchanged: explainUnchangedSchedule,
   explainTogether: explainSchedulesTogether,
   recall: (state) => ({ catalogue: lastPinOf(state)?.catalogue }),
+  runnerUser(state) {
+    const form = lastPinOf(state)?.form;
+    return form && { scheduleName: state.scheduleName, form };
+  },
   refresh: refreshSchedule,
   drift: scheduleDrift,
 };

@@ -1,8 +1,8 @@
-/** All that a schedule's step reads. No read is of another schedule's pin, unless a review asks for it. */
+/** All that a schedule's step reads. Other schedules' pins are read only while this one has no run. */
 
 import { cachedFor } from "../../api/caching";
 import type { Dialect } from "../../api/discovery/dialect";
-import { knownRunners, sessionUser } from "../../api/operations/account";
+import { knownRunners } from "../../api/operations/account";
 import { getCatalogue } from "../../api/operations/catalogue";
 import { readShownForm } from "../../api/operations/ops";
 import { readPentest } from "../../api/operations/pentests";
@@ -12,11 +12,13 @@ import {
   findCachedSchedule,
   findSchedule,
   findScheduleOutline,
+  listSchedules,
+  readSchedule,
   type Schedule,
   type ScheduleOutline,
 } from "../../api/operations/schedules";
 import type { Service } from "../../api/service";
-import { failedWith, ServiceError } from "../../api/transport/serviceError";
+import { ServiceError } from "../../api/transport/serviceError";
 import type { Pentest, Runner } from "../../api/types";
 import { PentestError } from "../../common/error";
 import { groupBy } from "../../common/group";
@@ -27,24 +29,33 @@ import { MINUTE } from "../../model/calendar";
 import type { Catalogue } from "../../model/form/flags";
 import type { LiveLaunch } from "../../pentests/launch";
 import { findLiveByTag, listLiveStates } from "../../pentests/live";
+import { findLastPentest } from "../../pentests/recent";
 import { hasTagOf, mayHaveLaunched, scheduleTag } from "../../pentests/scheduled";
 import { readTag } from "../../pentests/tag";
+import { readServiceFacts, type ServiceFacts } from "../account";
 import type { Step } from "../definition";
-import type { Source } from "../source";
+import type { Phase, Source } from "../source";
 import { type LinkedTemplate, observeLink } from "../template/link";
 import { readTemplate } from "../template/observe";
+import { writtenElsewhere } from "./ownership";
 import type { ScheduleInputs, ScheduleState } from "./state";
+import { scheduleIdOf } from "./state";
+import { readStoppedSchedules, type StoppedSchedule } from "./stops";
 
 export type ScheduleStep = Step<ScheduleInputs, ScheduleState>;
 
 export interface ObservedSchedule {
   now: number;
   /** Absent if the service was not asked. */
-  service?: { baseUrl: string; dialect: Dialect; companyName?: string; allowsLists?: boolean };
+  service?: ServiceFacts & { allowsLists?: boolean };
   /** The schedule of this name: null if there is none, and absent if it could not be read. */
   remote?: Schedule | null;
-  /** In the check of an `up`. A forced replace looks like a create there, and its delete is still to come. */
-  mayYetBeDeleted?: boolean;
+  /** In the `check` of an `up`, a forced replace looks like a create, and its delete is still to come. */
+  phase: Phase;
+  /** For a create, if the schedule of this name has no run: the owner in its last pentest's tag. */
+  lastOwner?: string;
+  /** If it has no run itself: the schedules that this resource wrote under other names, and that no other resource holds. */
+  strays?: Schedule[];
   /** The name of another, which differs only in case or spaces. */
   lookalike?: string;
   /** The schedule of another name that this one replaces, as `remote`. */
@@ -58,10 +69,12 @@ export interface ObservedSchedule {
   catalogue?: Catalogue;
   /** Absent if they cannot be listed. */
   runners?: Runner[];
-  /** In a review of a first pin: the account's stopped schedules. */
-  stoppedSchedules?: Schedule[];
+  /** For a first pin: the account's stopped schedules. */
+  stoppedSchedules?: StoppedSchedule[];
   /** The URN of another resource of this run that has adopted it. */
   holder?: string;
+  /** The holder only keeps it, which the provider does not learn if `--target` leaves the holder out. */
+  isMerelyKept?: boolean;
 }
 
 /** By the declaration in their tag. */
@@ -69,60 +82,76 @@ const cachedLive = cachedFor(MINUTE, async (service) =>
   groupBy(await listLiveStates(service), ({ name }) => readTag(name)?.declaration),
 );
 
-const cachedStopped = cachedFor(MINUTE, async (service) => {
-  const stopped = (await cachedScheduleStatuses(service)).filter(({ enabled }) => !enabled);
-  const schedules = await Promise.all(
-    stopped.map(({ name }) => readSchedule(service, name, findCachedSchedule)),
-  );
-  return schedules.filter((schedule) => schedule !== undefined);
-});
+const cachedStopped = cachedFor(MINUTE, async (service) =>
+  readStoppedSchedules(service, await cachedScheduleStatuses(service)),
+);
+
+const cachedSchedules = cachedFor(MINUTE, listSchedules);
 
 export function offersSchedules(dialect: Dialect): boolean {
   return dialect.can("schedules") && dialect.can("readTemplates");
 }
 
 export async function observeSchedule(source: Source, step: ScheduleStep): Promise<ObservedSchedule> {
+  const { phase, run } = source;
   const now = source.now();
-  const holder = step.action === "delete" ? source.run.holderOf(step.prior.state.scheduleId) : undefined;
-  if (holder) return { now, holder };
-  const service = await source.service();
-  const facts = service && {
-    baseUrl: service.baseUrl,
-    dialect: service.dialect,
-    companyName: (await sessionUser(service)).companyName,
+  const deleted = step.action === "delete" ? step.prior.state : undefined;
+  const heldAs = (id: string): ObservedSchedule | undefined => {
+    const holder = run.claims.holderOf(id);
+    return holder ? { now, phase, holder, isMerelyKept: !run.claims.isAdopted(id) } : undefined;
   };
-  if (service && !offersSchedules(service.dialect)) return { now, service: facts };
+  const held = deleted && heldAs(deleted.scheduleId);
+  if (held) return held;
+  const service = await source.service();
+  const facts = service && (await readServiceFacts(service));
+  // State from before the company was renamed, or from before accounts had ids, has another id for it.
+  const heldAnew = deleted && facts && heldAs(scheduleIdOf(deleted.scheduleName, facts));
+  if (heldAnew) return heldAnew;
+  if (service && !offersSchedules(service.dialect)) return { now, phase, service: facts };
   const inputs = step.action === "delete" ? undefined : step.inputs;
   const needsPin = inputs !== undefined && inputs.enabled !== false && !inputs.onHold;
-  const reviewsFirstPin =
-    needsPin && source.phase === "review" && (step.action !== "update" || !step.prior.__pin);
+  const isFirstPin = needsPin && (step.action !== "update" || !step.prior.__pin);
   const [schedule, template, allowsLists, stoppedSchedules] = await Promise.all([
     service && observeRemote(source, service, step, needsPin),
     needsPin ? observeTemplate(source, service, inputs) : undefined,
     service && confirmsLines(service),
-    service && reviewsFirstPin ? cachedStopped(service) : undefined,
+    service && isFirstPin ? cachedStopped(service) : undefined,
   ]);
+  const mayHaveStrays = facts && inputs && schedule?.remote !== undefined && !schedule.remote?.cron.run;
+  const strays = mayHaveStrays ? await observeStrays(source, service, facts, inputs, needsPin) : undefined;
   return {
     now,
+    phase,
     service: facts && { ...facts, allowsLists },
     ...schedule,
     ...template,
     stoppedSchedules,
-    mayYetBeDeleted: source.phase === "check",
+    strays,
   };
 }
 
-/** A service that cannot give one schedule by its name may have pins too large to list. Its lines must do then. */
-export async function readSchedule(
+/** A run is written only once these are suspended, so a schedule that has its run has none. */
+async function observeStrays(
+  { run, phase }: Source,
   service: Service,
-  name: string,
-  find: typeof findSchedule,
-): Promise<Schedule | undefined> {
-  return find(service, name).catch(async (error: unknown) => {
-    if (!failedWith(error, "malformed")) throw error;
-    const outline = await findScheduleOutline(service, name);
-    return outline && { ...outline, misread: [] };
+  facts: ServiceFacts,
+  inputs: ScheduleInputs,
+  willLaunch: boolean,
+): Promise<Schedule[]> {
+  const all = await cachedSchedules(service).catch((error: unknown) => {
+    // No other schedule may keep this one from a hold.
+    if (willLaunch || !(error instanceof ServiceError)) throw error;
+    return [];
   });
+  const listed = writtenElsewhere(all, inputs).filter(
+    ({ name }) => run.claims.holderOf(scheduleIdOf(name, facts), inputs.declaredAs) === undefined,
+  );
+  if (phase !== "apply") return listed;
+  const fresh = await Promise.all(listed.map(({ name }) => findSchedule(service, name)));
+  return writtenElsewhere(
+    fresh.filter((other) => other !== undefined),
+    inputs,
+  );
 }
 
 /** Only the step that writes needs reads of that very moment. The others share lists. */
@@ -154,8 +183,12 @@ async function observeRemote(
     return { op, shown: await readShownForm(service, (await readPentest(service, op.opId)) ?? op) };
   });
   const untagged = remote?.params && !hasTagOf(name, runName) ? await liveWith(undefined) : [];
+  const needsOwner =
+    step.action === "create" && !step.inputs.adopt && remote?.isEmpty === false && !remote.params;
+  const last = needsOwner ? await findLastPentest(service, scheduleTag(name).declaration) : undefined;
   return {
     ...names,
+    lastOwner: readTag(last?.name)?.owner,
     remote: remote ?? null,
     live: await Promise.all(live),
     untaggedPentests: untagged.filter((pentest) => remote && mayHaveLaunched(remote, pentest)),

@@ -1,5 +1,3 @@
-/** The form that a schedule would pin, what speaks against it, and how it differs from the one that it has. */
-import type { Schedule } from "../../api/operations/schedules";
 import type { PinnedParams, RunParams } from "../../api/wire/params";
 import type { Problem } from "../../common/problem";
 import { listSome, printable } from "../../common/text";
@@ -17,7 +15,7 @@ import { asLaunched, ceilingOf, narrow, type Timing, windowBreaches } from "../.
 import type { LinkedTemplate } from "../template/link";
 import { unacceptedIn } from "../template/prediction";
 import type { ObservedSchedule } from "./observe";
-import { lastPinOf, type ScheduleInputs, type ScheduleState } from "./state";
+import { type HeldSchedule, lastPinOf, type ScheduleInputs, type ScheduleState } from "./state";
 
 export interface Pin extends PartialForm {
   catalogue?: Catalogue;
@@ -129,7 +127,8 @@ export function judgePin(rules: Rules, pin: Pin, timing: Timing | undefined, now
 
 /** Whether a run holds the wanted pin. A name that either side lacks, as state does, is not compared. */
 export function holdsPin(held: RunParams | undefined, wanted: PinnedParams, isFromService = true): boolean {
-  if (!held?.isWhole) return false;
+  if (!held?.isWhole || (wanted.clearsPasswords ?? held.clearsPasswords) !== held.clearsPasswords)
+    return false;
   const ignored = isFromService ? [] : ["opName"];
   return (
     (!isFromService || held.templateName === (wanted.templateName ?? held.templateName)) &&
@@ -168,12 +167,14 @@ function nothingLeft(field: string): Problem {
   };
 }
 
-export type HeldSchedule = Pick<Schedule, "enabled" | "cron" | "params" | "isEmpty" | "misread">;
-
 /** What the service held when state last saw it. */
 export function recalledSchedule(state: ScheduleState): HeldSchedule {
   const { cron, stopped, __startsPaused: startsPaused } = state;
   const last = cron.run === undefined ? undefined : lastPinOf(state);
-  const params = last && { form: formToLaunch(last.form, { startsPaused }), isWhole: true };
+  const params = last && {
+    form: formToLaunch(last.form, { startsPaused }),
+    isWhole: true,
+    clearsPasswords: !state.__sprays,
+  };
   return { enabled: !stopped, cron, params, isEmpty: Object.keys(cron).length === 0, misread: [] };
 }

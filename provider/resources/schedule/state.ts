@@ -1,11 +1,14 @@
-/** What a schedule's inputs and state hold. Where the service can be asked, no member says what `up` may do. */
+/** What a schedule's inputs and state hold. `up` decides from the live service, and uses state in its place only when there is no key. */
+
 import { z } from "zod";
+import type { Schedule } from "../../api/operations/schedules";
 import { digest } from "../../common/digest";
 import type { JsonObject } from "../../common/values";
 import { visible } from "../../host/hidden";
 import { INPUT_FIELDS } from "../../model/form/fieldTable";
 import type { RemoteForm } from "../../model/form/flags";
 import { type LastPin, type Timetable, timetableOf } from "../../model/schedule";
+import type { AccountIdentity } from "../account";
 import { type CommonState, type RecordedInputs, readInputs, readRules, readState } from "../recorded";
 import { declaredForm, linkSchema } from "../template/link";
 import { unpackRemoteForm } from "../template/packedForm";
@@ -27,6 +30,10 @@ const inputSchema = linkSchema.extend({
   onHold: mark,
   /** How often the template's code has changed. If that is secret, this tells a review as much, and no more. */
   __templateRevision: revision,
+  /** Its template declares passwords, so its run leaves them to the template. */
+  __sprays: toggle,
+  /** Absent only in inputs that an earlier release recorded. */
+  organization: z.string().optional(),
 });
 
 const line = z.string().optional();
@@ -57,6 +64,11 @@ const stateSchema = z.object({
   __waiting: z.string().optional(),
   /** The service confirms no cron line. A preview without a key needs that to work out the same lines. */
   __lacksLists: mark,
+  organization: z.string().optional(),
+  /** Another stack has taken it over. That is remembered while it has no run to say so. */
+  __lost: mark,
+  /** Until its first run is written: the name of the schedule that it replaced. */
+  __replaces: z.string().optional(),
 
   /** The rest describes the last pin that was judged and written, and changes only with that. */
   template: z.string().optional(),
@@ -67,6 +79,9 @@ const stateSchema = z.object({
   /** Those two hold a secret. */
   sealed: z.boolean().optional(),
   __writtenCron: cron.optional(),
+  /** The owner in its run's tag. It outlives a change of the stack's name. */
+  __owner: z.string().optional(),
+  __sprays: mark,
   /** Its hours, and not its template, make it launch paused. */
   __startsPaused: mark,
 });
@@ -74,6 +89,8 @@ const stateSchema = z.object({
 export type SuspensionReason = z.infer<typeof suspensionReason>;
 export type ScheduleInputs = z.infer<typeof inputSchema> & RecordedInputs;
 export type ScheduleState = z.infer<typeof stateSchema> & CommonState;
+
+export type HeldSchedule = Pick<Schedule, "enabled" | "cron" | "params" | "isEmpty" | "misread">;
 
 export function readScheduleInputs(properties: JsonObject): ScheduleInputs {
   return readInputs(inputSchema, properties);
@@ -120,6 +137,9 @@ export function secretFieldsOf({ templateSealed }: ScheduleInputs, prior?: Sched
 }
 
 /** Two accounts may each have a schedule of one name. */
-export function scheduleIdOf(name: string, account: { baseUrl: string; companyName?: string }): string {
-  return `${name}#${digest([account.baseUrl, account.companyName, name], 12)}`;
+export function scheduleIdOf(
+  name: string,
+  { baseUrl, accountId, companyName }: AccountIdentity & { baseUrl: string },
+): string {
+  return `${name}#${digest([baseUrl, accountId ?? companyName, name], 12)}`;
 }

@@ -5,6 +5,7 @@ import { poll, SEARCH } from "../../api/transport/retry";
 import { isUnclear } from "../../api/transport/serviceError";
 import { toWire } from "../../api/wire/form";
 import { PentestError } from "../../common/error";
+import { notice } from "../../common/notice";
 import { listSome, printable } from "../../common/text";
 import type { JsonObject } from "../../common/values";
 import { about } from "../../host/contract";
@@ -14,13 +15,14 @@ import { checkWrite } from "../../model/form/ownership";
 import { applyPatch, differences } from "../../model/form/patch";
 import type { Acceptance } from "../../model/risk/accepted";
 import { acceptedAtCreation, acceptedWithCode } from "../../model/risk/accepted";
+import { recordedAccount } from "../account";
 import { isRefusal, PartialFailure, toError } from "../definition";
 import { recordedPart } from "../recorded";
 import { requireService, type Source } from "../source";
 import { observeTemplate } from "./observe";
 import { packRemoteForm } from "./packedForm";
 import { type CreatePlan, type PatchPlan, planLeftover, type TemplatePlan } from "./plan";
-import { describeUnaccepted } from "./problems";
+import { unacceptedNotice } from "./problems";
 import {
   acceptanceAfter,
   acceptanceRecord,
@@ -32,7 +34,7 @@ import {
 
 export async function applyTemplate(plan: TemplatePlan, source: Source): Promise<TemplateState | undefined> {
   if (plan.action === "create") return create(plan, source);
-  return plan.action === "forget" ? undefined : patch(plan, await requireService(source));
+  return plan.action === "forget" ? undefined : patch(plan, source);
 }
 
 /** The save is never sent again after an unclear reply. The template is looked for instead. */
@@ -43,7 +45,7 @@ async function create(plan: CreatePlan, source: Source): Promise<TemplateState> 
   const name = inputs.templateName ?? "";
   try {
     const reply = await saveTemplate(service, name, wire, secretsOf(plan));
-    return record(plan, reply.uuid, reply, service);
+    return record(plan, reply.uuid, reply, source);
   } catch (error) {
     if (!isUnclear(error)) throw error;
     source.run.sentCreates.set(inputs.declaredAs, { name });
@@ -57,14 +59,15 @@ async function create(plan: CreatePlan, source: Source): Promise<TemplateState> 
       );
     const adoption = planLeftover(inputs, found);
     if (isRefusal(adoption)) throw toError(adoption);
-    return patch(adoption, service);
+    return patch(adoption, source);
   }
 }
 
-async function patch(plan: PatchPlan, service: Service): Promise<TemplateState> {
-  if (Object.keys(plan.patch).length === 0) return record(plan, plan.uuid, plan.known, service);
+async function patch(plan: PatchPlan, source: Source): Promise<TemplateState> {
+  const service = await requireService(source);
+  if (Object.keys(plan.patch).length === 0) return record(plan, plan.uuid, plan.known, source);
   const reply = await updateTemplate(service, plan.uuid, await wireFormOf(plan, service), secretsOf(plan));
-  return record(plan, plan.uuid, reply, service);
+  return record(plan, plan.uuid, reply, source);
 }
 
 function secretsOf({ inputs }: CreatePlan | PatchPlan): string[] {
@@ -95,7 +98,7 @@ function record(
   plan: CreatePlan | PatchPlan,
   uuid: string,
   reply: Template | undefined,
-  service: Service,
+  { warn }: Source,
 ): TemplateState {
   const { inputs } = plan;
   const prior = plan.action === "create" ? undefined : plan.prior;
@@ -106,13 +109,13 @@ function record(
     uuid,
     templateName: reply?.name ?? inputs.templateName ?? null,
     given: givenIn(inputs),
-    companyName: plan.observed.service?.companyName,
+    ...recordedAccount(plan.observed.service),
     __heldForm: reply ? packRemoteForm(reply) : null,
     __ignored: inputs.__ignored,
     __guardrails: inputs.__guardrails,
     ...acceptanceRecord(reply && acceptanceOf(plan, reply), reply),
   };
-  if (state.unaccepted) service.runtime.warn(about(inputs.declaredAs, describeUnaccepted(state.unaccepted)));
+  if (state.unaccepted) warn(about(inputs.declaredAs, unacceptedNotice(state.unaccepted)));
   if (notTaken.length > 0) {
     const lines = notTaken.map(
       (path) =>
@@ -132,13 +135,17 @@ function record(
   const form = applyPatch(before, { ...plan.patch, passwordsToSpray: undefined });
   const edited = differences(form, reply.form);
   if (edited.length === 0) return state;
-  const advice = service.dialect.can("readTemplates")
+  const canRead = plan.observed.service?.dialect.can("readTemplates");
+  const advice = canRead
     ? "Run `pulumi-pentest drift` to review that, and `pulumi refresh` to take it into state."
     : "Compare the portal with the code.";
   const paths = listSome(edited.map((path) => printable(path)));
-  service.runtime.warn(
-    about(inputs.declaredAs, `the portal has changed ${paths}, which this update left alone. ${advice}`),
+  warn(
+    about(
+      inputs.declaredAs,
+      notice("portal-edit", `The portal has changed ${paths}, which this update left alone. ${advice}`),
+    ),
   );
-  if (!service.dialect.can("readTemplates")) return state;
+  if (!canRead) return state;
   return { ...state, __seenForm: packRemoteForm({ form, catalogue: reply.catalogue }) };
 }

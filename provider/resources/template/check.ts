@@ -4,9 +4,10 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { getCatalogue } from "../../api/operations/catalogue";
 import { requireAbility } from "../../api/service";
+import { notice } from "../../common/notice";
 import { canonicalJson, type JsonObject, UNKNOWN } from "../../common/values";
 import { ignoredPaths } from "../../host/context";
-import { about, parseUrn, STANDING_BREACH } from "../../host/contract";
+import { about, parseUrn } from "../../host/contract";
 import { visible } from "../../host/hidden";
 import { isSet, pickForm } from "../../model/form/fields";
 import type { Catalogue } from "../../model/form/flags";
@@ -17,22 +18,23 @@ import type { PartialForm } from "../../model/form/types";
 import * as valueTypes from "../../model/form/valueTypes";
 import type { Breach } from "../../model/guardrails";
 import { breaches } from "../../model/guardrails";
+import { accountKey, readServiceFacts } from "../account";
 import type { Check } from "../check";
 import type { Diff } from "../definition";
 import { refusalOf, toError } from "../definition";
 import { sameConnection } from "../recorded";
 import type { Source } from "../source";
-import { accountOf, claimTemplate, nameKey } from "./claim";
 import {
-  describeUnaccepted,
   LAST_SCOPE,
   NEEDS_UUID,
   NOT_WRITTEN,
   RISKS_UNCHECKED,
+  STANDING_BREACH,
+  unacceptedNotice,
   wrongName,
 } from "./problems";
 import type { TemplateInputs, TemplateState } from "./state";
-import { acceptanceAfter, acceptanceRecord, givenIn, lastReplyOf } from "./state";
+import { acceptanceAfter, acceptanceRecord, givenIn, lastReplyOf, nameKey } from "./state";
 
 /** Not trimmed: an adopted template's name is whatever the portal allowed. */
 const NAME = { input: z.string().regex(/\S/), expected: valueTypes.text.expected };
@@ -53,8 +55,12 @@ export async function checkTemplate(check: Check): Promise<JsonObject> {
     check.add([wrongName(oldName)]);
 
   const ownName = uuid === undefined && check.connection ? visible(templateName) : undefined;
-  if (uuid !== undefined && uuid !== UNKNOWN) check.add(claimTemplate(run, urn, "uuid", uuid));
-  if (ownName) check.add(claimTemplate(run, urn, "templateName", nameKey(check.connectionKey, ownName)));
+  if (uuid !== undefined && uuid !== UNKNOWN)
+    check.add(run.claims.addExclusive(urn, uuid, "uuid", "template"));
+  if (ownName)
+    check.add(
+      run.claims.addExclusive(urn, nameKey(check.connectionKey, ownName), "templateName", "template"),
+    );
 
   check.add(formProblems(declared, uuid !== undefined ? "part" : isNew ? "whole" : "type"));
   if (isSet(before, "opParamMaxScope") || isSet(before, "opParamMinScope"))
@@ -74,7 +80,14 @@ export async function checkTemplate(check: Check): Promise<JsonObject> {
       if (!isNew || uuid !== undefined) return;
       requireAbility(service, "createTemplates", "create a template", NEEDS_UUID);
       if (ownName)
-        check.add(claimTemplate(run, urn, "templateName", nameKey(await accountOf(service), ownName)));
+        check.add(
+          run.claims.addExclusive(
+            urn,
+            nameKey(accountKey(await readServiceFacts(service)), ownName),
+            "templateName",
+            "template",
+          ),
+        );
     });
   }
   if (needsRisks && catalogue === undefined) check.warn(RISKS_UNCHECKED);
@@ -85,7 +98,8 @@ export async function checkTemplate(check: Check): Promise<JsonObject> {
   const isStanding = (breach: Breach): boolean =>
     isUnchanged || standing.some((other) => isDeepStrictEqual(other, breach));
   // Failing the run for what it does not write would stand in the way of a hold or a freeze.
-  for (const breach of found.filter(isStanding)) check.warn(`${STANDING_BREACH} ${check.describe(breach)}`);
+  for (const breach of found.filter(isStanding))
+    check.warn(notice("guardrail-breach", `${STANDING_BREACH} ${check.describe(breach)}`));
   check.add(found.filter((breach) => !isStanding(breach)));
   return { uuid, templateName, __ignored: ignoredPaths(ignoreChanges).join() || undefined };
 }
@@ -102,7 +116,8 @@ export function diffTemplate(
   const isDeclared = last.declaredAs !== undefined;
   // Only here is the uuid of a created template known.
   const refused =
-    isDeclared && refusalOf(NOT_WRITTEN, claimTemplate(run, inputs.declaredAs, "uuid", prior.uuid));
+    isDeclared &&
+    refusalOf(NOT_WRITTEN, run.claims.addExclusive(inputs.declaredAs, prior.uuid, "uuid", "template"));
   if (refused) throw toError(refused);
 
   const isSame =
@@ -117,6 +132,6 @@ export function diffTemplate(
   const accepted =
     prior.__accepted && acceptanceRecord(acceptanceAfter(prior, inputs), lastReplyOf(prior)).__accepted;
   if (accepted !== prior.__accepted || inputs.__ignored !== prior.__ignored) return { changes: true };
-  if (prior.unaccepted) warn(about(inputs.declaredAs, describeUnaccepted(prior.unaccepted)));
+  if (prior.unaccepted) warn(about(inputs.declaredAs, unacceptedNotice(prior.unaccepted)));
   return { changes: false };
 }

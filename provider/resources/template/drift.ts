@@ -5,7 +5,10 @@ import { findCachedTemplate } from "../../api/operations/templateCache";
 import { describeUnlisted } from "../../api/operations/templateLists";
 import { type Template, templateListing } from "../../api/operations/templates";
 import { requireAbility, type Service } from "../../api/service";
+import type { SessionUser } from "../../api/types";
+import { formatNotice, notice } from "../../common/notice";
 import { listed, ours, renderPhrase, say } from "../../common/phrase";
+import { printable } from "../../common/text";
 import type { JsonObject } from "../../common/values";
 import { isHidden, visible } from "../../host/hidden";
 import { conflictsOf } from "../../model/form/fields";
@@ -28,7 +31,7 @@ import type { Form, PartialForm } from "../../model/form/types";
 import { explainChange } from "../../model/risk";
 import { acceptedForm } from "../../model/risk/accepted";
 import { type Remark, remark } from "../../model/risk/remark";
-import { refuseIfOtherAccount } from "../account";
+import { identityOf, refuseOtherAccount } from "../account";
 import { toError } from "../definition";
 import type { Drift, DriftSubject, Unmanaged } from "../explanation";
 import { packRemoteForm } from "./packedForm";
@@ -48,12 +51,17 @@ export async function refreshTemplate(
 ): Promise<{ state: TemplateState; inputs?: JsonObject } | undefined> {
   if (!service.dialect.can("readTemplates")) {
     service.runtime.warn(
-      "This service cannot read templates, so refresh keeps their state and finds no drift.",
+      formatNotice(
+        notice(
+          "service-limit",
+          "This service cannot read templates, so refresh keeps their state and finds no drift.",
+        ),
+      ),
     );
     return { state: prior };
   }
-  const { template, companyName } = await findCachedTemplate(service, prior.uuid, lastTypeOf(prior));
-  if (template === undefined) return confirmGone(prior, companyName);
+  const { template, user } = await findCachedTemplate(service, prior.uuid, lastTypeOf(prior));
+  if (template === undefined) return confirmGone(prior, user);
   const __heldForm = packRemoteForm(template);
   const accepted = __heldForm === prior.__heldForm ? undefined : acceptedIn(prior);
   const state = {
@@ -61,7 +69,7 @@ export async function refreshTemplate(
     ...(accepted && acceptanceRecord({ form: accepted, ignored: ignoredPathsOf(prior) }, template)),
     declared: { ...prior.declared, form: refreshOwned(prior.declared.form, template.form) },
     templateName: template.name ?? prior.templateName,
-    companyName,
+    ...identityOf(user),
     __heldForm,
     __seenForm: undefined,
   };
@@ -87,7 +95,7 @@ export async function templateDrift(
         ? (await findCachedTemplate(service, revealed.uuid, lastTypeOf(revealed))).template
         : undefined);
     if (remote) return compare(subject, remote, catalogue);
-    confirmGone(state, (await sessionUser(service)).companyName);
+    confirmGone(state, await sessionUser(service));
     const which = visible(state.templateName) ?? state.uuid;
     return {
       urn,
@@ -109,11 +117,8 @@ function lastTypeOf(state: TemplateState): string | undefined {
   return lastReply && opTypeOf(lastReply.form);
 }
 
-function confirmGone(
-  { uuid, companyName: owner }: TemplateState,
-  companyName: string | undefined,
-): undefined {
-  const refused = refuseIfOtherAccount({ noun: "template", id: uuid, owner }, companyName);
+function confirmGone(state: TemplateState, user: SessionUser): undefined {
+  const refused = refuseOtherAccount(`The template ${printable(state.uuid)}`, state, identityOf(user));
   if (refused) throw toError(refused);
   return undefined;
 }

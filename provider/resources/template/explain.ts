@@ -1,10 +1,11 @@
 import { listed, ours, say, slot, verbatim } from "../../common/phrase";
 import { describeProblem } from "../../common/problem";
-import { parseUrn, STANDING_BREACH, UNACCEPTED } from "../../host/contract";
+import { parseUrn } from "../../host/contract";
 import { isHidden, visible } from "../../host/hidden";
 import type { Catalogue } from "../../model/form/flags";
 import { drifted } from "../../model/form/ownership";
 import { besidePortal, fieldOf, hasPath, pathsOf, without } from "../../model/form/partial";
+import { applyPatch } from "../../model/form/patch";
 import { newlyReached } from "../../model/form/reach";
 import type { PartialForm, Unknown } from "../../model/form/types";
 import { breaches } from "../../model/guardrails";
@@ -12,13 +13,15 @@ import { explainChange } from "../../model/risk";
 import { acceptedWithCode, WAYS_TO_ACCEPT } from "../../model/risk/accepted";
 import { defaultsRemark, undeclaredSwitches } from "../../model/risk/flags";
 import { type Remark, remark } from "../../model/risk/remark";
+import { undoneEditRemarks } from "../../model/risk/undoneEdits";
 import type { ExplainContext, PredictedTemplate } from "../explanation";
 import { type Explanation, unseenFields } from "../explanation";
 import type { ObservedTemplate } from "./observe";
 import type { CreatePlan, PatchPlan, TemplatePlan } from "./plan";
 import { recallTemplate, unacceptedIn } from "./prediction";
+import { STANDING_BREACH, UNACCEPTED } from "./problems";
 import type { TemplateInputs, TemplateState } from "./state";
-import { ignoredPathsOf } from "./state";
+import { acceptedIn, ignoredPathsOf } from "./state";
 
 export function explainTemplate(plan: TemplatePlan, context: ExplainContext): Explanation {
   if (plan.action === "create") return explainCreate(plan, context);
@@ -70,7 +73,7 @@ function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: ExplainC
   };
 }
 
-function explainPatch(plan: PatchPlan, { catalogue }: ExplainContext): Explanation {
+function explainPatch(plan: PatchPlan, { catalogue, lastDeclared }: ExplainContext): Explanation {
   const { inputs, prior, observed } = plan;
   const { declared } = inputs;
   const { before, after } = plan.change;
@@ -88,6 +91,9 @@ function explainPatch(plan: PatchPlan, { catalogue }: ExplainContext): Explanati
       })
     : explainChange({ before, after, unseen: changed, catalogue, isExistingTemplate: true });
   if (plan.action === "adopt") remarks.unshift(adoption(plan, isLeftover));
+  // The accepted form outlives a refresh, and the last inputs have the fields that it does not keep.
+  const unedited = prior && applyPatch(acceptedIn(prior) ?? before.form, lastDeclared ?? {});
+  if (unedited) remarks.unshift(...undoneEditRemarks(unedited, before, after));
 
   const edited =
     prior && observed.remote

@@ -1,5 +1,3 @@
-import type { Dialect } from "../../api/discovery/dialect";
-import { sessionUser } from "../../api/operations/account";
 import { findCachedTemplate } from "../../api/operations/templateCache";
 import {
   findTemplate,
@@ -14,17 +12,17 @@ import { foldName } from "../../common/text";
 import { visible } from "../../host/hidden";
 import { opTypeOf } from "../../model/form/opTypes";
 import type { Acceptance } from "../../model/risk/accepted";
+import { accountKey, readServiceFacts, type ServiceFacts } from "../account";
 import type { Step } from "../definition";
 import type { Source } from "../source";
 import { isDryRun } from "../source";
-import { accountOf, claimTemplate, nameKey } from "./claim";
-import { lastReplyOf, type TemplateInputs, type TemplateState } from "./state";
+import { lastReplyOf, nameKey, type TemplateInputs, type TemplateState } from "./state";
 
 export type TemplateStep = Step<TemplateInputs, TemplateState>;
 
 export interface ObservedTemplate {
   /** Absent if the service was not asked. */
-  service?: { baseUrl: string; dialect: Dialect; companyName?: string };
+  service?: ServiceFacts;
   /** The template that the step would write to: null if there is none, and absent if it could not be read. */
   remote?: Template | null;
   /** For a create: the templates that have its name, and the op types that could not be searched. */
@@ -40,17 +38,14 @@ export interface ObservedTemplate {
 }
 
 export async function observeTemplate(source: Source, step: TemplateStep): Promise<ObservedTemplate> {
-  if (step.action === "delete") return { holder: source.run.holderOf(step.prior.state.uuid) };
+  if (step.action === "delete") return { holder: source.run.claims.holderOf(step.prior.state.uuid) };
   const service = await source.service();
   if (service === undefined) return {};
   const { inputs } = step;
   const uuid = step.action === "update" ? step.prior.uuid : inputs.uuid;
   const { baseUrl, dialect } = service;
-  const facts = {
-    baseUrl,
-    dialect,
-    companyName: isDryRun(source.phase) ? undefined : (await sessionUser(service)).companyName,
-  };
+  // Only a write records the account.
+  const facts = isDryRun(source.phase) ? { baseUrl, dialect } : await readServiceFacts(service);
   if (!dialect.can("readTemplates")) return { service: facts };
   if (uuid === undefined) return { service: facts, ...(await observeName(source, service, inputs)) };
   if (visible(uuid) === undefined) return { service: facts };
@@ -81,7 +76,12 @@ async function observeName(
   const { run } = source;
   const name = visible(templateName);
   if (name === undefined) return {};
-  const conflicts = claimTemplate(run, declaredAs, "templateName", nameKey(await accountOf(service), name));
+  const conflicts = run.claims.addExclusive(
+    declaredAs,
+    nameKey(accountKey(await readServiceFacts(service)), name),
+    "templateName",
+    "template",
+  );
 
   const isNamesake = (other: TemplateName): boolean => foldName(other.name ?? "") === foldName(name);
   const wasSent = run.sentCreates.has(declaredAs);
@@ -90,11 +90,13 @@ async function observeName(
   const listing = recent && !recent.templates.some(isNamesake) ? recent : await templateNameListing(service);
   const templates = listing.templates.filter(isNamesake);
   const only = templates.length === 1 ? templates[0] : undefined;
-  const holder = only && run.holderOf(only.uuid, declaredAs);
+  const holder = only && run.claims.holderOf(only.uuid, declaredAs);
   return {
     namesakes: { templates, unlisted: listing.unlisted },
     remote: (only && (await readTemplate(source, service, only.uuid))) ?? null,
-    conflicts: holder ? claimTemplate(run, declaredAs, "templateName", only.uuid) : conflicts,
+    conflicts: holder
+      ? run.claims.addExclusive(declaredAs, only.uuid, "templateName", "template")
+      : conflicts,
     wasSent,
   };
 }

@@ -2,6 +2,7 @@
 
 import { describeUnlisted } from "../../api/operations/templateLists";
 import type { Template } from "../../api/operations/templates";
+import { notice } from "../../common/notice";
 import type { Problem } from "../../common/problem";
 import { describeProblem } from "../../common/problem";
 import { listSome, printable } from "../../common/text";
@@ -18,7 +19,7 @@ import type { Form, PartialForm } from "../../model/form/types";
 import { type Plan, type Refusal, refusal, refusalOf } from "../definition";
 import type { Prediction } from "../explanation";
 import type { ObservedTemplate, TemplateStep } from "./observe";
-import { predictCreate, predictPatch, withDoubts } from "./prediction";
+import { hideFormerSecrets, predictCreate, predictPatch } from "./prediction";
 import { LAST_SCOPE, NEEDS_UUID, NOT_WRITTEN, notFound, wrongName } from "./problems";
 import { lastReplyOf, lastSeenOf, type TemplateInputs, type TemplateState } from "./state";
 
@@ -41,7 +42,7 @@ export interface PatchPlan extends Write {
   prior?: TemplateState;
   /** What the service holds: as it was just read, or else as of its last reply. */
   known?: Template;
-  /** The template before and after the patch. `prediction` adds the doubts that later steps must have. */
+  /** The template before and after the patch. `prediction` also hides the values that were secrets. */
   change: Required<Prediction>;
   /** This run made it, so what it holds beyond the code is the service's default. */
   isOwn?: boolean;
@@ -60,8 +61,13 @@ export type TemplatePlan = CreatePlan | PatchPlan | ForgetPlan;
 export function planTemplate(step: TemplateStep, observed: ObservedTemplate): TemplatePlan | Refusal {
   if (step.action === "delete") {
     const { state: prior } = step.prior;
-    const notice = `No longer manages the template ${printable(prior.uuid)}. It remains in the portal, as no operation deletes one.`;
-    return { action: "forget", prior, holder: observed.holder, notice: observed.holder ? undefined : notice };
+    const message = `No longer manages the template ${printable(prior.uuid)}. It remains in the portal, as no operation deletes one.`;
+    return {
+      action: "forget",
+      prior,
+      holder: observed.holder,
+      notice: observed.holder ? undefined : notice("template-dropped", message),
+    };
   }
   const { inputs } = step;
   if (step.action === "update") return planPatchOf(step.prior.uuid, inputs, observed, step.prior);
@@ -79,7 +85,12 @@ export function planTemplate(step: TemplateStep, observed: ObservedTemplate): Te
     );
   const patch = planPatch({ desired: inputs.declared.form, prior: {}, remote: {}, stale: true });
   const warnings = namesakes?.unlisted.length
-    ? [`${describeUnlisted(namesakes.unlisted)}, so one of those may have this name, and may be overwritten.`]
+    ? [
+        notice(
+          "service-limit",
+          `${describeUnlisted(namesakes.unlisted)}, so one of those may have this name, and may be overwritten.`,
+        ),
+      ]
     : [];
   return (
     refusalOf(NOT_WRITTEN, service?.dialect.unsupported(patch) ?? []) ?? {
@@ -120,7 +131,10 @@ export function planLeftover(inputs: TemplateInputs, observed: ObservedTemplate)
     : "";
   return {
     ...plan,
-    notice: `Adopted the template ${printable(remote.uuid)}, which had this name already.${passwords}`,
+    notice: notice(
+      "template-adopted",
+      `Adopted the template ${printable(remote.uuid)}, which had this name already.${passwords}`,
+    ),
   };
 }
 
@@ -162,9 +176,11 @@ function planPatchOf(
     );
   }
   const left = removedFlags(declared.form, owned).filter((flag) => typeof flagOf(owned, flag) !== "boolean");
-  const warnings = left.map(
-    (flag) =>
+  const warnings = left.map((flag) =>
+    notice(
+      "flag-kept",
       `${printable(flag)} is no longer declared, and keeps its value in the portal, as only a switch can be turned off.`,
+    ),
   );
   const write = { uuid, inputs, observed, patch, prior, known };
   const adopts = prior ? undefined : visible(uuid);
@@ -175,7 +191,7 @@ function planPatchOf(
     action: prior ? "patch" : "adopt",
     warnings,
     adopts,
-    prediction: withDoubts(change, write),
+    prediction: hideFormerSecrets(change, write),
   };
 }
 

@@ -100,7 +100,7 @@ export function predictPatch({ uuid, inputs, prior, known, patch }: TemplateWrit
 }
 
 /** A value that was a secret is sent only if it has changed, which cannot be seen. If not, the portal's stays. */
-export function withDoubts(
+export function hideFormerSecrets(
   { before, after }: Required<Prediction>,
   { inputs, prior, observed }: TemplateWrite,
 ): Prediction {

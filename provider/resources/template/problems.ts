@@ -1,6 +1,6 @@
+import { type Notice, notice } from "../../common/notice";
 import type { Problem } from "../../common/problem";
 import { listSome, printable, quote } from "../../common/text";
-import { UNACCEPTED } from "../../host/contract";
 import { WAYS_TO_ACCEPT } from "../../model/risk/accepted";
 
 export const NOT_WRITTEN = "The template was not written.";
@@ -9,12 +9,18 @@ export const NEEDS_UUID = "Make the template in the portal, and give its uuid.";
 
 export const LAST_SCOPE = "was the template's last scope, and without one a pentest spreads without limit";
 
-export const RISKS_UNCHECKED =
-  "The guardrail maxRisk was not checked here, as no flag risks can be read. It is enforced at launch.";
+export const RISKS_UNCHECKED = notice(
+  "risks-unchecked",
+  "The guardrail maxRisk was not checked here, as no flag risks can be read. It is enforced at launch.",
+);
 
-export function describeUnaccepted(paths: readonly string[]): string {
+export const STANDING_BREACH = "It breaks the guardrails, so it cannot be changed or launched as it is.";
+
+export const UNACCEPTED = "Launches are blocked, as these fields were made riskier in the portal:";
+
+export function unacceptedNotice(paths: readonly string[]): Notice {
   const fields = listSome(paths.map((path) => printable(path)));
-  return `${UNACCEPTED} ${fields}. ${WAYS_TO_ACCEPT}`;
+  return notice("unaccepted", `${UNACCEPTED} ${fields}. ${WAYS_TO_ACCEPT}`);
 }
 
 export function notFound(field: string, uuid: string, baseUrl: string): Problem {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { foldName } from "../../common/text";
 import type { JsonObject } from "../../common/values";
 import { isObject, tryJson } from "../../common/values";
 import { isHidden, visible } from "../../host/hidden";
@@ -57,6 +58,14 @@ export function readTemplateState(properties: JsonObject): TemplateState {
 
 export function templateSecretKeys({ secrets }: JsonObject): string[] {
   return sealsForm(secrets) ? ["__heldForm", "__seenForm", "__accepted"] : [];
+}
+
+/**
+ * What a resource claims for a template's name. The service may ignore case and spaces when it decides what to overwrite.
+ * @param account what tells one account from another: a connection or, better, what `accountKey` gives
+ */
+export function nameKey(account: string, name: string): string {
+  return JSON.stringify([account, foldName(name)]);
 }
 
 export function givenIn(inputs: TemplateInputs): string {
