@@ -551,7 +551,7 @@ describe("status", () => {
       };
       const stack = {
         environment: ["keys"],
-        config: { "pentest:guardrails": { windows: [window], exempt: ["x"] } },
+        config: { "pentest:guardrails": { windows: [window], exempt: ["Op::x"] } },
       };
       const report = await world.json(
         "--rules",

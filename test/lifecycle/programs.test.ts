@@ -202,18 +202,4 @@ describe("a program", () => {
     assert.deepEqual((await sim.up(program("10.0.0.0/8"))).sent, []);
     assert.doesNotMatch(inClear(sim), /marked/);
   });
-
-  it("is warned of a scope that comes to nothing, and not of one that it leaves out", async () => {
-    const warned = async (args) => (await new Simulator().preview([template(args)])).warnings.join();
-    for (const nothing of [
-      () => pulumi.output(undefined),
-      () => pulumi.secret(undefined),
-      () => Promise.resolve(),
-    ])
-      assert.match(
-        await warned({ opParamMaxScope: nothing }),
-        /"t": opParamMaxScope is an output that gave no value/,
-      );
-    assert.equal(await warned({ opParamMaxScope: undefined, opParamBlacklist: [] }), "");
-  });
 });

@@ -217,7 +217,12 @@ describe("Schedule", () => {
     it("is deleted before the next is created", async () => {
       await sim.up(programme());
       pass(sim, 23);
-      assert.deepEqual(calls(await sim.up(programme({}, { scheduleName: "next" }))), [...DELETE, ...CREATE]);
+      // The old one keeps an idle pause until the new one exists, so that a stop always has one to disable.
+      assert.deepEqual(calls(await sim.up(programme({}, { scheduleName: "next" }))), [
+        ...["delete run", "delete resume", "cancel_op", "write pause"],
+        ...CREATE,
+        "delete pause",
+      ]);
       const again = await sim.up(programme({}, { scheduleName: "next" }), { replace: ["s"] });
       assert.deepEqual(calls(again), ["delete run", "delete resume", "delete pause", ...CREATE]);
     });

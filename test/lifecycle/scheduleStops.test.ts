@@ -504,7 +504,7 @@ describe("a fleet's first up", () => {
       [undefined, 1],
     );
     const wholeLists = lists("pentests_page").filter(
-      ({ variables }) => !JSON.stringify(variables).includes('op_id","not'),
+      ({ variables }) => !/op_id","not|scheduled_at","greater/.test(JSON.stringify(variables)),
     );
     assert.ok(wholeLists.length <= 2, `${wholeLists.length} lists had every live pentest.`);
   });

@@ -13,10 +13,10 @@ const { getStore } = require("@pulumi/pulumi/runtime/state");
 const { Struct } = require("google-protobuf/google/protobuf/struct_pb");
 
 /** One resource after the other, until the engine throws. Keys of `config` without a namespace are ours. */
-export async function runProgram(program: Declaration[], config: object, engine: EngineModel) {
+export async function runProgram(program: Declaration[], config: object, engine: EngineModel, stack = "dev") {
   const monitor = new Monitor(engine);
   const isCurrent = engine.version === "current";
-  Reflect.get(pulumi.runtime, "setMockOptions")(monitor, "test", "dev", engine.isPreview, "organization");
+  Reflect.get(pulumi.runtime, "setMockOptions")(monitor, "test", stack, engine.isPreview, "organization");
   Object.assign(getStore(), {
     callbacks: monitor.callbacks,
     supportsSecrets: true,
@@ -52,7 +52,7 @@ function setConfig(config: object) {
 }
 
 function urnOf(type: string, name: string, parent: string) {
-  return `urn:pulumi:dev::test::${parent ? `${parent.split("::")[2]}$` : ""}${type}::${name}`;
+  return `urn:pulumi:${pulumi.getStack()}::test::${parent ? `${parent.split("::")[2]}$` : ""}${type}::${name}`;
 }
 
 class Monitor extends MockMonitor {

@@ -30,6 +30,8 @@ const UNLISTED_STEPS = ["same", "refresh", "create-replacement", "delete-replace
 export class Simulator extends World {
   /** Which release of Pulumi's engine is played. */
   engine: EngineVersion = "current";
+  /** The stack's name. */
+  stack = "dev";
   /** Our resources by name, or by URN where the name is taken. */
   state = new Map<string, Resource>();
   /** The rest of state: components, and replaced resources that are still to be deleted. */
@@ -45,7 +47,7 @@ export class Simulator extends World {
   }
 
   urnOf(kind, name: string) {
-    return `urn:pulumi:dev::test::${typeToken(kind)}::${name}`;
+    return `urn:pulumi:${this.stack}::test::${typeToken(kind)}::${name}`;
   }
 
   outputs(name: string) {
@@ -117,7 +119,7 @@ export class Simulator extends World {
   run(program: Declaration[], options: RunOptions = {}) {
     return this.#process(options, async (engine) => {
       if (options.refresh) await engine.refresh();
-      await runProgram(program, this.config, engine);
+      await runProgram(program, this.config, engine, this.stack);
       await engine.deleteTheRest();
     });
   }

@@ -298,7 +298,13 @@ describe("exemptions", () => {
     const end = Date.parse("2027-04-01");
     assert.deepEqual(bind(exemption, "Op", end - 1), {
       rules: { maxRunTime: 60, hold: "INC-1" },
-      warnings: [{ code: "exempt", resource: "dmz", message: "It is exempt from maxRisk in pentest:guardrails until 2027-03-31 (SEC-412)." }],
+      warnings: [
+        {
+          code: "exempt",
+          resource: "dmz",
+          message: "It is exempt from maxRisk in pentest:guardrails until 2027-03-31 (SEC-412).",
+        },
+      ],
     });
     const expired = bind(exemption, "Op", end);
     assert.deepEqual(expired.rules, RULES);
@@ -361,7 +367,6 @@ describe("comparing guardrails", () => {
     [{}, { exempt: ["Op::a"] }, /allows Op::a to break every rule but hold with no end date/],
     [exempt({}), exempt({ until: "2027-04-01" }), /Op::a to break maxRisk until 2027-04-01/],
     [exempt({}), exempt({ rules: ["maxRisk", "windows"] }), /to break windows until/],
-    [{ exempt: ["OpTemplate::a"] }, { exempt: ["Op::a"] }, /allows Op::a to break/],
   ];
   for (const [base, next, message] of LOOSENINGS) {
     it(`calls it danger, and its reverse info: ${message.source}`, () => {

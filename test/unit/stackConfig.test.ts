@@ -62,7 +62,7 @@ describe("a stack's config file", () => {
 
   it("lets a rule of the project's file bind unless the stack's mentions it, with what is exempt from that rule", () => {
     const project =
-      "name: p\nruntime: nodejs\nconfig:\n  pentest:guardrails:\n    value: { maxRisk: high, maxRunTime: 60, exempt: [t] }";
+      "name: p\nruntime: nodejs\nconfig:\n  pentest:guardrails:\n    value: { maxRisk: high, maxRunTime: 60, exempt: ['Op::t'] }";
     for (const files of [
       [project, file("{ maxRisk: low }")],
       [file("{ maxRisk: low }"), project],
@@ -70,7 +70,7 @@ describe("a stack's config file", () => {
       assert.deepEqual(readConfigFiles(files).guardrails, {
         maxRisk: "low",
         maxRunTime: 60,
-        exempt: [{ resource: "t", rules: ["maxRunTime"] }],
+        exempt: [{ resource: "Op::t", rules: ["maxRunTime"] }],
       });
     }
     assert.throws(() => readConfigFiles([project, project]), /one stack's file and one Pulumi.yaml/);

@@ -73,8 +73,12 @@ function checkTemplate(check: Check): JsonObject {
     check.add([
       { field, cause: "is in ignoreChanges, which would freeze the pin", fix: "Remove it from there." },
     ]);
+  const passwords = handover ? handover.declared.passwordsToSpray : UNKNOWN;
+  const __sprays = hasUnknown(passwords)
+    ? UNKNOWN
+    : (Array.isArray(passwords) && passwords.length > 0) || undefined;
   if (handover === undefined || link.templateSealed === UNKNOWN)
-    return { ...link, __templateRevision: UNKNOWN, __sprays: UNKNOWN };
+    return { ...link, __templateRevision: UNKNOWN, __sprays };
   if (link.templateSealed) check.warn(IN_CLEAR);
   // Unlike an Op, a schedule follows its template's code, so it keeps a copy even if that must be sealed.
   const form = declaredJson(handover);

@@ -80,9 +80,7 @@ export function explainSchedule(plan: SchedulePlan, context: ExplainContext): Ex
       ),
     ),
   ];
-  // A secret hides the pin, which follows the portal's side of its template too.
-  const mayRepin = plan.action === "write" && wanted?.pin.isExact === false && !wanted.isPinChanged;
-  if (mayRepin && (remarks.length === 0 || wanted.template.remarks)) remarks.push(PIN_UNSEEN);
+  if (hasHiddenPin(plan) && (remarks.length === 0 || wanted?.template.remarks)) remarks.push(PIN_UNSEEN);
   if (remarks.length === 0) remarks.push(remark("info", "no-effect", say`Changes nothing that it launches.`));
   if (isHidden(inputs.enabled)) unseen.push({ why: "unknown", what: "enabled" });
   if (inputs.rules === undefined) unseen.push({ why: "secret", what: "whether the guardrails suspend it" });
@@ -114,12 +112,15 @@ export function explainUnchangedSchedule(
   if (isRefusal(plan) || "deleted" in plan) return { remarks: [] };
   // Guardrails that a review cannot see may be what keeps it suspended.
   const isUnexplained = inputs.rules === undefined && prior.suspendedFor !== undefined;
-  if (
-    plan.action === "lost" ||
-    (observed.remote !== undefined && plan.calls.length + plan.strays.length > 0 && !isUnexplained)
-  )
+  const sends = observed.remote !== undefined && plan.calls.length + plan.strays.length > 0 && !isUnexplained;
+  if (plan.action === "lost" || sends || (hasHiddenPin(plan) && plan.wanted?.template.remarks))
     return explainSchedule(plan, context);
   return { remarks: plan.action === "wait" ? standingRemarks(plan) : [] };
+}
+
+/** Its template's code is as it was, but a secret hides the pin, which follows the portal's side of the template too. */
+function hasHiddenPin({ action, wanted }: ChangePlan): boolean {
+  return action === "write" && wanted?.pin.isExact === false && !wanted.isPinChanged;
 }
 
 /** A freeze or a stop ends without a commit, so a change that waits for that is reviewed when it is made. */
