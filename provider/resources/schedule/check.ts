@@ -84,10 +84,6 @@ function checkTemplate(check: Check): JsonObject {
   const form = declaredJson(handover);
   const { __templateRevision: last, __templateForm: lastForm } = check.request.olds;
   const revision = (typeof last === "number" ? last : 0) + (lastForm === form ? 0 : 1);
-  const passwords = handover.declared.passwordsToSpray;
-  const __sprays = hasUnknown(passwords)
-    ? UNKNOWN
-    : (Array.isArray(passwords) && passwords.length > 0) || undefined;
   return {
     ...link,
     __templateForm: form,
