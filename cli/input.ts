@@ -77,7 +77,7 @@ export async function readJsonInput(io: Io, file: string | undefined, source: st
   const refusal = (cause: string, fix = `Give it the output of \`${source}\`.`): PentestError =>
     new PentestError(`The input ${cause}. ${fix}`);
   if (isStdin(file) && io.stdin().isTTY)
-    throw refusal("is missing", `Name a file, or pipe \`${source}\` in.`);
+    throw refusal("is missing", `Give --stack NAME, name a file, or pipe \`${source}\` in.`);
 
   const rules = { subject: "The input", mebibytes: 256, fix: "Split the stack." };
   const text = (await readTextInput(io, file, rules)).trim();

@@ -31,6 +31,12 @@ export interface ServiceOptions {
   connection?: string[];
 }
 
+export function runtimeOf(io: Io): Runtime {
+  // Loaded on first use, which keeps `--help` quick.
+  const { processRuntime }: typeof import("../provider/api/runtime") = require("../provider/api/runtime");
+  return io.runtime ?? processRuntime((message) => printLines(io.stderr, `warning: ${message}`), io.env);
+}
+
 export function printLines(sink: Sink, ...lines: string[]): void {
   sink.write(`${lines.join("\n")}\n`);
 }

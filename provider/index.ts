@@ -7,6 +7,7 @@ import { processRuntime } from "./api/runtime";
 import { Services } from "./api/service";
 import { WARNING_PREFIX } from "./host/contract";
 import type { DynamicProvider } from "./host/provider";
+import { providerForReconcile, RECONCILE_SOCKET } from "./reconcile/refreshChannel";
 import { lifecycleOf } from "./resources/lifecycle";
 import { type ResourceType, withDefinition } from "./resources/registry";
 import { Run } from "./resources/run";
@@ -19,6 +20,8 @@ const services = new Services(
 const providers = new Map<ResourceType, DynamicProvider>();
 
 export function load(type: ResourceType): DynamicProvider {
+  const socket = process.env[RECONCILE_SOCKET];
+  if (socket) return providerForReconcile(socket);
   const provider =
     providers.get(type) ?? withDefinition(type, (definition) => lifecycleOf(type, definition, services, run));
   providers.set(type, provider);

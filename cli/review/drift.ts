@@ -3,11 +3,22 @@ import { gradeDrift } from "../../provider/review";
 import { connectAll, regionsOf } from "../connect";
 import { readJsonInput } from "../input";
 import type { ExitCode, Io } from "../io";
+import { exportStack } from "./pulumi/cli";
 import { readStackExport } from "./pulumi/stackExport";
 import { printReport, type ReportOptions } from "./render/print";
 
-export async function run(io: Io, options: ReportOptions, file?: string): Promise<ExitCode> {
-  const { stack, resources } = readStackExport(await readJsonInput(io, file, "pulumi stack export"));
+export interface DriftOptions extends ReportOptions {
+  stack?: string;
+}
+
+export async function run(io: Io, options: DriftOptions, file?: string): Promise<ExitCode> {
+  if (options.stack !== undefined && file !== undefined)
+    throw new PentestError("--stack: exports the state itself, so it takes no file. Keep one of the two.");
+  const { stack, resources } = readStackExport(
+    options.stack === undefined
+      ? await readJsonInput(io, file, "pulumi stack export")
+      : await exportStack(io, options.stack),
+  );
   const { services, failures } = await connectAll(regionsOf(io, options));
   if (services.length === 0)
     throw new PentestError(failures.map(({ baseUrl, message }) => `${baseUrl}: ${message}`).join("\n"));

@@ -1,25 +1,94 @@
+import { readFile } from "node:fs/promises";
+import path from "node:path";
 import { PentestError } from "../../provider/common/error";
 import { ours, renderPhrase } from "../../provider/common/phrase";
 import { count, printable } from "../../provider/common/text";
-import { type KnownGuardrails, reviewSteps } from "../../provider/review";
-import { connectAll, regionsIfAny } from "../connect";
-import { readJsonInput, readTextInput } from "../input";
-import { type ExitCode, type Io, printLines } from "../io";
-import { readConfigFiles } from "../stackConfig";
-import { type FailedPreview, readPreview } from "./pulumi/preview";
+import type { JsonObject } from "../../provider/common/values";
+import { type Assessment, type KnownGuardrails, reviewSteps } from "../../provider/review";
+import { connectAll, type RegionFailure, regionsIfAny } from "../connect";
+import { readJsonInput } from "../input";
+import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
+import { readBaseCommit, readBaseFiles } from "./baseConfig";
+import { pulumiFailure, pulumiJson } from "./pulumi/cli";
+import { type FailedPreview, type Preview, readPreview } from "./pulumi/preview";
 import { sayOnce } from "./render/blocks";
 import { failureToMarkdown } from "./render/markdown";
 import { formatOf, printReport, type ReportOptions } from "./render/print";
+import { clearPlan, reviewedChangesOf, savePlan } from "./savedPlan";
+import { inScratchFolder } from "./scratch";
 
 export interface ReviewOptions extends ReportOptions {
+  stack?: string;
+  base?: string;
   baseConfig?: string[];
+  savePlan?: string;
 }
 
+/** Older CLIs take `--save-plan` and `--plan` only with this. */
+export const PLAN_ENV = { PULUMI_EXPERIMENTAL: "true" };
+
 export async function run(io: Io, options: ReviewOptions, file?: string): Promise<ExitCode> {
-  const preview = readPreview(await readJsonInput(io, file, "pulumi preview --json"));
-  if ("refusals" in preview) throw reportFailure(io, options, preview);
-  const { stack, steps, otherChanges } = preview;
-  const base = options.baseConfig === undefined ? undefined : await readBaseConfig(io, options.baseConfig);
+  refuseMixedOptions(options, file);
+  const { stack, savePlan: planFile } = options;
+  // If this review fails, an earlier one's plan must not pass for its own.
+  if (planFile !== undefined) await clearPlan(planFile);
+  const base =
+    stack !== undefined && options.base !== undefined
+      ? await readBaseCommit(io, options.base, stack)
+      : options.baseConfig && (await readBaseFiles(io, options.baseConfig));
+  const { preview, plan } =
+    stack === undefined
+      ? { preview: readPreview(await readJsonInput(io, file, "pulumi preview --json")), plan: undefined }
+      : await previewStack(io, { ...options, stack }, planFile !== undefined);
+  if ("refusals" in preview) {
+    // The comment is printed all the same, so that the pull request says why.
+    if (formatOf(io, options) === "markdown") printLines(io.stdout, failureToMarkdown(preview));
+    throw previewFailure(preview, { showsOtherErrors: stack !== undefined });
+  }
+  const { review, failures } = await reviewPreview(io, options, preview, base);
+  const code = printReport(io, { ...review, command: "review", stack: preview.stack }, options, failures);
+  if (planFile !== undefined && plan && code !== EXIT.failed)
+    await savePlan(planFile, plan, reviewedChangesOf(preview, review));
+  return code;
+}
+
+function refuseMixedOptions({ stack, base, baseConfig, savePlan }: ReviewOptions, file?: string): void {
+  if (stack !== undefined && file !== undefined)
+    throw new PentestError("--stack: runs the preview itself, so it takes no file. Keep one of the two.");
+  if (stack === undefined && (base ?? savePlan) !== undefined)
+    throw new PentestError(
+      `${base === undefined ? "--save-plan" : "--base"}: needs --stack. Name the stack.`,
+    );
+  if (base !== undefined && baseConfig !== undefined)
+    throw new PentestError("--base: cannot be used with --base-config. Keep one of the two.");
+}
+
+/** Runs a preview that shows all that a review needs. */
+export function previewStack(
+  io: Io,
+  { stack, baseUrl }: ServiceOptions & { stack: string },
+  savesPlan = false,
+): Promise<{ preview: Preview | FailedPreview; plan?: JsonObject }> {
+  return inScratchFolder(async (folder) => {
+    const file = path.join(folder, "plan.json");
+    const args = ["preview", "--refresh", "--json", "--show-sames", "--show-replacement-steps"];
+    if (savesPlan) args.push(`--save-plan=${file}`);
+    const env = { ...PLAN_ENV, ...(baseUrl !== undefined && { PENTEST_BASE_URL: baseUrl }) };
+    const { document, result } = await pulumiJson(io, { stack, args, env });
+    if (!result.isOk && !JSON.stringify(document.diagnostics ?? []).includes('"severity":"error"'))
+      throw pulumiFailure(args, result);
+    const preview = readPreview(document);
+    return { preview, plan: savesPlan && result.isOk ? JSON.parse(await readFile(file, "utf8")) : undefined };
+  });
+}
+
+export async function reviewPreview(
+  io: Io,
+  options: ServiceOptions,
+  preview: Preview,
+  base?: KnownGuardrails,
+): Promise<{ review: Assessment; failures: RegionFailure[] }> {
+  const { steps, otherChanges } = preview;
   const { services, failures } = await connectAll(steps.length > 0 ? regionsIfAny(io, options) : []);
 
   const now = io.runtime?.now() ?? Date.now();
@@ -35,30 +104,20 @@ export async function run(io: Io, options: ReviewOptions, file?: string): Promis
       why: "unread",
       what: "what a replacement deletes (preview with --show-replacement-steps)",
     });
-  if (otherChanges > 0)
+  if (otherChanges.length > 0)
     review.notes.push(
-      ours(`Not reviewed: changes to ${count(otherChanges, "resource")} of other providers.`),
+      ours(`Not reviewed: changes to ${count(otherChanges.length, "resource")} of other providers.`),
     );
-  return printReport(io, { ...review, command: "review", stack }, options, failures);
+  return { review, failures };
 }
 
-async function readBaseConfig(io: Io, files: string[]): Promise<KnownGuardrails> {
-  const limit = {
-    subject: "--base-config:",
-    mebibytes: 4,
-    fix: "Give it Pulumi.<stack>.yaml or Pulumi.yaml.",
-  };
-  return readConfigFiles(
-    await Promise.all([...new Set(files)].map((file) => readTextInput(io, file, limit))),
-  );
-}
-
-/** The comment is printed all the same, so that the pull request says why. */
-function reportFailure(io: Io, options: ReviewOptions, preview: FailedPreview): PentestError {
-  if (formatOf(io, options) === "markdown") printLines(io.stdout, failureToMarkdown(preview));
-  const headline = `The preview failed with ${count(preview.errorCount, "error")}, so there is nothing to review. Run \`pulumi preview\` to see why.`;
-  const lines = sayOnce(preview.refusals)
-    .slice(0, 20)
-    .map((refusal) => `  ${renderPhrase(refusal, printable)}`);
-  return new PentestError([headline, ...lines].join("\n"));
+/** @param showsOtherErrors whether to repeat what the program said. Nobody else has shown it if we ran the preview. */
+export function previewFailure(preview: FailedPreview, { showsOtherErrors = false } = {}): PentestError {
+  const lines = [
+    ...sayOnce(preview.refusals).map((refusal) => renderPhrase(refusal, printable)),
+    ...(showsOtherErrors ? preview.otherErrors.map((line) => printable(line, 500)) : []),
+  ];
+  const advice = showsOtherErrors && lines.length > 0 ? "" : " Run `pulumi preview` to see why.";
+  const headline = `The preview failed with ${count(preview.errorCount, "error")}, so there is nothing to review.${advice}`;
+  return new PentestError([headline, ...lines.slice(0, 20).map((line) => `  ${line}`)].join("\n"));
 }

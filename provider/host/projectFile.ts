@@ -62,10 +62,6 @@ export function readProjectGuardrails(folder: string, project: string): string |
   return typeof value === "string" || value === undefined ? value : JSON.stringify(value);
 }
 
-export function readProjectFile(file: string): JsonObject {
-  return parseProject(file, readText(file));
-}
-
 function readText(file: string): string {
   let bytes: Buffer;
   try {

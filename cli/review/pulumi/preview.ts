@@ -31,19 +31,21 @@ const previewSchema = z.object({
 
 type Diagnostic = z.infer<typeof previewSchema>["diagnostics"][number];
 
-interface Common {
+interface PreviewBasics {
   stack?: StackName;
-  /** This provider's own. */
+  /** Only this provider's warnings. */
   warnings: string[];
 }
 
-export interface FailedPreview extends Common {
+export interface FailedPreview extends PreviewBasics {
   errorCount: number;
   /** Only this provider's errors are repeated: a program's own may quote anything. */
   refusals: { name: string; message: string }[];
+  /** The lines of the other errors, without stack traces. They never go into a report. */
+  otherErrors: string[];
 }
 
-export interface Preview extends Common, Steps {
+export interface Preview extends PreviewBasics, Steps {
   guardrails: KnownGuardrails;
   /** Some resources are unchanged, and are not listed. They may be ours. */
   hidesSames: boolean;
@@ -52,12 +54,15 @@ export interface Preview extends Common, Steps {
 export function readPreview(document: JsonObject): Preview | FailedPreview {
   const { config, steps, diagnostics, changeSummary } = parse(document);
   const stack = stackNameOf([...steps, ...diagnostics].map(({ urn }) => urn));
-  const warnings = diagnostics
-    .flatMap(({ message }) => message.split(/\r?\n/))
-    .flatMap((line) => (line.startsWith(WARNING_PREFIX) ? line.slice(WARNING_PREFIX.length) : []));
+  const warnings = diagnostics.flatMap(({ message }) => ownWarningsIn(message));
   const errors = diagnostics.filter(({ severity }) => severity === "error");
-  if (errors.length > 0)
-    return { stack, warnings, errorCount: errors.length, refusals: errors.flatMap(refusalsIn) };
+  if (errors.length > 0) {
+    const otherErrors = errors
+      .filter(({ urn }) => resourceTypeOf(urn) === undefined)
+      .flatMap(({ message }) => errorLinesOf(message))
+      .filter((line) => !line.startsWith("at ") && line !== "preview failed");
+    return { stack, warnings, errorCount: errors.length, refusals: errors.flatMap(refusalsIn), otherErrors };
+  }
 
   if (changeSummary === undefined)
     throw new PentestError(`The input is not a finished preview: it has no changeSummary. ${HOW}`);
@@ -66,7 +71,7 @@ export function readPreview(document: JsonObject): Preview | FailedPreview {
     isOnlyRefreshed(steps.filter(({ urn }) => parseUrn(urn).type === STACK_TYPE))
   ) {
     throw new PentestError(
-      "The input is the preview of a refresh, which does not run the program. To see what the portal has changed, run `pulumi stack export | pulumi-pentest drift`.",
+      "The input is the preview of a refresh, which does not run the program. To see what the portal has changed, run `pulumi-pentest drift --stack NAME`.",
     );
   }
   const claimsChanges = Object.entries(changeSummary).some(
@@ -99,6 +104,18 @@ function parse(document: JsonObject): z.infer<typeof previewSchema> {
 
 function refusalsIn({ urn, message }: Diagnostic): FailedPreview["refusals"] {
   if (resourceTypeOf(urn) === undefined) return [];
+  return errorLinesOf(message).map((line) => ({ name: parseUrn(urn).name, message: line }));
+}
+
+/** This provider's warnings among the lines of a diagnostic. */
+export function ownWarningsIn(message: string): string[] {
+  return message
+    .split(/\r?\n/)
+    .flatMap((line) => (line.startsWith(WARNING_PREFIX) ? line.slice(WARNING_PREFIX.length) : []));
+}
+
+/** The lines of an error diagnostic, without Pulumi's prefixes. */
+export function errorLinesOf(message: string): string[] {
   return message
     .split("\n")
     .map((line) =>
@@ -107,8 +124,7 @@ function refusalsIn({ urn, message }: Diagnostic): FailedPreview["refusals"] {
         .replace(/^error: /, "")
         .replace(/^\S+ resource '.*?' has a problem: /, ""),
     )
-    .filter((line) => line !== "")
-    .map((line) => ({ name: parseUrn(urn).name, message: line }));
+    .filter((line) => line !== "");
 }
 
 function guardrailsIn(config: JsonObject): KnownGuardrails {

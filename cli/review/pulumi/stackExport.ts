@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { PentestError } from "../../../provider/common/error";
 import type { JsonObject } from "../../../provider/common/values";
+import type { AppliedResource } from "../../../provider/reconcile";
 import type { StoredResource } from "../../../provider/review";
 import { listOf, ownTypeOf, properties, type StackName, stackNameOf, urn } from "./resources";
 
@@ -10,9 +11,13 @@ const KNOWN_VERSIONS = [3, 4];
 const resource = z.object({
   urn,
   custom: z.boolean().optional(),
+  id: z.string().default(""),
+  inputs: properties.default({}),
   outputs: properties.default({}),
   /** Replaced already, and about to leave state. */
   delete: z.boolean().optional(),
+  /** Deleted already, by a replace that has not yet made the new one. */
+  pendingReplacement: z.boolean().optional(),
 });
 
 const stackExport = z.object({
@@ -21,6 +26,25 @@ const stackExport = z.object({
 });
 
 export function readStackExport(document: JsonObject): { stack?: StackName; resources: StoredResource[] } {
+  const all = parseResources(document);
+  const resources = all.flatMap((item): StoredResource[] => {
+    const type = ownTypeOf(item.urn, item.custom);
+    return type && !item.delete ? [{ urn: item.urn, type, outputs: item.outputs }] : [];
+  });
+  return { stack: stackNameOf(all.map((item) => item.urn)), resources };
+}
+
+/** Our resources that the last apply meant to keep. One that it has deleted, or was about to, must not be restored. */
+export function readAppliedResources(document: JsonObject): { stack?: StackName; resources: AppliedResource[] } {
+  const all = parseResources(document);
+  const resources = all.flatMap(({ urn, id, inputs, outputs, ...item }) => {
+    const type = ownTypeOf(urn, item.custom);
+    return type && !item.delete && !item.pendingReplacement ? [{ urn, id, type, inputs, outputs }] : [];
+  });
+  return { stack: stackNameOf(all.map((item) => item.urn)), resources };
+}
+
+function parseResources(document: JsonObject): z.infer<typeof resource>[] {
   const { version } = document;
   if ("deployment" in document && typeof version === "number" && !KNOWN_VERSIONS.includes(version)) {
     throw new PentestError(
@@ -33,10 +57,5 @@ export function readStackExport(document: JsonObject): { stack?: StackName; reso
       "steps" in document ? "is a preview, which is for `pulumi-pentest review`" : "is not a stack export";
     throw new PentestError(`The input ${cause}. Give it the output of \`pulumi stack export\`.`);
   }
-  const all = data.deployment.resources;
-  const resources = all.flatMap((item): StoredResource[] => {
-    const type = ownTypeOf(item.urn, item.custom);
-    return type && !item.delete ? [{ urn: item.urn, type, outputs: item.outputs }] : [];
-  });
-  return { stack: stackNameOf(all.map((item) => item.urn)), resources };
+  return data.deployment.resources;
 }

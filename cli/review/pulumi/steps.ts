@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { PentestError } from "../../../provider/common/error";
 import { quote } from "../../../provider/common/text";
+import type { JsonObject } from "../../../provider/common/values";
 import { type PreviewStep, parseUrn } from "../../../provider/review";
 import { listOf, ownTypeOf, properties, urn } from "./resources";
 
@@ -28,9 +29,10 @@ export const stepSchema = z.object({
 type RawStep = z.infer<typeof stepSchema>;
 
 export interface Steps {
-  steps: PreviewStep[];
-  /** How many resources of other providers change. */
-  otherChanges: number;
+  /** `refreshedInputs` are the old inputs, with the portal's edits if the preview refreshed. */
+  steps: (PreviewStep & { refreshedInputs?: JsonObject })[];
+  /** The URNs of the other providers' resources that change. */
+  otherChanges: string[];
   /** Something is replaced, and the steps of that are not listed. They may hide the deletion of one of ours. */
   hidesReplacementSteps: boolean;
 }
@@ -78,7 +80,7 @@ export function readSteps(all: RawStep[]): Steps {
     const isKnown = !isEarly || (replaced.has(other) && !deletesLast(other));
     return deleted.has(other) && isKnown ? "deletedWith" : undefined;
   };
-  const steps: PreviewStep[] = [];
+  const steps: Steps["steps"] = [];
   const others = new Set<string>();
   for (const step of all) {
     const { op, oldState, newState } = step;
@@ -112,6 +114,7 @@ export function readSteps(all: RawStep[]): Steps {
       inputs: action === "delete" ? undefined : newState?.inputs,
       outputs: action === "create" ? undefined : oldState?.outputs,
       lastInputs: (refreshes.get(oldUrn)?.oldState ?? oldState)?.inputs,
+      refreshedInputs: oldState?.inputs,
       skipsDelete: skipsDelete(step),
       // `pendingReplacement` cannot tell, as a preview also sets it for the deletes that it plans.
       wasDeleted: replacements.has(step.urn) && !deleted.has(oldUrn),
@@ -127,5 +130,5 @@ export function readSteps(all: RawStep[]): Steps {
     });
   }
   const hidesReplacementSteps = replaced.size > 0 && urnsOf("create-replacement").size === 0;
-  return { steps, otherChanges: others.size, hidesReplacementSteps };
+  return { steps, otherChanges: [...others], hidesReplacementSteps };
 }

@@ -1,0 +1,106 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import path from "node:path";
+import { z } from "zod";
+import { PentestError } from "../../provider/common/error";
+import { count, printable, quote } from "../../provider/common/text";
+import {
+  RECONCILE_SOCKET,
+  type Reconciliation,
+  readCheckedOutGuardrails,
+  type StackConfig,
+  reconcileSchedules,
+} from "../../provider/reconcile";
+import { MODULE } from "../../provider/review";
+import { EXIT, type ExitCode, type Io, printLines, runtimeOf } from "../io";
+import { exportStack, pulumiFailure, pulumiJson, runPulumi } from "./pulumi/cli";
+import { readAppliedResources } from "./pulumi/stackExport";
+import { inScratchFolder } from "./scratch";
+
+export interface ReconcileOptions {
+  stack: string;
+}
+
+/** Templates are targeted too, so that the provider is also called in a stack whose schedules are all orphans. */
+const REFRESH = [
+  ...["refresh", "--yes", "--skip-preview", "--skip-pending-creates"],
+  ...["Schedule", "OpTemplate"].map((type) => `--target=**dynamic/${MODULE}:${type}::**`),
+];
+
+const configSchema = z.record(
+  z.string(),
+  z.object({ value: z.string().optional(), secret: z.boolean().optional() }),
+);
+
+export async function run(io: Io, { stack }: ReconcileOptions): Promise<ExitCode> {
+  const config = await readConfig(io, stack);
+  let configErrors = 0;
+  const { schedules } = await whileLocked(io, stack, async (isLocked) => {
+    const { stack: name, resources } = readAppliedResources(await exportStack(io, stack));
+    const checkedOut = readCheckedOutGuardrails(config, process.cwd(), name?.project ?? "");
+    for (const error of checkedOut.errors) printLines(io.stderr, `error: ${error}`);
+    configErrors = checkedOut.errors.length;
+    if (!isLocked && resources.some(({ type }) => type !== "Op")) {
+      throw new PentestError(
+        "Nothing was reconciled: the project's pulumi-pentest is an older release than this command, or the stack's first apply has just begun. Run `npx pulumi-pentest reconcile` in the project's folder.",
+      );
+    }
+    const reconciliation = await reconcileSchedules(resources, checkedOut, runtimeOf(io));
+    for (const { name, change, error } of reconciliation.schedules) {
+      if (change) printLines(io.stdout, `${quote(name)}: ${change}`);
+      if (error) printLines(io.stderr, `error: ${quote(name)}: ${error}`);
+    }
+    return reconciliation;
+  });
+  const changed = schedules.filter(({ change }) => change).length;
+  const failed = schedules.filter(({ error }) => error).length;
+  const summary = `${changed} changed${failed > 0 ? `, ${failed} failed` : ""}`;
+  printLines(
+    io.stdout,
+    `Reconciled ${count(schedules.length, "schedule")} of ${printable(stack)}: ${summary}.`,
+  );
+  return failed + configErrors > 0 ? EXIT.failed : EXIT.fine;
+}
+
+/** Pulumi reads the config, so that secrets and environments count as they do in an apply. */
+async function readConfig(io: Io, stack: string): Promise<StackConfig> {
+  const args = ["config", "--json", "--show-secrets"];
+  const { document, result } = await pulumiJson(io, { stack, args });
+  const config = configSchema.safeParse(document).data;
+  if (!result.isOk || config === undefined) throw pulumiFailure(args, result);
+  return config;
+}
+
+/**
+ * Runs `work` inside a refresh, which holds the stack's lock and saves the updates (see `refreshChannel.ts`). In a
+ * stack without templates or schedules the provider is never called, and `work` runs afterwards, without the lock.
+ */
+function whileLocked(
+  io: Io,
+  stack: string,
+  work: (isLocked: boolean) => Promise<Reconciliation>,
+): Promise<Reconciliation> {
+  return inScratchFolder(async (folder) => {
+    let working: Promise<Reconciliation> | undefined;
+    const server = createServer((connection) => {
+      // If Pulumi has died, its exit code says so.
+      connection.on("error", () => undefined);
+      working ??= work(true);
+      working.then(
+        ({ updates }) => connection.end(JSON.stringify(updates)),
+        () => connection.end("{}"),
+      );
+    });
+    const socket =
+      process.platform === "win32" ? path.join("\\\\?\\pipe", folder) : path.join(folder, "socket");
+    await once(server.listen(socket), "listening");
+    const env = { [RECONCILE_SOCKET]: socket, PULUMI_RUN_PROGRAM: undefined };
+    const result = await runPulumi(io, { stack, args: REFRESH, env }).finally(() => server.close());
+    const reconciliation = await working;
+    if (result.isOk) return reconciliation ?? work(false);
+    const { message } = pulumiFailure(REFRESH, result);
+    throw new PentestError(
+      `${message}\n${reconciliation ? "State may lack these changes" : "Nothing was changed"}. Run again.`,
+    );
+  });
+}
