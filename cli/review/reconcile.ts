@@ -8,8 +8,8 @@ import {
   RECONCILE_SOCKET,
   type Reconciliation,
   readCheckedOutGuardrails,
-  type StackConfig,
   reconcileSchedules,
+  type StackConfig,
 } from "../../provider/reconcile";
 import { MODULE } from "../../provider/review";
 import { EXIT, type ExitCode, type Io, printLines, runtimeOf } from "../io";

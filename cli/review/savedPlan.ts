@@ -68,7 +68,9 @@ export function clearPlan(file: string): Promise<void> {
 
 async function write(file: string, text: string): Promise<void> {
   await writeFile(file, text).catch((error: unknown) => {
-    throw new PentestError(`--save-plan: ${quote(file)} cannot be written (${codeOf(error)}). Check the path.`);
+    throw new PentestError(
+      `--save-plan: ${quote(file)} cannot be written (${codeOf(error)}). Check the path.`,
+    );
   });
 }
 

@@ -67,7 +67,9 @@ describe("review and drift", () => {
   it("import nothing of the provider but its entry point for them, and plain text helpers", () => {
     const isTheirs = (file: string) => file.startsWith("cli/review/");
     assert.ok(imports.some(([file, target]) => isTheirs(file) && target === "provider/review/"));
-    assertNone((file, target) => isTheirs(file) && /^provider\/(?!common\/|(review|reconcile)\/$)/.test(target));
+    assertNone(
+      (file, target) => isTheirs(file) && /^provider\/(?!common\/|(review|reconcile)\/$)/.test(target),
+    );
   });
 });
 

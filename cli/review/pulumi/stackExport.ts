@@ -35,7 +35,10 @@ export function readStackExport(document: JsonObject): { stack?: StackName; reso
 }
 
 /** Our resources that the last apply meant to keep. One that it has deleted, or was about to, must not be restored. */
-export function readAppliedResources(document: JsonObject): { stack?: StackName; resources: AppliedResource[] } {
+export function readAppliedResources(document: JsonObject): {
+  stack?: StackName;
+  resources: AppliedResource[];
+} {
   const all = parseResources(document);
   const resources = all.flatMap(({ urn, id, inputs, outputs, ...item }) => {
     const type = ownTypeOf(urn, item.custom);
