@@ -24,7 +24,7 @@ export type {
   SandboxOptions,
 } from "./options";
 export type { StoredForm } from "./portal/forms";
-export type { SandboxOp } from "./portal/op";
+export type { SandboxLogEntry, SandboxOp } from "./portal/op";
 export type { Portal, SandboxTemplate } from "./portal/portal";
 export type { RunnerQueue, SandboxRunner } from "./portal/runners";
 export type { SandboxAction, SandboxSchedule } from "./portal/schedule";

@@ -9,6 +9,11 @@ import type { ScheduleQuirks } from "./portal/schedule";
  */
 export type SandboxDialect = "spec" | "full" | "product";
 
+/** What a dialect calls the op type `Agent`. */
+export function agentTypeOf(dialect: SandboxDialect): string {
+  return dialect === "product" ? "Scout" : "Agent";
+}
+
 export type Role = "User" | "Read-only" | "Runner";
 
 /** What a faulty request gets in place of its reply. */
@@ -106,6 +111,8 @@ export interface Quirks extends ScheduleQuirks {
   cancelledState?: "ended" | "canceled";
   /** Rows that the sort does not tell apart come in another order for each page. */
   unstablePages?: boolean;
+  /** `action_logs_page` ignores its filters. */
+  ignoresLogFilters?: boolean;
   /** The link to a report leads through this many redirects. */
   reportRedirects?: number;
   /** The reply to an expired token. The default is `expired`. */

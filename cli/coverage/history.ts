@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { sessionUser } from "../../provider/api/operations/account";
-import { listReachedHosts } from "../../provider/api/operations/hosts";
+import { listHosts } from "../../provider/api/operations/hosts";
 import { listPentests } from "../../provider/api/operations/pentests";
 import { describeUnlisted } from "../../provider/api/operations/templateLists";
 import { templateListing } from "../../provider/api/operations/templates";
@@ -103,7 +103,11 @@ export async function readHosts(
     const read = async (each: Evidence<AccountPentest>): Promise<void> => {
       if (hasFailed) return;
       try {
-        const hosts = await listReachedHosts(service, each.pentest.opId, each.pentest.hostsCount);
+        const hosts = service.dialect.can("hosts")
+          ? (await listHosts(service, each.pentest.opId, { expected: each.pentest.hostsCount })).flatMap(
+              (h) => (h.isInScope ? h.addresses : []),
+            )
+          : [];
         // It counts, so it reached some host. An empty list is one that the service does not have.
         if (hosts.length > 0)
           reached.set(each, [...new Set(hosts.flatMap((ip) => addressOf(ip) ?? []))].sort(compare));

@@ -1,4 +1,4 @@
-import { listReachedHosts } from "../../provider/api/operations/hosts";
+import { listHosts } from "../../provider/api/operations/hosts";
 import type { WeaknessWithFix } from "../../provider/api/operations/weaknesses";
 import type { Service } from "../../provider/api/service";
 import type { Pentest } from "../../provider/api/types";
@@ -33,7 +33,13 @@ export async function readGone(
   try {
     return markFixed(
       gone,
-      gone.some(({ ip }) => ip) ? await listReachedHosts(service, opId, hostsCount) : [],
+      gone.some(({ ip }) => ip)
+        ? service.dialect.can("hosts")
+          ? (await listHosts(service, opId, { expected: hostsCount })).flatMap((h) =>
+              h.isInScope ? h.addresses : [],
+            )
+          : []
+        : [],
     );
   } catch (error) {
     if (!(error instanceof PentestError)) throw error;

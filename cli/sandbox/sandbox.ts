@@ -6,18 +6,22 @@ import { FAULT_REPLIES } from "../../sandbox/options";
 import { startProgramme } from "../../sandbox/programme";
 import { EXIT, type ExitCode, type Io, printLines } from "../io";
 
-interface Options {
+interface SandboxCommandOptions {
   dialect: SandboxDialect;
   port?: number;
   latency?: number;
   programme?: true;
+  runSchedules?: true;
   pentests?: number;
   rateLimit?: number;
   fault?: string[];
 }
 
+/** How long a new schedule must have been left alone before `--run-schedules` runs it. */
+const QUIET_MS = 3000;
+
 /** Returns once it listens. The open socket keeps the process alive. */
-export async function run(io: Io, options: Options): Promise<ExitCode> {
+export async function run(io: Io, options: SandboxCommandOptions): Promise<ExitCode> {
   const { dialect, port, latency, programme, pentests = 0, rateLimit, fault = [] } = options;
   const sandbox = await (programme ? startProgramme : startSandbox)({
     dialect,
@@ -36,6 +40,7 @@ export async function run(io: Io, options: Options): Promise<ExitCode> {
       : error;
   });
   sandbox.portal.addPracticeOps(pentests);
+  if (options.runSchedules) setInterval(() => sandbox.portal.runNewSchedules(QUIET_MS), 500).unref();
   printLines(
     io.stderr,
     "The sandbox is running. It scans nothing, and forgets everything at Ctrl-C. In another shell, set:",

@@ -37,8 +37,8 @@ export function columnsOf(...names: string[]): Columns<object> {
 }
 
 /** The rows that a page input selects, in order. */
-export function select<Row extends { name: string }>(
-  rows: Row[],
+export function select<Row extends object>(
+  rows: readonly Row[],
   columns: Columns<Row>,
   input: PageInput,
   { searchFindsNothing, unstablePages }: Quirks,
@@ -52,11 +52,15 @@ export function select<Row extends { name: string }>(
 
   const cell = (row: Row, column: string): Cell => columns[column]?.(row);
   const combine = input.filter_by_input_mode === "OR" && filters.length > 0 ? "some" : "every";
+  const matchers = filters.map((filter) => [filter.field_name, matcherOf(filter)] as const);
   const search = input.text_search?.toLowerCase();
   const isReversed = unstablePages && (input.page_num ?? 1) % 2 === 0;
   return (isReversed ? rows.toReversed() : rows)
-    .filter((row) => filters[combine]((filter) => matches(cell(row, filter.field_name), filter)))
-    .filter((row) => !search || (!searchFindsNothing && row.name.toLowerCase().includes(search)))
+    .filter((row) => matchers[combine](([column, matches]) => matches(cell(row, column))))
+    .filter(
+      (row) =>
+        !search || (!searchFindsNothing && String(Reflect.get(row, "name")).toLowerCase().includes(search)),
+    )
     .map((row) => ({ row, keys: sorts.map((sort) => cell(row, sort.order_by)) }))
     .sort((a, b) => sorts.reduce((order, sort, at) => order || compare(a.keys[at], b.keys[at], sort), 0))
     .map(({ row }) => row);
@@ -69,21 +73,24 @@ export function page<Row>(rows: Row[], { page_num = 1, page_size = 20 }: PageInp
   return rows.slice((page_num - 1) * size, page_num * size);
 }
 
-function matches(value: Cell, filter: FilterBy): boolean {
-  const isNull = value === null || value === undefined;
-  const within = (bound: string | null | undefined, accept: (order: number) => boolean): boolean =>
-    bound === null ||
-    bound === undefined ||
-    (!isNull && accept(order(value, typeof value === "number" ? Number(bound) : bound)));
-  return (
-    (filter.is_null ?? isNull) === isNull &&
-    (filter.values?.includes(String(value)) ?? true) &&
-    !filter.not_values?.includes(String(value)) &&
-    within(filter.greater_than, (sign) => sign > 0) &&
-    within(filter.greater_than_or_equal, (sign) => sign >= 0) &&
-    within(filter.less_than, (sign) => sign < 0) &&
-    within(filter.less_than_or_equal, (sign) => sign <= 0)
-  );
+function matcherOf(filter: FilterBy): (value: Cell) => boolean {
+  const values = filter.values && new Set(filter.values);
+  return (value) => {
+    const isNull = value === null || value === undefined;
+    const within = (bound: string | null | undefined, accept: (order: number) => boolean): boolean =>
+      bound === null ||
+      bound === undefined ||
+      (!isNull && accept(order(value, typeof value === "number" ? Number(bound) : bound)));
+    return (
+      (filter.is_null ?? isNull) === isNull &&
+      (values?.has(String(value)) ?? true) &&
+      !filter.not_values?.includes(String(value)) &&
+      within(filter.greater_than, (sign) => sign > 0) &&
+      within(filter.greater_than_or_equal, (sign) => sign >= 0) &&
+      within(filter.less_than, (sign) => sign < 0) &&
+      within(filter.less_than_or_equal, (sign) => sign <= 0)
+    );
+  };
 }
 
 function order(a: string | number, b: string | number): number {

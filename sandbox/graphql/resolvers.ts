@@ -4,9 +4,10 @@ import type { SandboxOp } from "../portal/op";
 import type { Key, SandboxTemplate } from "../portal/portal";
 import { describe } from "./defs";
 import { columnsOf, type PageInput, page, select } from "./page";
-import { hostsPage, weaknessesPage } from "./results";
+import { actionLogsPage, hostsPage, weaknessesPage } from "./results";
 import { scheduleResolvers } from "./schedules";
-import { opView, PENTEST_COLUMNS, pentestView, templateView, timestamp, type World } from "./views";
+import { opView, PENTEST_COLUMNS, pentestView, templateView } from "./views";
+import { timestamp, type World } from "./world";
 
 interface Paged {
   page_input?: PageInput | null;
@@ -68,6 +69,8 @@ export function resolvers(world: World, { companyName }: Key): Record<string, un
       weaknessesPage(world, findOp(input.op_id), page_input ?? {}),
     hosts_page: ({ input, page_input }: Paged & { input: ById }) =>
       hostsPage(world, findOp(input.op_id), page_input ?? {}),
+    action_logs_page: ({ input, page_input }: Paged & { input: ById }) =>
+      actionLogsPage(world, findOp(input.op_id), page_input ?? {}),
     pentest_reports_zip_url({ input }: { input: ById }): string {
       const op = findOp(input.op_id);
       return ["done", "ended"].includes(op.state)

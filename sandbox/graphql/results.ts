@@ -1,7 +1,7 @@
 import type { Finding } from "../options";
-import type { SandboxOp } from "../portal/op";
-import { columnsOf, type PageInput, page, select } from "./page";
-import type { World } from "./views";
+import type { SandboxLogEntry, SandboxOp } from "../portal/op";
+import { type Columns, columnsOf, type PageInput, page, select } from "./page";
+import { timestamp, type World } from "./world";
 
 const WEAKNESS_COLUMNS = columnsOf("uuid", "name", "vuln_name", "severity", "score");
 
@@ -16,12 +16,35 @@ export function weaknessesPage(world: World, op: SandboxOp, input: PageInput): o
 }
 
 export function hostsPage({ quirks }: World, op: SandboxOp, input: PageInput): object {
-  const addresses = op.hasResults ? (op.hosts ?? op.findings.flatMap(({ ip }) => ip ?? [])) : [];
+  const row = (ip: string, is_in_scope: boolean): object => ({
+    uuid: `${op.id}/${ip}`,
+    ip,
+    is_in_scope,
+    host_name: op.hostNames[ip] ?? null,
+    ip_addresses: [ip, ...(op.otherAddresses[ip] ?? [])],
+  });
   const rows = [
-    ...Array.from(new Set(addresses), (ip) => ({ name: ip, ip, is_in_scope: true })),
-    ...op.hostsOutOfScope.map((ip) => ({ name: ip, ip, is_in_scope: false })),
+    ...(op.hasResults ? op.reachedHosts : []).map((ip) => row(ip, true)),
+    ...op.hostsOutOfScope.map((ip) => row(ip, false)),
   ];
-  return { hosts: page(select(rows, columnsOf("ip"), input, quirks), input) };
+  return { hosts: page(select(rows, columnsOf("uuid", "ip"), input, quirks), input) };
+}
+
+const LOG_COLUMNS: Columns<SandboxLogEntry> = {
+  start_time: ({ at }) => timestamp(at),
+  end_time: ({ at, durationMs = 1000 }) => timestamp(at + durationMs),
+  endpoint_ip: ({ ip }) => ip,
+};
+
+export function actionLogsPage({ quirks }: World, op: SandboxOp, input: PageInput): object {
+  const asked = quirks.ignoresLogFilters ? { ...input, filter_by_inputs: [] } : input;
+  return {
+    action_logs: page(select(op.actionLog, LOG_COLUMNS, asked, {}), input).map((entry) => ({
+      ...Object.fromEntries(Object.entries(LOG_COLUMNS).map(([name, cell]) => [name, cell(entry)])),
+      module_name: entry.module ?? "invented_probe",
+      cmd: "probe --password Invented-secret",
+    })),
+  };
 }
 
 function selectWeaknesses({ quirks }: World, op: SandboxOp, input: PageInput): WeaknessRow[] {

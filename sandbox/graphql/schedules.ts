@@ -1,6 +1,6 @@
 import { nextFirings, spell } from "../portal/cron";
 import { type SandboxAction, SandboxSchedule } from "../portal/schedule";
-import { timestamp, type World } from "./views";
+import { timestamp, type World } from "./world";
 
 export const SCHEDULE_TYPES = `
   enum ScheduleState { ENABLED DISABLED }

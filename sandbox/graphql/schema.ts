@@ -1,5 +1,5 @@
 import { buildSchema, GraphQLError, type GraphQLScalarType, type GraphQLSchema, isObjectType } from "graphql";
-import type { Quirks, SandboxDialect } from "../options";
+import { agentTypeOf, type Quirks, type SandboxDialect } from "../options";
 import { SCHEDULE_TYPES } from "./schedules";
 
 const FORM_FIELDS = `
@@ -100,7 +100,7 @@ const beyondSpecification = (agent: string): string => `
   extend type OpTemplate { op_template_name: String, op_type: OpType }
   extend type Pentest {
     canceled_at: Datetime, ${agent.toLowerCase()}_script_url: String, max_scope: [String], min_scope: [String],
-    exclude_scope: [String], targeted_test_id: String
+    exclude_scope: [String], targeted_test_id: String, runner: Runner, ${agent.toLowerCase()}_ip: String
   }
   extend type Weakness {
     vuln_id: String, ip: String, port: Int, affected_asset_display_name: String, has_proof: Boolean,
@@ -108,7 +108,9 @@ const beyondSpecification = (agent: string): string => `
   }
   type Mitigation { description: String }
   extend type Vuln { mitigations: [Mitigation] }
-  extend type Host { is_in_scope: Boolean }
+  extend type Host { uuid: String, is_in_scope: Boolean, host_name: String, ip_addresses: [String] }
+  type ActionLog { start_time: Datetime, end_time: Datetime, endpoint_ip: String, module_name: String, cmd: String }
+  type ActionLogsPage { action_logs: [ActionLog] }
   type HostsPage { hosts: [Host] }
   type OpTab { op_id: String, op_state: String }
   type Runner { uuid: String!, name: String, last_heartbeat_at: Datetime }
@@ -120,6 +122,7 @@ const beyondSpecification = (agent: string): string => `
     op(op_id: String!): Op
     pentest_reports_zip_url(input: OpInput!): String
     hosts_page(input: OpInput!, page_input: PageInput): HostsPage
+    action_logs_page(input: OpInput!, page_input: PageInput): ActionLogsPage
     agents: [Runner]
     agent(name: String!): Runner
     asset_groups_page(page_input: PageInput): AssetGroupsPage
@@ -130,10 +133,6 @@ const beyondSpecification = (agent: string): string => `
     pause_op(op_id: String!): OpTab
     resume_op(op_id: String!): OpTab
   }`;
-
-export function agentTypeOf(dialect: SandboxDialect): string {
-  return dialect === "product" ? "Scout" : "Agent";
-}
 
 const schemas = new Map<string, GraphQLSchema>();
 

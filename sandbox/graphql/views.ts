@@ -1,18 +1,9 @@
-import type { Quirks, SandboxOptions } from "../options";
 import { view } from "../portal/forms";
 import type { SandboxOp } from "../portal/op";
-import type { Portal, SandboxTemplate } from "../portal/portal";
+import type { SandboxTemplate } from "../portal/portal";
 import type { Columns, PageInput } from "./page";
 import { weaknessesPage } from "./results";
-
-/** One sandbox, as its resolvers see it. */
-export interface World {
-  portal: Portal;
-  options: SandboxOptions;
-  quirks: Quirks;
-  origin: string;
-  now(): number;
-}
+import { timestamp, type World } from "./world";
 
 export const PENTEST_COLUMNS: Columns<SandboxOp> = {
   op_id: (op) => op.id,
@@ -27,21 +18,26 @@ export const PENTEST_COLUMNS: Columns<SandboxOp> = {
   etl_completed_at: (op) => timestamp(op.etlCompletedAt),
 };
 
-/** UTC without a zone, and on a whole second without a fraction. */
-export function timestamp(at: number | undefined, microseconds = 0): string | null {
-  if (at === undefined) return null;
-  const toMillisecond = new Date(at + Math.floor(microseconds / 1000)).toISOString().slice(0, -1);
-  return `${toMillisecond}${String(microseconds % 1000).padStart(3, "0")}`.replace(".000000", "");
-}
-
 export function templateView({ quirks }: World, { uuid, name, form }: SandboxTemplate): object {
   return { uuid, op_template_name: name, op_type: form.op_type, schedule_op_form: () => view(form, quirks) };
 }
 
 function scriptField({ portal, origin }: World, op: SandboxOp): object {
-  return {
-    [`${portal.agentType.toLowerCase()}_script_url`]: op.scriptToken && `${origin}/script/${op.scriptToken}`,
+  const url = (): string | undefined => {
+    if (op.scriptToken && !op.isLive) throw new Error("[400] The op can no longer be launched");
+    return op.scriptToken && `${origin}/script/${op.scriptToken}`;
   };
+  return { [`${portal.agentType.toLowerCase()}_script_url`]: url };
+}
+
+/** A Runner that the account does not list is shown all the same, as one that has been removed since. */
+function runnerOf({ portal }: World, { form: { runner_uuid, runner_name } }: SandboxOp): object | null {
+  const listed = portal.runners.find(({ uuid, name }) =>
+    runner_uuid ? uuid === runner_uuid : name === runner_name,
+  );
+  return (
+    listed ?? (runner_uuid || runner_name ? { uuid: runner_uuid || runner_name, name: runner_name } : null)
+  );
 }
 
 export function opView(world: World, op: SandboxOp): object {
@@ -66,6 +62,8 @@ export function pentestView(world: World, op: SandboxOp): object {
     min_scope: entriesOf(op.form.op_param_min_scope),
     exclude_scope: entriesOf(op.form.op_param_blacklist),
     targeted_test_id: op.form.targeted_test_id ?? null,
+    runner: () => runnerOf(world, op),
+    [`${world.portal.agentType.toLowerCase()}_ip`]: op.launchedAt === undefined ? null : op.agentAddress,
     weaknesses_page: ({ page_input }: { page_input?: PageInput }) =>
       weaknessesPage(world, op, page_input ?? {}),
     ...scriptField(world, op),

@@ -2,7 +2,7 @@ import { executeSync, type GraphQLSchema } from "graphql";
 import { type Prepared, prepare } from "../graphql/documents";
 import { openResolvers, resolvers } from "../graphql/resolvers";
 import { schemaFor } from "../graphql/schema";
-import type { World } from "../graphql/views";
+import type { World } from "../graphql/world";
 import type { Quirks, RecordedRequest, SandboxOptions } from "../options";
 import { Portal } from "../portal/portal";
 import { launchScript, reportArchive } from "./downloads";
@@ -131,6 +131,7 @@ export class Backend implements World {
     if (area === "reports" && hops < (this.quirks.reportRedirects ?? 0))
       return { status: 302, headers: { location: `/reports/${id}/${hops + 1}` }, body: "" };
     if (area === "reports") return text(200, reportArchive(op.id), "application/zip");
+    if (!op.isLive) return text(410, "The op can no longer be launched.\n");
     if (area === "script") return text(200, launchScript(`${this.origin}/agent/${id}`));
     op.startAgent();
     return text(200, "The sandbox's agent has started. Nothing is scanned.\n");

@@ -1,9 +1,22 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import type { Finding, Quirks, SandboxOptions } from "../options";
 import type { StoredForm } from "./forms";
+import { inventHosts } from "./hosts";
 import { FINDINGS } from "./invented";
 
 const EXTERNAL_TYPES = ["ExternalAttack", "AWSPentest", "ExternalAssetDiscovery"];
+
+const LOG_INTERVAL_MS = 10 * 60_000;
+
+/** One row of a pentest's action log. */
+export interface SandboxLogEntry {
+  /** When the action began, in milliseconds. */
+  at: number;
+  ip: string | null;
+  /** @default 1000 */
+  durationMs?: number;
+  module?: string;
+}
 
 /** A pentest that attacks nothing. It moves through its states as time passes. */
 export class SandboxOp {
@@ -23,10 +36,18 @@ export class SandboxOp {
   /** What it reports once it has finished. */
   findings: readonly Finding[];
   hostsCount: number;
-  /** The addresses that `hosts_page` lists as in scope. Without it, those of its findings. */
+  /** The addresses that `hosts_page` lists as in scope. Without it, those of its findings, and others of its scope up to `hostsCount`. */
   hosts?: string[];
   /** Those that it lists as seen, and out of scope. */
   hostsOutOfScope: string[] = [];
+  /** The `host_name` of some of its hosts, by address. */
+  hostNames: Record<string, string> = {};
+  /** The further addresses of some of its hosts, by main address. */
+  otherAddresses: Record<string, string[]> = {};
+  /** Its action log, oldest first. Without it, one is invented for the times at which it was running. */
+  log?: SandboxLogEntry[];
+  /** The address from which it attacks. */
+  agentAddress = "192.0.2.250";
   /** Its run ends in `error`, without results. */
   fails = false;
   /** @internal It waits for its Runner, which has another pentest. */
@@ -41,6 +62,8 @@ export class SandboxOp {
   #until = Number.POSITIVE_INFINITY;
   /** How much of its run was left when it was last paused. */
   #leftMs?: number;
+  /** When it was running. The last may still go on. */
+  #runningTimes: { start: number; end: number }[] = [];
 
   constructor(form: StoredForm, companyName: string, options: SandboxOptions, quirks: Quirks) {
     this.#quirks = quirks;
@@ -78,6 +101,28 @@ export class SandboxOp {
     return !this.isLive && this.etlCompletedAt !== undefined;
   }
 
+  /** The addresses that `hosts_page` lists as in scope once it has results. */
+  get reachedHosts(): string[] {
+    if (this.hosts) return [...new Set(this.hosts)];
+    const withFindings = new Set(this.findings.flatMap(({ ip }) => ip ?? []));
+    const others = inventHosts(this.form, this.hostsCount).filter((ip) => !withFindings.has(ip));
+    return [...withFindings, ...others.slice(0, Math.max(this.hostsCount - withFindings.size, 0))];
+  }
+
+  /** What `action_logs_page` lists: `log`, or else each host at its launch, and one every ten minutes while it runs. */
+  get actionLog(): SandboxLogEntry[] {
+    if (this.log) return this.log;
+    this.#advance();
+    const hosts = this.reachedHosts;
+    const first = this.#runningTimes[0]?.start;
+    const log: SandboxLogEntry[] =
+      first === undefined ? [] : hosts.map((ip) => ({ at: first, ip, module: "host_discovery" }));
+    for (const { start, end } of this.#runningTimes)
+      for (let at = start; at < Math.min(end, this.#now()); at += LOG_INTERVAL_MS)
+        log.push({ at, ip: hosts[log.length % hosts.length] ?? null });
+    return log;
+  }
+
   /** @internal When its state next changes by itself. */
   get changesAt(): number {
     this.#advance();
@@ -92,6 +137,7 @@ export class SandboxOp {
   /** As if its agent had never started. It waits until `startAgent` or a cancel. */
   leaveWaiting(): void {
     this.launchedAt = undefined;
+    this.#runningTimes = [];
     this.#enter("installation_needed");
   }
 
@@ -161,9 +207,12 @@ export class SandboxOp {
   #run(at: number): void {
     this.runningSince = at;
     this.#enter("running", at + (this.#leftMs ?? this.#options.runMs ?? 3000));
+    this.#runningTimes.push({ start: at, end: this.#until });
   }
 
   #enter(state: string, until = Number.POSITIVE_INFINITY): void {
+    const last = this.#runningTimes.at(-1);
+    if (last) last.end = Math.min(last.end, this.#now());
     this.#state = state;
     this.#until = until;
     this.isQueued = false;

@@ -1,6 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { agentTypeOf } from "../graphql/schema";
-import type { Quirks, Role, SandboxOptions } from "../options";
+import { agentTypeOf, type Quirks, type Role, type SandboxOptions } from "../options";
 import type { StoredForm } from "./forms";
 import { SandboxOp } from "./op";
 import { type SandboxRunner, serveQueues } from "./runners";
@@ -154,6 +153,22 @@ export class Portal {
     }
     this.#actingAt = undefined;
     this.#caughtUpTo = now;
+  }
+
+  /** Runs each enabled schedule that has never run, whatever the hour, and adds the Runner that it names. */
+  runNewSchedules(quietMs = 0): void {
+    this.catchUp();
+    for (const schedule of this.schedules) {
+      const run = schedule.actions.get("run-pentest");
+      const isNew = schedule.enabled && run !== undefined && run.lastTriggeredAt === undefined;
+      // The `up` that writes a schedule may still have other actions to write.
+      if (!isNew || this.#now() < schedule.updatedAt + quietMs) continue;
+      const runner = run.params.schedule_op_form?.runner_name;
+      if (typeof runner === "string" && !this.runners.some(({ name }) => name === runner))
+        this.addRunner(runner);
+      schedule.trigger("run-pentest", this.#now(), this);
+      if (schedule.ops.at(-1)?.state === "paused") schedule.ops.at(-1)?.resume();
+    }
   }
 
   #serveQueues(): void {

@@ -74,14 +74,20 @@ export class SandboxSchedule {
     const date = new Date(hour);
     for (const kind of this.enabled ? ACTIONS : []) {
       const action = this.actions.get(kind);
-      if (action === undefined || !firesAt(action.cron, date, this.#quirks)) continue;
-      action.lastTriggeredAt = hour;
-      action.lastError = undefined;
-      try {
-        this.#act(kind, action, portal);
-      } catch (error) {
-        action.lastError = error instanceof Error ? error.message : String(error);
-      }
+      if (action !== undefined && firesAt(action.cron, date, this.#quirks)) this.trigger(kind, hour, portal);
+    }
+  }
+
+  /** @internal Carries out one action, whether or not it is due. */
+  trigger(kind: string, at: number, portal: Portal): void {
+    const action = this.actions.get(kind);
+    if (action === undefined) return;
+    action.lastTriggeredAt = at;
+    action.lastError = undefined;
+    try {
+      this.#act(kind, action, portal);
+    } catch (error) {
+      action.lastError = error instanceof Error ? error.message : String(error);
     }
   }
 

@@ -18,6 +18,7 @@ const ABILITIES = {
   resume: { Mutation: ["resume_op"] },
   reports: { Query: ["pentest_reports_zip_url"] },
   hosts: { Query: ["hosts_page"] },
+  actionLog: { Query: ["action_logs_page"] },
   listSchedules: { Query: ["schedules"] },
   schedules: {
     Query: ["schedules"],
@@ -61,6 +62,11 @@ export class Dialect {
   /** This service's name for `agent_script_url`. */
   get scriptField(): string {
     return scriptFieldOf(this.agentType);
+  }
+
+  /** This service's name for `agent_ip`, the address from which a pentest attacks. */
+  get agentAddressField(): string {
+    return `${this.agentType.toLowerCase()}_ip`;
   }
 
   toOurType(type: string): string {

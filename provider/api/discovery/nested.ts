@@ -26,16 +26,16 @@ export async function fieldsOf(client: Client, type: string): Promise<Map<string
 }
 
 /**
- * Whether a type has a chain of fields, such as `vuln { mitigations }`. The names of the types on the way are
- * not known in advance, so each step is a request.
+ * The fields at the end of a chain of fields, such as those of `hosts_page { hosts }`. The names of the types on the
+ * way are not known in advance, so each step is a request.
  */
-export async function hasNestedField(
+export async function fieldsAt(
   client: Client,
   type: string,
-  path: readonly string[],
-): Promise<boolean> {
-  const [name, ...rest] = path;
-  if (name === undefined) return true;
-  const fieldType = (await fieldsOf(client, type)).get(name);
-  return fieldType !== undefined && hasNestedField(client, fieldType, rest);
+  [name, ...rest]: readonly string[],
+): Promise<Map<string, string>> {
+  const fields = await fieldsOf(client, type);
+  if (name === undefined) return fields;
+  const fieldType = fields.get(name);
+  return fieldType === undefined ? new Map() : fieldsAt(client, fieldType, rest);
 }

@@ -43,6 +43,7 @@ function toFilterInput(filter: Filter, dialect: Dialect): JsonObject {
 /** The service promises no order among rows that a sort leaves equal, so they could slip between pages. */
 function withStableOrder(query: ListQuery, order: Sort[]): ListQuery {
   const { sort = [] } = query;
+  if (order.length === 0) return query;
   const own = sort.map(({ field }) => wireName(field));
   return { ...query, sort: [...sort, ...order.filter(({ field }) => !own.includes(field))] };
 }
@@ -50,7 +51,7 @@ function withStableOrder(query: ListQuery, order: Sort[]): ListQuery {
 interface PagedList<Row> {
   what: string;
   query: ListQuery;
-  /** Applied after the query's own sort. It ends in a field that is unique. */
+  /** Applied after the query's own sort. It ends in a field that is unique, or is empty for a list whose order is fixed. */
   order: Sort[];
   idOf(row: Row): string;
   /** About how many rows there are. That many are read side by side, and any more page after page. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defined } from "../../common/values";
 import { cached } from "../caching";
-import { hasNestedField } from "../discovery/nested";
+import { fieldsAt } from "../discovery/nested";
 import { optional, type Service } from "../service";
 import type { ListQuery, Weakness } from "../types";
 import { readPages } from "./paging";
@@ -69,15 +69,15 @@ function toWeakness(reply: z.infer<typeof weaknessReply>): WeaknessWithFix {
   });
 }
 
-const showsFixes = cached(({ client }: Service) =>
-  hasNestedField(client, "Weakness", ["vuln", "mitigations", "description"]),
+const showsFixes = cached(async ({ client }: Service) =>
+  (await fieldsAt(client, "Weakness", ["vuln", "mitigations"])).has("description"),
 );
 
 export interface WeaknessOptions {
   /** How many there are, if that is known, so that the pages can be read side by side. */
   expected?: number;
   withFixes?: boolean;
-  /** Only what a weakness is compared by. Descriptions are most of a list's bytes. */
+  /** Leaves out the vulnerability's description, which is most of a list's bytes, and which no report shows. */
   brief?: boolean;
 }
 
@@ -89,24 +89,11 @@ export async function listWeaknesses(
 ): Promise<WeaknessWithFix[]> {
   const what = "weaknesses_page";
   const fixes = withFixes && (await showsFixes(service)) ? " mitigations { description }" : "";
-  const details = [
-    ...["has_proof", "vuln_cisa_kev", "portal_url"],
-    `vuln { id name description${fixes} }`,
-    "affected_host { ip host_names os_names }",
-  ];
   const selection = service.dialect.select("Weakness", [
-    ...[
-      "uuid",
-      "name",
-      "vuln_id",
-      "vuln_name",
-      "severity",
-      "score",
-      "ip",
-      "port",
-      "affected_asset_display_name",
-    ],
-    ...(brief ? ["vuln { id name }", "affected_host { ip }"] : details),
+    ...["uuid", "name", "vuln_id", "vuln_name", "severity", "score", "ip", "port"],
+    ...["affected_asset_display_name", "has_proof", "vuln_cisa_kev", "portal_url"],
+    `vuln { id name${brief ? "" : " description"}${fixes} }`,
+    `affected_host { ip host_names${brief ? "" : " os_names"} }`,
   ]);
   return readPages(
     service.dialect,
