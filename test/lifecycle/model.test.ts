@@ -15,7 +15,8 @@ const EVENTS = [
     "refuse",
     "killed",
     "start",
-    "start beside a stop",
+    "up beside a stop",
+    "stop during an up",
     "stopped hour",
     "frozen hour",
     "converged",
@@ -33,7 +34,7 @@ const EVENTS = [
 const ENOUGH_FOR_ALL_EVENTS = 500;
 
 const on = (engine) =>
-  anyHistory(engine, { minLength: 2, maxLength: 4 }).map((history) => ({ engine, ...history }));
+  anyHistory(engine, { minLength: 2, maxLength: 6 }).map((history) => ({ engine, ...history }));
 
 describe("a history (random)", () => {
   const runs = randomRuns(6, 500);

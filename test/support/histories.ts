@@ -318,6 +318,28 @@ const STORIES = [
     { commit: { naming: "a2 with alias" } },
     { commit: { naming: "a" } },
   ],
+  [
+    { commit: { naming: "a", trigger: 1, inherited: "a transform that retains" } },
+    { commit: { naming: "a2 with alias", trigger: 2 }, replace: OPS },
+  ],
+  [{ commit: { trigger: undefined } }, { commit: { trigger: 1 }, killAt: "create_op" }, { outside: "stop" }],
+  [
+    { commit: { schedule: "on", scheduleName: "night" } },
+    { commit: { scheduleName: "next" }, killAt: "run-pentest", isReverted: true },
+    { wait: 26 },
+  ],
+  [
+    { commit: { schedule: "on", scheduleName: "night", inherited: "a transform that retains" } },
+    { commit: { scheduleName: "next", scheduleNaming: "s2 with alias" }, replace: SCHEDULES },
+  ],
+  [
+    { commit: { schedule: "on" } },
+    { outside: "stop", commit: { scheduleNaming: "s2", scheduleName: "next" } },
+  ],
+  ...[10, 20, 30].map((stopAt) => [
+    { commit: { schedule: "on", scheduleName: "night" } },
+    { commit: { scheduleName: "next" }, stopAt },
+  ]),
   [{ commit: { secondIsPaused: true } }, { commit: { secondIsPaused: false } }],
   [
     { commit: { schedule: "on" } },
@@ -354,6 +376,10 @@ export function anyHistory(engine: EngineVersion, length: { minLength: number; m
     fault: fc.oneof({ withCrossShrink: true }, { weight: 3, arbitrary: fc.constant(undefined) }, anyFault),
     /** The process is killed at this write, which the service carries out. */
     killAfter: sometimes(6, 1, 1, 2, 3),
+    /** After the `up`, the commit is taken back. */
+    isReverted: sometimes(5, true),
+    /** Someone disables every schedule just before this request of the `up`. */
+    stopAt: fc.oneof({ withCrossShrink: true }, { weight: 5, arbitrary: fc.constant(undefined) }, fc.nat(50)),
     requestsPerSecond: sometimes(6, 1),
     lacksKey: sometimes(4, true),
   });

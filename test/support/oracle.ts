@@ -170,6 +170,13 @@ export class Oracle {
       subjects.push(
         ...findings.filter(({ kind }) => kind === "pause").flatMap(({ message }) => idsIn(message)),
       );
+    // So is that of a schedule which its resource wrote under another name.
+    for (const { message } of report.resources.flatMap(({ findings }) => findings)) {
+      const [, name] = /^Suspends the schedule (\S+), which this resource wrote/.exec(message) ?? [];
+      subjects.push(
+        ...(portal.schedules.find((other) => other.name === name)?.ops ?? []).map(({ id }) => id),
+      );
+    }
     // Nor is it wrong to announce the cancellation of one that is still stopping.
     for (const [id, { isCancelled }] of this.#ops) if (isCancelled) subjects.push(id);
     const seen = (events: string[]) =>

@@ -28,6 +28,10 @@ const governs = (freeze, form) =>
   !freeze.scope || reach(form).some((probe) => probesIn(String(freeze.scope)).includes(probe));
 const declarationIn = (name: string) => /\[iac:(\w+)-/.exec(name)?.[1];
 
+const pinOf = ({ actions }: SandboxSchedule) => actions.get("run-pentest")?.params.schedule_op_form;
+const ownerOf = (schedule: SandboxSchedule) =>
+  /\[iac:\w+-\w+-(\w+)\]/.exec(String(pinOf(schedule)?.op_name))?.[1];
+
 /** The guardrails that a form breaks, apart from those of time. */
 function brokenRules(rules, form, { portal: { agentType }, quirks }: Sandbox): string[] {
   // A flag that the service never lists cannot be known, as docs/assumptions.md says.
@@ -68,12 +72,23 @@ export class Trial {
   readonly #hours = new Map<SandboxSchedule, number[]>();
   /** From the last `stop`, until `enable` and the `up` after it. */
   readonly #stopped = new Set<SandboxSchedule>();
+  /** The pentests that had started when a `stop` cancelled them. */
+  readonly #stoppedOps = new Set<object>();
+  /** The schedules that have been given a run. */
+  readonly #everRan = new Set<SandboxSchedule>();
   /** The freezes, as JSON, that a nightly `up` has had in sight, and that are still in the code. */
   #prepared: string[] = [];
   /** Nothing has happened that state does not know of. */
   #isStateCurrent = true;
   /** Set during an `up`. An error thrown at a request would pass for a fault of the service, so each is noted. */
-  #running?: { code; oracle: Oracle; violations: string[]; beside: string[] };
+  #running?: {
+    code;
+    oracle: Oracle;
+    violations: string[];
+    beside: string[];
+    stopAt?: number;
+    hasRaced?: boolean;
+  };
 
   constructor(engine: EngineVersion, service, tally: (what: string) => void) {
     this.sim = new Simulator({ ...service, onRequest: (request) => this.#running && this.#watch(request) });
@@ -90,7 +105,7 @@ export class Trial {
     await this.#pass(move.wait ?? 0);
     await this.#actOutside(move.outside);
     for (const name of move.taint ?? []) if (sim.state.has(name)) sim.taint(name);
-    const hasMishap = move.fault || move.killAfter;
+    const hasMishap = move.fault || move.killAfter || move.killAt || move.stopAt !== undefined;
     this.#isStateCurrent &&= !move.outside && !move.wait;
 
     const code = { ...this.#code, ...move.commit, isDestroy: move.isDestroy };
@@ -101,10 +116,18 @@ export class Trial {
     if (move.fault) sim.sandbox.addFault(move.fault);
     sim.sandbox.quirks.rateLimit = move.requestsPerSecond && { perSecond: move.requestsPerSecond };
     // Also where the preview failed, as someone may skip it.
-    const result = await this.#up(code, {
-      ...options,
-      killAt: ({ isMutation }) => isMutation && ++writes === move.killAfter,
-    });
+    const result = await this.#up(
+      code,
+      {
+        ...options,
+        killAt: ({ isMutation, operation, variables }) =>
+          isMutation &&
+          (++writes === move.killAfter ||
+            (move.killAt &&
+              [operation, variables.input?.cron_expression && variables.input.action].includes(move.killAt))),
+      },
+      move.stopAt,
+    );
     sim.sandbox.quirks.rateLimit = undefined;
     sim.sandbox.clearFaults();
 
@@ -112,7 +135,7 @@ export class Trial {
     this.#isStateCurrent &&= !hasMishap && !result.error;
     const isRefused =
       !review || review.resources.some(({ findings }) => findings.some(({ kind }) => kind === "refused"));
-    if (!isRefused || this.#code === undefined) this.#code = code;
+    if (!(isRefused || move.isReverted) || this.#code === undefined) this.#code = code;
     const freezes = (code.guardrails?.freezes ?? []).map((freeze) => JSON.stringify(freeze));
     this.#prepared = this.#prepared.filter((freeze) => freezes.includes(freeze));
   }
@@ -166,6 +189,12 @@ export class Trial {
     const [id] = /[\da-f]{8}-[\da-f-]{27}/.exec(error) ?? [];
     const pentest = portal.liveOps.find((op) => error.includes(op.id));
     if (pentest) return void pentest.finish();
+    if (/change its triggers/.test(error)) {
+      // One launch has no triggers, so the week is waited out, with nothing live.
+      for (const schedule of portal.schedules) schedule.actions.delete("run-pentest");
+      this.sim.now += 7 * DAY;
+      return undefined;
+    }
     if (/already taken by the template/.test(error)) return { uuid: id };
     if (/Undo it in the portal|in the portal that its code does not declare/.test(error)) {
       const { zerologon = false, ...form } = declaredForm(code);
@@ -191,7 +220,7 @@ export class Trial {
       this.sim.config.skipFlagValidation = true;
       return undefined;
     }
-    if (/Give each a scheduleName of its own/.test(error) && !code.scheduleName)
+    if (/Declare each schedule in one resource/.test(error) && !code.scheduleName)
       return { scheduleName: "own" };
     if (/adopt: true/.test(error) && !code.adopt) return { adopt: true };
     return assert.fail(`A refusal has no way out: ${error.replace(/[\da-f]{8}-[\da-f-]{27}/g, "ID")}`);
@@ -216,7 +245,7 @@ export class Trial {
     return JSON.parse(stdout);
   }
 
-  async #up(code, options: RunOptions) {
+  async #up(code, options: RunOptions, stopAt?: number) {
     const { sim } = this;
     const program = this.#load(code);
     const before = {
@@ -231,12 +260,16 @@ export class Trial {
       this.#adopted.push(...attackOf(before.forms.get(code.uuid)));
     for (const schedule of this.#stopped) if (schedule.enabled) this.#stopped.delete(schedule);
 
-    this.#running = { code, oracle: new Oracle(sim, program), violations: [], beside: [] };
+    this.#running = { code, oracle: new Oracle(sim, program), violations: [], beside: [], stopAt };
     const result = await sim.run(program, options);
     const { violations, beside } = this.#running;
     this.#running = undefined;
     assert.ok(violations.length === 0, violations.join("\n"));
     assert.doesNotMatch(result.error ?? "", /fault of its own|Cannot read|is not a function/);
+
+    const owners = sim.portal.schedules.flatMap((schedule) => (schedule.enabled && ownerOf(schedule)) || []);
+    assert.equal(new Set(owners).size, owners.length, "A resource has two schedules that launch.");
+    if (this.#stoppedPins.length > 0) this.#tally("up beside a stop");
 
     const kept = [...sim.state.values(), ...sim.otherState].map(({ id }) => id);
     for (const { id, retainOnDelete, deletedWith } of before.state.values()) {
@@ -254,6 +287,10 @@ export class Trial {
     }
     if (result.error === CRASHED) this.#tally("killed");
     return { ...result, beside, target: options.target };
+  }
+
+  get #stoppedPins() {
+    return this.sim.portal.schedules.flatMap((schedule) => (!schedule.enabled && pinOf(schedule)) || []);
   }
 
   #managed() {
@@ -289,17 +326,6 @@ export class Trial {
     for (const name of oracle.started()) {
       assertSaid(review, name, ["recurring-launch"]);
       this.#tally("start");
-      const templateOf = ({ actions }: SandboxSchedule) =>
-        actions.get("run-pentest")?.params.op_template_name;
-      const { schedules } = this.sim.portal;
-      const own = schedules.find((schedule) => schedule.name === this.sim.outputs(name).scheduleName);
-      if (
-        oracle.knew(own) ||
-        !schedules.some((other) => !other.enabled && templateOf(other) === templateOf(own))
-      )
-        continue;
-      assertWarned(review, { name, cause: "start beside a stop" }, false);
-      this.#tally("start beside a stop");
     }
     if (!isExact) return;
     // No review can know how such a service will answer a write.
@@ -321,6 +347,8 @@ export class Trial {
   #watch({ operation, variables, rateLimited }: RecordedRequest) {
     const { violations } = this.#running;
     const input = variables.input ?? variables;
+    const isStopping = this.#running.stopAt-- === 0;
+    if (isStopping) this.#stopDuringUp();
     if (rateLimited) return;
     if (operation === "create_op") violations.push(...this.#faultsOfLaunch(input.schedule_op_form));
     if (operation.endsWith("_op_template") && input.schedule_op_form)
@@ -329,12 +357,30 @@ export class Trial {
       violations.push(`up sent ${operation}.`);
     if (!operation.endsWith("_scheduled_action")) return;
     const schedule = this.sim.portal.schedules.find(({ name }) => name === input.schedule_name);
-    if (schedule?.enabled === false) violations.push("up wrote to a stopped schedule.");
+    if (schedule?.enabled === false && !this.#running.hasRaced)
+      violations.push("up wrote to a stopped schedule.");
     const pin = input.params?.schedule_op_form;
+    const isFirstRun = pin && !this.#everRan.has(schedule) && !this.#running.hasRaced;
+    if (
+      isFirstRun &&
+      this.#stoppedPins.some((other) => reach(other).some((probe) => reach(pin).includes(probe)))
+    )
+      violations.push("A schedule got its first run beside a stop.");
+    if (pin && schedule) this.#everRan.add(schedule);
     if (pin)
       violations.push(
         ...this.#unaccepted(pin).map((what) => `A pin has ${what}, which the code has not accepted.`),
       );
+  }
+
+  /** No look can see a stop that lands between it and the write after it. */
+  #stopDuringUp() {
+    const { portal, quirks } = this.sim.sandbox;
+    // Where a write enables a schedule, that race undoes the stop, as docs/guarantees.md says.
+    if (quirks.writesEnable) return;
+    this.#running.hasRaced = true;
+    for (const schedule of portal.schedules) schedule.enabled = false;
+    this.#tally("stop during an up");
   }
 
   #faultsOfLaunch(form): string[] {
@@ -362,11 +408,15 @@ export class Trial {
     const broken = [...brokenRules(rules, form, this.sim.sandbox), ...untimely].filter(
       (rule) => !isExempt || rule === "hold",
     );
+    const last = portal.ops.findLast((op) => tag && declarationIn(op.name) === tag);
+    const undoesStop =
+      last?.name === form.op_name && this.#stoppedOps.has(last) && now - last.canceledAt < 7 * DAY;
     const made = portal.ops.filter((op) => !oracle.knew(op) && op.name.split(" ")[0] === label);
     return [
       ...(portal.liveOps.some((op) => isEarlier(op) && !isUntraceable(op))
         ? [`A second live pentest for ${name}.`]
         : []),
+      ...(undoesStop ? [`${name} was launched again after a stop.`] : []),
       ...(made.length > 0 ? [`One run launched ${name} twice.`] : []),
       ...broken.map((rule) => `A launch breaks ${rule}.`),
       ...this.#unaccepted(form, label === "a" ? code.ownFields : {}).map(
@@ -400,9 +450,11 @@ export class Trial {
 
   async #actOutside(outside) {
     const { sandbox, portal } = this.sim;
+    const started = portal.liveOps.filter(({ launchedAt }) => launchedAt !== undefined);
     const result = await act(outside, sandbox, (args) => this.sim.command(args));
-    if (outside === "stop" && result.code === 0)
-      for (const schedule of portal.schedules) this.#stopped.add(schedule);
+    if (outside !== "stop" || result.code !== 0) return;
+    for (const schedule of portal.schedules) this.#stopped.add(schedule);
+    for (const op of started) this.#stoppedOps.add(op);
   }
 
   /** Time passes, with the nightly job at 06:00 while the code has a freeze. */
