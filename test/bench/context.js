@@ -8,7 +8,7 @@ exports.templateInputs = (name, { uuid, ...form }, preview = false) => ({
     form,
     connection: { baseUrl: process.env.PENTEST_BASE_URL },
     keys: [],
-    awaitedKeys: [],
+    emptyOutputs: [],
     connectionKeys: [],
     secretInputs: [],
     config: { keys: [], secretKeys: [] },

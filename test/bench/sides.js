@@ -74,13 +74,28 @@ function dynamic(provider) {
   return (name, form) => new Template(provider, name, { templateName: name, ...form });
 }
 
+/**
+ * The least that any provider could do: one round trip for each create, and nothing else. It has each saving that
+ * ours has, so it skips Pulumi's debug traces, and gives its provider as a short text, not as a closure.
+ */
+function floor() {
+  const roundTrip = `fetch(process.env.PENTEST_BASE_URL+"/graphql",{method:"POST",body:'{"query":"{hello}"}'})`;
+  const __provider = `exports.handler=()=>({create:async outs=>(await(await ${roundTrip}).text(),{id:outs.templateName,outs})})`;
+  return (name, form) => {
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    new pulumi.CustomResource("pulumi-nodejs:dynamic:Resource", name, { templateName: name, ...form, __provider });
+    Error.stackTraceLimit = stackTraceLimit;
+  };
+}
+
 const SIDES = {
   ours() {
     const { OpTemplate } = require("pulumi-pentest");
     return (name, form) => new OpTemplate(name, form);
   },
   handWritten: () => dynamic(handWrittenProvider()),
-  floor: () => dynamic({ create: async (inputs) => ({ id: inputs.templateName, outs: inputs }) }),
+  floor,
 };
 
 const declare = SIDES[process.env.SIDE]();

@@ -196,7 +196,8 @@ export class Trial {
       return undefined;
     }
     if (/already taken by the template/.test(error)) return { uuid: id };
-    if (/Undo it in the portal|in the portal that its code does not declare/.test(error)) {
+    // A service that cannot be read shows that an edit was undone only to a new adoption.
+    if (!this.#isSpec && /Undo it in the portal|in the portal that its code does not declare/.test(error)) {
       const { zerologon = false, ...form } = declaredForm(code);
       const managed = this.sim.template(code.site ?? "t");
       return void Object.assign(managed, {
@@ -211,7 +212,7 @@ export class Trial {
       for (const [name, resource] of this.sim.state) if (resource.id === id) this.sim.state.delete(name);
       return { uuid: portal.addTemplate("Made anew", { op_param_max_scope: "10.0.0.0/24" }).uuid };
     }
-    if (this.#isSpec && /^update_op_template failed/.test(error)) {
+    if (this.#isSpec && /^update_op_template failed|Undo it in the portal/.test(error)) {
       // Such a service cannot show what the portal has done to a template, so the user has to look.
       this.sim.state.delete(code.site ?? "t");
       return { uuid: portal.addTemplate("Made anew").uuid };
