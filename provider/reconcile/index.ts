@@ -69,7 +69,7 @@ export async function reconcileSchedules(
   runtime: Runtime,
 ): Promise<Reconciliation> {
   const run = new Run();
-  const services = new Services({ ...runtime, warn: (message) => runtime.warn(run.redact(message)) });
+  const services = new Services({ ...runtime, warn: (message) => runtime.warn(run.secretUrls.redact(message)) });
   const ofType = (wanted: ResourceType): AppliedResource[] => resources.filter(({ type }) => type === wanted);
   const templates = new Map(ofType("OpTemplate").map(({ id, outputs }) => [id, reveal(outputs)]));
   const job = { services, run, checkedOut, templates };
@@ -82,7 +82,7 @@ export async function reconcileSchedules(
       const { name } = parseUrn(resource.urn);
       return reconcileOne(job, resource, update).then(
         (change) => ({ name, change }),
-        (error: unknown) => ({ name, error: run.redact(describeError(error)) }),
+        (error: unknown) => ({ name, error: run.secretUrls.redact(describeError(error)) }),
       );
     }),
   );
