@@ -7,9 +7,10 @@ import { writeFile } from "node:fs/promises";
 import path from "node:path";
 import { z } from "zod";
 import { PentestError } from "../../provider/common/error";
+import { describeNotice, parseNotice } from "../../provider/common/notice";
 import { count, listSome, printable, quote } from "../../provider/common/text";
 import { tryJson } from "../../provider/common/values";
-import { parseUrn, resourceTypeOf, splitWarning } from "../../provider/review";
+import { parseUrn, resourceTypeOf } from "../../provider/review";
 import { printFailures } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines } from "../io";
 import { pulumiFailure, runPulumi } from "./pulumi/cli";
@@ -156,8 +157,8 @@ class Progress {
   /** Only those about what has changed. The review has shown the rest. */
   printWarnings(): void {
     const names = new Set([...this.changed].map((urn) => printable(parseUrn(urn).name, 80)));
-    for (const warning of this.#warnings)
-      if (names.has(splitWarning(warning).name ?? ""))
-        printLines(this.#io.stderr, `warning: ${printable(warning, 1000)}`);
+    for (const warning of Array.from(this.#warnings, parseNotice))
+      if (names.has(warning.resource ?? ""))
+        printLines(this.#io.stderr, `warning: ${printable(describeNotice(warning), 1000)}`);
   }
 }

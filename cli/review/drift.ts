@@ -3,7 +3,7 @@ import { gradeDrift } from "../../provider/review";
 import { connectAll, regionsOf } from "../connect";
 import { readJsonInput } from "../input";
 import type { ExitCode, Io } from "../io";
-import { exportStack } from "./pulumi/cli";
+import { exportStack, identifyStack } from "./pulumi/cli";
 import { readStackExport } from "./pulumi/stackExport";
 import { printReport, type ReportOptions } from "./render/print";
 
@@ -22,6 +22,12 @@ export async function run(io: Io, options: DriftOptions, file?: string): Promise
   const { services, failures } = await connectAll(regionsOf(io, options));
   if (services.length === 0)
     throw new PentestError(failures.map(({ baseUrl, message }) => `${baseUrl}: ${message}`).join("\n"));
-  const drift = await gradeDrift(resources, services);
-  return printReport(io, { ...drift, command: "drift", stack }, options, failures);
+  const identity = options.stack === undefined ? stack : await identifyStack(io, options.stack, stack);
+  const drift = await gradeDrift(resources, services, identity);
+  return printReport(
+    io,
+    { ...drift, command: "drift", stack: identity && { project: identity.project, stack: identity.stack } },
+    options,
+    failures,
+  );
 }

@@ -13,7 +13,7 @@ import {
 } from "../../provider/reconcile";
 import { MODULE } from "../../provider/review";
 import { EXIT, type ExitCode, type Io, printLines, runtimeOf } from "../io";
-import { exportStack, pulumiFailure, pulumiJson, runPulumi } from "./pulumi/cli";
+import { exportStack, identifyStack, pulumiFailure, pulumiJson, runPulumi } from "./pulumi/cli";
 import { readAppliedResources } from "./pulumi/stackExport";
 import { inScratchFolder } from "./scratch";
 
@@ -35,9 +35,10 @@ const configSchema = z.record(
 export async function run(io: Io, { stack }: ReconcileOptions): Promise<ExitCode> {
   const config = await readConfig(io, stack);
   let configErrors = 0;
-  const { schedules } = await whileLocked(io, stack, async (isLocked) => {
-    const { stack: name, resources } = readAppliedResources(await exportStack(io, stack));
-    const checkedOut = readCheckedOutGuardrails(config, process.cwd(), name?.project ?? "");
+  const { schedules, orphans } = await whileLocked(io, stack, async (isLocked) => {
+    const { stack: known, resources } = readAppliedResources(await exportStack(io, stack));
+    const identity = await identifyStack(io, stack, known);
+    const checkedOut = readCheckedOutGuardrails(config, process.cwd(), identity.project);
     for (const error of checkedOut.errors) printLines(io.stderr, `error: ${error}`);
     configErrors = checkedOut.errors.length;
     if (!isLocked && resources.some(({ type }) => type !== "Op")) {
@@ -45,15 +46,18 @@ export async function run(io: Io, { stack }: ReconcileOptions): Promise<ExitCode
         "Nothing was reconciled: the project's pulumi-pentest is an older release than this command, or the stack's first apply has just begun. Run `npx pulumi-pentest reconcile` in the project's folder.",
       );
     }
-    const reconciliation = await reconcileSchedules(resources, checkedOut, runtimeOf(io));
+    const reconciliation = await reconcileSchedules(identity, resources, checkedOut, runtimeOf(io));
     for (const { name, change, error } of reconciliation.schedules) {
       if (change) printLines(io.stdout, `${quote(name)}: ${change}`);
       if (error) printLines(io.stderr, `error: ${quote(name)}: ${error}`);
     }
+    for (const name of reconciliation.orphans.suspended)
+      printLines(io.stdout, `${quote(name)}: suspended (no resource holds it). Delete it in the portal.`);
+    for (const error of reconciliation.orphans.errors) printLines(io.stderr, `error: ${error}`);
     return reconciliation;
   });
-  const changed = schedules.filter(({ change }) => change).length;
-  const failed = schedules.filter(({ error }) => error).length;
+  const changed = schedules.filter(({ change }) => change).length + orphans.suspended.length;
+  const failed = schedules.filter(({ error }) => error).length + orphans.errors.length;
   const summary = `${changed} changed${failed > 0 ? `, ${failed} failed` : ""}`;
   printLines(
     io.stdout,

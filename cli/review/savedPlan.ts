@@ -40,7 +40,7 @@ export function reviewedChangesOf(
     changes: Object.fromEntries(changes),
     otherChanges,
     undoesPortalEdits: entries
-      .filter(({ remarks }) => remarks.some(({ kind }) => String(kind) === "portal-edit-undone"))
+      .filter(({ remarks }) => remarks.some(({ kind }) => kind === "portal-edit-undone"))
       .map(({ urn }) => urn),
   };
 }

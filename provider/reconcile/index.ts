@@ -5,14 +5,16 @@
  * @module
  */
 import pLimit from "p-limit";
+import type { Connection } from "../api/connection";
 import type { Runtime } from "../api/runtime";
 import { Services } from "../api/service";
 import { describeError, messageOf, PentestError } from "../common/error";
+import { describeNotice, parseNotice } from "../common/notice";
 import { isObject, type JsonObject, tryJson } from "../common/values";
 import { hideBookkeeping, showBookkeeping } from "../host/bookkeeping";
-import { parseUrn } from "../host/contract";
+import { parseUrn, type StackIdentity } from "../host/contract";
 import { reveal } from "../host/hidden";
-import { seal, secretNamesOf } from "../host/secrets";
+import { SECRET_URL, seal, secretNamesOf } from "../host/secrets";
 import { fullyKnown } from "../model/form/partial";
 import { REACH_FIELDS } from "../model/form/reach";
 import { declaredReach } from "../model/guardrails";
@@ -24,6 +26,7 @@ import { Run } from "../resources/run";
 import { schedule } from "../resources/schedule";
 import type { SchedulePlan } from "../resources/schedule/plan";
 import { declaredForm } from "../resources/template/link";
+import { type OrphanResults, suspendOrphans } from "./orphans";
 import { type StateUpdate, type StateUpdates, updateKey } from "./refreshChannel";
 import { addRestrictions, type CheckedOutGuardrails } from "./restrictions";
 
@@ -52,30 +55,34 @@ export interface ReconciledSchedule {
 
 export interface Reconciliation {
   schedules: ReconciledSchedule[];
+  orphans: OrphanResults;
   updates: StateUpdates;
 }
 
 interface ReconcileJob {
   services: Services;
   run: Run;
+  stack: StackIdentity;
   checkedOut: CheckedOutGuardrails;
   /** The outputs of each template, by its id. */
   templates: Map<string, JsonObject>;
 }
 
 export async function reconcileSchedules(
+  stack: StackIdentity,
   resources: AppliedResource[],
   checkedOut: CheckedOutGuardrails,
   runtime: Runtime,
 ): Promise<Reconciliation> {
   const run = new Run();
-  const services = new Services({ ...runtime, warn: (message) => runtime.warn(run.secretUrls.redact(message)) });
+  const warn = (line: string): void => runtime.warn(run.secretUrls.redact(describeNotice(parseNotice(line))));
+  const services = new Services({ ...runtime, warn });
   const ofType = (wanted: ResourceType): AppliedResource[] => resources.filter(({ type }) => type === wanted);
   const templates = new Map(ofType("OpTemplate").map(({ id, outputs }) => [id, reveal(outputs)]));
-  const job = { services, run, checkedOut, templates };
+  const job = { services, run, stack, checkedOut, templates };
   const limit = pLimit(SCHEDULES_AT_ONCE);
   const updates: StateUpdates = {};
-  const schedules = ofType("Schedule").map((resource) =>
+  const reconciling = ofType("Schedule").map((resource) =>
     limit(async () => {
       const update: StateUpdate = {};
       updates[updateKey(resource.id, resource.outputs)] = update;
@@ -86,7 +93,20 @@ export async function reconcileSchedules(
       );
     }),
   );
-  return { schedules: await Promise.all(schedules), updates };
+  const schedules = await Promise.all(reconciling);
+  const held = new Set(ofType("Schedule").map(({ outputs }) => String(outputs.scheduleName)));
+  const orphans = await suspendOrphans(job, stack, connectionsOf(resources, run), held);
+  return { schedules, orphans, updates };
+}
+
+/** An `Op` is left out. It is a record of the past, and its key may be long gone. */
+function connectionsOf(resources: AppliedResource[], run: Run): Connection[] {
+  return resources.flatMap(({ type, outputs }) => {
+    const { connection } = reveal({ connection: outputs.connection });
+    if (type === "Op" || !isObject(connection)) return [];
+    if (secretNamesOf(outputs.secrets).includes(SECRET_URL)) run.secretUrls.add(String(connection.baseUrl));
+    return [connection];
+  });
 }
 
 /** @param update is filled in as the work goes on, so that a hold is recorded even if the service then fails */
@@ -98,6 +118,11 @@ async function reconcileOne(
   const { services, run, checkedOut } = job;
   let inputs = showBookkeeping(reveal(stored.inputs));
   const template = job.templates.get(String(inputs.template));
+  // Releases before 0.4.0 recorded neither of these. Without them the run would get another owner, and no passwords.
+  if (inputs.organization === undefined) {
+    const sprays = Array.isArray(template?.passwordsToSpray) && template.passwordsToSpray.length > 0;
+    inputs = { ...inputs, organization: job.stack.organization, __sprays: sprays || undefined };
+  }
   const applied = readRules(inputs);
   if (applied === undefined)
     throw new PentestError("Its guardrails cannot be read from state. Apply the stack.");
@@ -165,7 +190,9 @@ const SUSPENDED_FOR: Record<string, string> = {
 };
 
 function describeChange(plan: SchedulePlan): string | undefined {
-  if (plan.calls.length === 0 || "deleted" in plan) return undefined;
+  if ("deleted" in plan) return undefined;
+  if (plan.calls.length === 0)
+    return plan.strays.length > 0 ? "suspended the schedule that it had under another name" : undefined;
   if (plan.action === "wait") return "it is stopped, so its pentest was paused";
   if (plan.action === "suspend") {
     const reason = SUSPENDED_FOR[plan.suspension?.reason ?? ""];

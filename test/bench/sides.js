@@ -84,7 +84,11 @@ function floor() {
   return (name, form) => {
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
-    new pulumi.CustomResource("pulumi-nodejs:dynamic:Resource", name, { templateName: name, ...form, __provider });
+    new pulumi.CustomResource("pulumi-nodejs:dynamic:Resource", name, {
+      templateName: name,
+      ...form,
+      __provider,
+    });
     Error.stackTraceLimit = stackTraceLimit;
   };
 }

@@ -147,7 +147,10 @@ describe("a review's comment", () => {
     sim.config = { guardrails: { maxRunTime: 5, exempt: ["OpTemplate::t"] } };
     await sim.up([template(SCOPE)]);
     const standing = await comment([template(SCOPE)], ["--fail-on", "caution"]);
-    assert.match(standing.stdout, /^### ✅ No changes[\s\S]*As before this change\*\*\n- `t`: `It is exempt from pentest:guardrails/);
+    assert.match(
+      standing.stdout,
+      /^### ✅ No changes[\s\S]*As before this change\*\*\n- `t`: `It is exempt from pentest:guardrails/,
+    );
     const changed = await comment([template({ ...SCOPE, opName: "x" })], ["--fail-on", "caution"]);
     assert.deepEqual([standing.code, changed.code], [0, 0]);
   });

@@ -34,7 +34,11 @@ describe("review --base-config", () => {
   });
 
   it("danger, said once: a rule removed or loosened, or a new exemption; info: a rule tightened", async () => {
-    for (const next of [{ maxRunTime: 60 }, { ...RULES, maxRunTime: 90 }, { ...RULES, exempt: ["OpTemplate::t"] }]) {
+    for (const next of [
+      { maxRunTime: 60 },
+      { ...RULES, maxRunTime: 90 },
+      { ...RULES, exempt: ["OpTemplate::t"] },
+    ]) {
       const { code, totals, resources, text } = await judged(next);
       assert.deepEqual([code, totals.danger, resources[0].name], [2, 1, "pentest:guardrails"], text);
     }

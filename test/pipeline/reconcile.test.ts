@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readAppliedResources } from "../../cli/review/pulumi/stackExport";
+import { withoutKeys } from "../../provider/common/values";
 import { readCheckedOutGuardrails, reconcileSchedules } from "../../provider/reconcile";
 import { updateKey } from "../../provider/reconcile/refreshChannel";
 import { isSecret, keepSecrets, op, plain, secret, template } from "../support/declarations";
@@ -17,6 +18,8 @@ import {
 } from "../support/schedules";
 import type { Simulator } from "../support/simulator";
 
+const STACK = { organization: "organization", project: "test", stack: "dev" };
+
 /** The command without Pulumi: the simulator's config is the checkout's, and its state takes the updates. */
 async function reconcile(sim: Simulator) {
   const { guardrails } = sim.config;
@@ -25,7 +28,12 @@ async function reconcile(sim: Simulator) {
   const checkedOut = readCheckedOutGuardrails(config, "/", "test");
   const before = sim.sandbox.mutations.length;
   const { resources } = readAppliedResources(sim.export(true));
-  const { schedules, updates } = await reconcileSchedules(resources, checkedOut, sim.runtime());
+  const { schedules, orphans, updates } = await reconcileSchedules(
+    STACK,
+    resources,
+    checkedOut,
+    sim.runtime(),
+  );
   for (const [name, resource] of sim.state) {
     const { props, inputs } = updates[updateKey(resource.id, resource.outputs)] ?? {};
     sim.state.set(name, {
@@ -37,7 +45,11 @@ async function reconcile(sim: Simulator) {
   const said = schedules.flatMap(({ name, change, error }) =>
     (error ?? change) ? `${name}: ${error ?? change}` : [],
   );
-  return { said, errors: checkedOut.errors, sent: sim.sandbox.mutations.slice(before) };
+  return {
+    said: [...said, ...orphans.suspended],
+    errors: [...checkedOut.errors, ...orphans.errors],
+    sent: sim.sandbox.mutations.slice(before),
+  };
 }
 
 const freeze = (from: string, to: string, more = {}) => ({ from, to, timeZone: "UTC", ...more });
@@ -108,7 +120,6 @@ describe("reconcile", () => {
       await reconcile(sim);
       pass(sim, 24);
     }
-    pass(sim, WEEK);
     assert.equal(runs(), 1);
   });
 
@@ -196,6 +207,34 @@ describe("reconcile", () => {
     const { said, errors } = await reconcile(sim);
     assert.equal(said.length + errors.length, 2);
     assert.doesNotMatch(JSON.stringify([said, errors, sim.warnings, sim.export()]), /MARKED|10\.77\./);
+  });
+
+  it("suspends the stack's orphans, and no other schedule, even if the stack is empty", async () => {
+    const [t, ...others] = twoSites();
+    await sim.up([
+      t,
+      ...others,
+      schedule({ template: t, ...NIGHTS, startOn: "Sat", scheduleName: "theirs" }, "s3"),
+    ]);
+    pinned(sim, "theirs").op_name = "Made in the portal";
+    sim.state.delete("s3");
+    sim.state.delete("s2");
+    assert.deepEqual((await reconcile(sim)).said, ["test-dev-s2"]);
+    assert.deepEqual((await reconcile(sim)).sent, []);
+    sim.state.clear();
+    assert.deepEqual((await reconcile(sim)).said, ["test-dev-s"]);
+    const launching = sim.portal.schedules.filter(({ actions }) => actions.has("run-pentest"));
+    assert.deepEqual(
+      launching.map(({ name }) => name),
+      ["theirs"],
+    );
+  });
+
+  it("keeps the owner and the passwords of a schedule whose inputs an earlier release recorded", async () => {
+    await sim.up(programme({ passwordsToSpray: ["MARKED"] }));
+    const resource = sim.state.get("s");
+    sim.state.set("s", { ...resource, inputs: withoutKeys(resource.inputs, ["__organization", "__sprays"]) });
+    assert.deepEqual((await reconcile(sim)).sent, []);
   });
 
   it("does not restore a schedule that an interrupted replace has deleted", async () => {

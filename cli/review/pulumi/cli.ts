@@ -8,6 +8,7 @@ import { codeOf, PentestError } from "../../../provider/common/error";
 import { printable } from "../../../provider/common/text";
 import { isObject, type JsonObject, tryJson } from "../../../provider/common/values";
 import { type Io, printLines } from "../../io";
+import type { StackName } from "./resources";
 
 const LOCKED = /stack is currently locked|another update is currently in progress/i;
 const LOCK_RETRY_SECONDS = 10;
@@ -105,6 +106,25 @@ export function pulumiFailure(args: string[], { stderr }: PulumiResult): Pentest
 /** After "violates plan", Pulumi prints the inputs that differ, even secret ones. */
 function withoutPlanValues(message: string): string {
   return message.replace(/violates plan.*/s, "violates plan. Save a new plan.");
+}
+
+/** A stack's full name, of which an export has at most some parts. Pulumi is asked only if one is missing. */
+export async function identifyStack(
+  io: Io,
+  stack: string,
+  known: Partial<StackName> = {},
+): Promise<StackName> {
+  if (known.organization !== undefined && known.project && known.stack)
+    return { organization: known.organization, project: known.project, stack: known.stack };
+  const args = ["stack", "--show-name", "--fully-qualify-stack-names"];
+  const result = await runPulumi(io, { stack, args });
+  if (!result.isOk) throw pulumiFailure(args, result);
+  // A bucket with the old layout has neither organizations nor projects. The SDK calls its organization this.
+  const [name = stack, project = "", organization = "organization"] = result.stdout
+    .trim()
+    .split("/")
+    .reverse();
+  return { organization, project: known.project ?? project, stack: known.stack ?? name };
 }
 
 /** The stack's state. Its secrets are shown, so that they can be compared. It is never written to a file. */

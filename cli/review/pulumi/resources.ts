@@ -28,6 +28,7 @@ export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
 export interface StackName {
   project: string;
   stack: string;
+  organization?: string;
 }
 
 /**

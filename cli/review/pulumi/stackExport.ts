@@ -3,7 +3,7 @@ import { z } from "zod";
 import { PentestError } from "../../../provider/common/error";
 import type { JsonObject } from "../../../provider/common/values";
 import type { AppliedResource } from "../../../provider/reconcile";
-import type { StoredResource } from "../../../provider/review";
+import { resourceTypeOf, type StoredResource } from "../../../provider/review";
 import { listOf, ownTypeOf, properties, type StackName, stackNameOf, urn } from "./resources";
 
 const KNOWN_VERSIONS = [3, 4];
@@ -31,7 +31,7 @@ export function readStackExport(document: JsonObject): { stack?: StackName; reso
     const type = ownTypeOf(item.urn, item.custom);
     return type && !item.delete ? [{ urn: item.urn, type, outputs: item.outputs }] : [];
   });
-  return { stack: stackNameOf(all.map((item) => item.urn)), resources };
+  return { stack: stackOf(all), resources };
 }
 
 /** Our resources that the last apply meant to keep. One that it has deleted, or was about to, must not be restored. */
@@ -44,7 +44,16 @@ export function readAppliedResources(document: JsonObject): {
     const type = ownTypeOf(urn, item.custom);
     return type && !item.delete && !item.pendingReplacement ? [{ urn, id, type, inputs, outputs }] : [];
   });
-  return { stack: stackNameOf(all.map((item) => item.urn)), resources };
+  return { stack: stackOf(all), resources };
+}
+
+/** The organization is in no URN, but schedules and `Op`s record it. */
+function stackOf(all: z.infer<typeof resource>[]): StackName | undefined {
+  const name = stackNameOf(all.map((item) => item.urn));
+  const recorded = all.find(
+    ({ urn, outputs }) => resourceTypeOf(urn) && typeof outputs.organization === "string",
+  );
+  return name && recorded ? { ...name, organization: String(recorded.outputs.organization) } : name;
 }
 
 function parseResources(document: JsonObject): z.infer<typeof resource>[] {
