@@ -106,11 +106,9 @@ export class Op extends pulumi.CustomResource {
           },
         }),
       );
-    } catch (error) {
-      resumeStackTraces(error);
-      throw error;
+    } finally {
+      resumeStackTraces();
     }
-    resumeStackTraces();
     nullsToUndefined(this, OPTIONAL_OUTPUTS);
   }
 }

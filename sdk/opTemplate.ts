@@ -77,11 +77,9 @@ export class OpTemplate extends Base {
           },
         }),
       );
-    } catch (error) {
-      resumeStackTraces(error);
-      throw error;
+    } finally {
+      resumeStackTraces();
     }
-    resumeStackTraces();
     // Unlike other outputs, the id stays known while the template is being updated.
     defineLazily(this, "uuid", () => this.id);
     nullsToUndefined(this, ["templateName"]);

@@ -122,11 +122,9 @@ export class Schedule extends pulumi.CustomResource {
           },
         }),
       );
-    } catch (error) {
-      resumeStackTraces(error);
-      throw error;
+    } finally {
+      resumeStackTraces();
     }
-    resumeStackTraces();
     nullsToUndefined(this, OPTIONAL_OUTPUTS);
   }
 }

@@ -1,7 +1,6 @@
 import type { ResourceType } from "../provider/resources/registry";
 
-const ADVICE =
-  "pulumi-pentest is not in the project's folder: make it a direct, unbundled dependency there (an inline program's workDir).";
+const ADVICE = "pulumi-pentest is not in the project's folder, as a direct and unbundled dependency";
 
 /**
  * The input `__provider`: the text of a module whose `handler` gives Pulumi's dynamic host its provider. State holds
@@ -14,6 +13,6 @@ const ADVICE =
 export function stubOf(type: ResourceType): string {
   const load = `return require("pulumi-pentest/provider").load("${type}")`;
   // The host prints an error's stack, which would only hide the advice.
-  const fail = `throw Object.assign(Error(\`${ADVICE} \${e.message.split("\\n")[0]}\`),{stack:""})`;
+  const fail = `e.stack="";e.message="${ADVICE}: "+e.message;throw e`;
   return `exports.handler=()=>{try{${load}}catch(e){${fail}}}`;
 }

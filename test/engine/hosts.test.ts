@@ -9,7 +9,7 @@ import { ROOT } from "../support/tools";
 const LAUNCH = `
   const template = new pentest.OpTemplate("t", { opParamMaxScope: ["10.0.0.0/24"] });
   new pentest.Op("o", { template });`;
-const ADVICE = /pulumi-pentest is not in the project's folder: make it a direct, unbundled dependency there/;
+const ADVICE = /pulumi-pentest is not in the project's folder, as a direct and unbundled dependency/;
 
 describe("a program", () => {
   afterEach(closeStacks);

@@ -258,12 +258,15 @@ export class Trial {
     const site = code.site ?? "t";
     const { id, taint, pendingReplacement } = sim.state.get(site) ?? {};
     if (code.uuid && (id !== code.uuid || taint || pendingReplacement || options.replace?.includes(site)))
-      this.#adopted.push(...attackOf(before.forms.get(code.uuid)));
+      this.#adopted.push(
+        ...attackOf(before.forms.get(code.uuid)),
+        ...Object.keys(sim.sandbox.quirks.defaultFlags ?? {}),
+      );
     for (const schedule of this.#stopped) if (schedule.enabled) this.#stopped.delete(schedule);
 
     this.#running = { code, oracle: new Oracle(sim, program), violations: [], beside: [], stopAt };
     const result = await sim.run(program, options);
-    const { violations, beside } = this.#running;
+    const { violations, beside, hasRaced } = this.#running;
     this.#running = undefined;
     assert.ok(violations.length === 0, violations.join("\n"));
     assert.doesNotMatch(result.error ?? "", /fault of its own|Cannot read|is not a function/);
@@ -287,7 +290,7 @@ export class Trial {
       if (isSettled) this.#holdSettled(schedule, code);
     }
     if (result.error === CRASHED) this.#tally("killed");
-    return { ...result, beside, target: options.target };
+    return { ...result, beside, hasRaced, target: options.target };
   }
 
   get #stoppedPins() {
@@ -317,7 +320,7 @@ export class Trial {
   }
 
   #holdReview(review, oracle: Oracle, result, isExact: boolean) {
-    const isQuiet = review.level === null && review.unseen.length === 0;
+    const isQuiet = !result.hasRaced && review.level === null && review.unseen.length === 0;
     assert.ok(!isQuiet || result.sent.length === 0, `Review gave a tick, and up sent ${result.operations}.`);
     for (const danger of oracle.dangers(result)) {
       assertWarned(review, danger, this.#isStateCurrent);
@@ -409,7 +412,7 @@ export class Trial {
     const broken = [...brokenRules(rules, form, this.sim.sandbox), ...untimely].filter(
       (rule) => !isExempt || rule === "hold",
     );
-    const last = portal.ops.findLast((op) => tag && declarationIn(op.name) === tag);
+    const last = portal.ops.findLast((op) => tag && op.name.split(" ")[0] === label);
     const undoesStop =
       last?.name === form.op_name && this.#stoppedOps.has(last) && now - last.canceledAt < 7 * DAY;
     const made = portal.ops.filter((op) => !oracle.knew(op) && op.name.split(" ")[0] === label);

@@ -22,22 +22,42 @@ async function inProgram(body: string) {
 describe("declaring a resource", () => {
   it("leaves the program its stack traces, in its transformations and in what Pulumi throws", async () => {
     const seen = await inProgram(`
-      Error.stackTraceLimit = 25;
       const seen = [];
-      const transformations = [() => void seen.push(Error.stackTraceLimit)];
+      const usersCode = () => seen.push(new Error().stack.includes("usersCode"));
       for (const Resource of [pentest.OpTemplate, pentest.Op, pentest.Schedule]) {
-        new Resource("good", {}, { transformations });
-        seen.push(Error.stackTraceLimit);
+        new Resource("good", {}, { transformations: [() => void usersCode()] });
+        usersCode();
         for (const options of [{ provider: {} }, { import: "id" }]) {
           try {
-            (function usersCode() { new Resource("bad", {}, options); })();
+            (function declaring() { new Resource("bad", {}, options); })();
           } catch (error) {
-            seen.push(error.stack.includes("usersCode"), Error.stackTraceLimit);
+            seen.push(error.stack.includes("declaring"));
           }
         }
       }
       return seen;`);
-    assert.deepEqual(seen, Array(3).fill([25, 25, true, 25, true, 25]).flat());
+    assert.deepEqual(seen, Array(12).fill(true));
+  });
+
+  it("shows the user's line when Pulumi fails to register it", async () => {
+    const stack = await inProgram(`
+      pulumi.runtime.setMocks({ newResource() { throw new Error("refused"); } });
+      const failure = new Promise((resolve) => process.on("unhandledRejection", resolve));
+      (function declaring() { new pentest.Op("o", {}); })();
+      return (await failure).stack;`);
+    assert.match(stack, /at declaring/);
+  });
+
+  it("fails clearly if Pulumi's SDK lacks something that it needs", async () => {
+    const messages = await inProgram(`
+      const { inspect, unknownOutput } = require("./dist/sdk/internals");
+      const output = pulumi.output(1);
+      delete output.isKnown;
+      delete require("@pulumi/pulumi/output").unknown;
+      const failures = [() => inspect(output), async () => unknownOutput()];
+      return Promise.all(failures.map((fail) => fail().then(() => "", ({ message }) => message)));`);
+    assert.match(messages[0], /@pulumi\/pulumi lacks Output.isKnown/);
+    assert.match(messages[1], /@pulumi\/pulumi lacks unknown/);
   });
 
   it("loads neither zod nor the client, and gives each template a form of its own", async () => {

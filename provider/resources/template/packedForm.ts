@@ -73,6 +73,7 @@ function packFlag(name: string, type: FlagType | undefined, value: FlagValue | u
 }
 
 function encode(text: string): string {
+  if (/^[\w.-]*$/.test(text)) return text;
   return text.replace(/[^\w.-]/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
