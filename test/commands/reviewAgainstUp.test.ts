@@ -21,7 +21,7 @@ describe("review and up agree", () => {
     edit({ op_param_max_scope: "10.9.0.0/16" });
     const { text } = await review(sim, fromTemplate(SCOPE));
     assert.match(text, /danger: What this launch attacks cannot be seen/);
-    await sim.fails(fromTemplate(SCOPE), /opParamMaxScope: holds a danger .* that the code has not accepted/);
+    await sim.fails(fromTemplate(SCOPE), /opParamMaxScope: was made riskier in the portal/);
     assert.deepEqual(sim.portal.ops, []);
   });
 

@@ -4,9 +4,9 @@ import { NO_KEY, review } from "../support/review";
 import { Simulator } from "../support/simulator";
 
 const REFUSED =
-  /holds a danger in the template that the code has not accepted.*Undo it.*declare.*ignoreChanges/;
+  /was made riskier in the portal, and the code has not accepted that.*Undo it.*declare.*ignoreChanges/;
 
-describe("a launch takes no danger that the code has not accepted", () => {
+describe("a launch is blocked by a risky portal edit that the code has not accepted", () => {
   let sim: Simulator;
   const t = template(SCOPE);
   const edit = (form: object) => sim.portal.editTemplate(sim.template("t").uuid, form);
@@ -120,7 +120,7 @@ describe("a launch takes no danger that the code has not accepted", () => {
   it("so adopting it anew, under another name or by force, is danger if the portal has added one since", async () => {
     const { uuid } = sim.template("t");
     edit({ feature_flags: { zerologon: true } });
-    const ACCEPTS = /^danger: Adopting it anew accepts the danger .* in featureFlags\.zerologon/;
+    const ACCEPTS = /^danger: Adopting it again accepts .*: featureFlags\.zerologon/;
     assert.match((await review(sim, [template({ uuid }, "renamed")])).text, ACCEPTS);
     sim.taint("t");
     assert.match((await review(sim, [template({ uuid })])).text, ACCEPTS);

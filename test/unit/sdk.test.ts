@@ -53,7 +53,7 @@ describe("declaring a resource", () => {
       const { inspect, unknownOutput } = require("./dist/sdk/internals");
       const output = pulumi.output(1);
       delete output.isKnown;
-      delete require("@pulumi/pulumi/output").unknown;
+      for (const holder of [pulumi, require("@pulumi/pulumi/output")]) holder.unknown = undefined;
       const failures = [() => inspect(output), async () => unknownOutput()];
       return Promise.all(failures.map((fail) => fail().then(() => "", ({ message }) => message)));`);
     assert.match(messages[0], /@pulumi\/pulumi lacks Output.isKnown/);

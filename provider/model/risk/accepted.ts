@@ -1,5 +1,5 @@
 /**
- * A launch takes no danger that the code has not accepted. A template's accepted form is the one that it had when
+ * A launch is blocked while the portal has made its template riskier than the code has accepted. A template's accepted form is the one that it had when
  * it was adopted, with all that the code has declared since. Whatever the portal adds that `drift` would call
  * danger stays unaccepted, however often state is refreshed.
  * @module

@@ -1,5 +1,5 @@
+/** Sends the calls of an `Op`'s plan, and works out the state that they leave. */
 import { type LaunchedOp, readScriptUrl } from "../../api/operations/ops";
-import { findPentest } from "../../api/operations/pentests";
 import type { Service } from "../../api/service";
 import { isRateLimited, isUnclear, ServiceError } from "../../api/transport/serviceError";
 import { describeError, messageOf, PentestError } from "../../common/error";
@@ -14,12 +14,11 @@ import type { Form } from "../../model/form/types";
 import { resume, stop } from "../../pentests/control";
 import type { LiveLaunch } from "../../pentests/launch";
 import { findUnclearLaunch, sendLaunch } from "../../pentests/launch";
-import { isLive } from "../../pentests/states";
-import { readServiceFacts, recordedAccount } from "../account";
+import { recordedAccount } from "../account";
 import { PartialFailure } from "../definition";
 import type { Run } from "../run";
 import { requireService, type Source } from "../source";
-import type { LaunchPlan, OpPlan, UpdatePlan } from "./plan";
+import type { LaunchPlan, OpPlan, OpUpdatePlan } from "./plan";
 import { declarationOf, type OpInputs, type OpState, progressOf, secretFieldsAtLaunch } from "./state";
 
 export async function applyOp(plan: OpPlan, source: Source): Promise<OpState | undefined> {
@@ -33,29 +32,6 @@ export async function applyOp(plan: OpPlan, source: Source): Promise<OpState | u
   return undefined;
 }
 
-/** Never drops the op: the next `up` would launch it again. */
-export async function refreshOp(prior: OpState, service: Service): Promise<{ state: OpState }> {
-  const pentest = await findPentest(service, prior.opId);
-  if (pentest === undefined) {
-    service.runtime.warn(
-      formatNotice(
-        notice(
-          "op-gone",
-          `The service no longer shows the pentest ${printable(prior.opId)}. It stays in state, so that it is not launched again.`,
-        ),
-      ),
-    );
-    return { state: prior };
-  }
-  const lacksScript = !prior.agentScriptUrl && isLive(pentest.state) && scansRanges(prior.launchedForm ?? {});
-  // A Read-only key may be denied the script, which is no reason to fail.
-  const scriptUrl = lacksScript
-    ? await readScriptUrl(service, prior.opId).catch(() => undefined)
-    : prior.agentScriptUrl;
-  const account = recordedAccount(await readServiceFacts(service));
-  return { state: { ...prior, ...progressOf(pentest), ...account, agentScriptUrl: scriptUrl ?? null } };
-}
-
 /** One process sends one launch for a declaration, unless the service has clearly refused it. */
 async function send(
   plan: LaunchPlan,
@@ -64,7 +40,7 @@ async function send(
   { sentCreates }: Run,
 ): Promise<LiveLaunch> {
   const { inputs, catalogue, tag, name } = plan;
-  if (plan.action === "look")
+  if (plan.action === "search")
     return findUnclearLaunch(service, tag, "This run has sent the launch once, without a clear reply.");
   const secrets = secretTexts(plan.launch.form, secretFieldsAtLaunch(inputs));
   sentCreates.set(inputs.declaredAs, { name });
@@ -94,10 +70,10 @@ async function applyLaunch(plan: LaunchPlan, service: Service, { run, warn }: So
     ...recordedAccount(plan.observed.service),
     agentScriptUrl: null,
     launchedForm: omit({ ...form, opName: plan.adopted?.name ?? plan.name }, ["passwordsToSpray"]),
-    sealed: sealsLaunch(inputs),
+    sealed: hasSecretField(inputs),
   };
   const { wider = [], notShown = [] } = shown ? compareLaunch(launch, shown) : {};
-  if (wider.length > 0) throw await abort(service, state, wider);
+  if (wider.length > 0) throw await cancelOverreach(service, state, wider);
   const unchecked = notShown.filter((path) => path === "opParamMaxScope" || path === "featureFlags");
   if (unchecked.length > 0) {
     const message = `The service's reply leaves out ${listSome(unchecked)}, so the launch could not be checked against it. Look at the pentest ${printable(op.opId)} in the portal.`;
@@ -106,7 +82,11 @@ async function applyLaunch(plan: LaunchPlan, service: Service, { run, warn }: So
   return { ...state, agentScriptUrl: (await scriptUrlOf(service, op, plan)) ?? null };
 }
 
-async function abort(service: Service, state: OpState, wider: string[]): Promise<PartialFailure<OpState>> {
+async function cancelOverreach(
+  service: Service,
+  state: OpState,
+  wider: string[],
+): Promise<PartialFailure<OpState>> {
   const { opId, opState } = state;
   const outcome = await stop(service, { opId, state: opState ?? undefined }).then(
     (stopped) => ({ opState: stopped.state ?? null, message: "It was cancelled." }),
@@ -144,10 +124,10 @@ async function scriptUrlOf(
 }
 
 async function applyUpdate(
-  { action, inputs, prior, observed }: UpdatePlan,
+  { action, inputs, prior, observed }: OpUpdatePlan,
   source: Source,
 ): Promise<OpState> {
-  const state = { ...prior, ...declarationOf(inputs), sealed: prior.sealed || sealsLaunch(inputs) };
+  const state = { ...prior, ...declarationOf(inputs), sealed: prior.sealed || hasSecretField(inputs) };
   const { pentest, service: facts } = observed;
   if (!pentest) return state;
   const service = await requireService(source);
@@ -160,6 +140,6 @@ async function applyUpdate(
   return { ...state, ...recordedAccount(facts), opState: opState ?? null };
 }
 
-function sealsLaunch({ templateSealed, secrets }: OpInputs): boolean {
+function hasSecretField({ templateSealed, secrets }: OpInputs): boolean {
   return templateSealed === true || sealsForm(secrets);
 }

@@ -1,10 +1,12 @@
-import { notice } from "../../common/notice";
-import { canonicalJson, hasUnknown, isObject, type JsonObject, UNKNOWN } from "../../common/values";
+/** Checks what the program wrote for an `Op`. */
+
+import { hasUnknown, type JsonObject, UNKNOWN } from "../../common/values";
 import { INPUT_FIELDS } from "../../model/form/fieldTable";
 import { formProblems } from "../../model/form/rules";
 import * as valueTypes from "../../model/form/valueTypes";
 import type { Check } from "../check";
 import { checkLink } from "../template/link";
+import { checkTriggers } from "./triggers";
 
 export async function checkOp(check: Check): Promise<JsonObject> {
   const { declared, context } = check;
@@ -47,25 +49,4 @@ export async function checkOp(check: Check): Promise<JsonObject> {
           ? unchangedSecrets
           : undefined,
   };
-}
-
-function checkTriggers(check: Check): JsonObject {
-  const triggers = check.request.news.triggers ?? undefined;
-  const { rawTriggers } = check.context;
-  if (hasEmptyObject(triggers)) {
-    check.warn(
-      notice(
-        "triggers",
-        "triggers holds a value that arrives as {}, so a change to it launches nothing. Pass its text, or its members.",
-      ),
-    );
-  }
-  if (hasUnknown(triggers)) return { triggers, rawTriggers: UNKNOWN };
-  const differs = hasEmptyObject(rawTriggers) && canonicalJson(rawTriggers) !== canonicalJson(triggers);
-  return { triggers, rawTriggers: differs && !check.isIgnored("triggers") ? rawTriggers : undefined };
-}
-
-function hasEmptyObject(value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return (isObject(value) && Object.keys(value).length === 0) || Object.values(value).some(hasEmptyObject);
 }

@@ -1,7 +1,6 @@
 /** When an `Op` launches again, resumes, or only has its record rewritten. */
 
-import { notice } from "../../common/notice";
-import { canonicalJson, hasUnknown, type JsonObject, UNKNOWN } from "../../common/values";
+import { canonicalJson, type JsonObject, UNKNOWN } from "../../common/values";
 import { about } from "../../host/contract";
 import { secretNamesOf } from "../../host/secrets";
 import { INPUT_FIELDS } from "../../model/form/fieldTable";
@@ -13,7 +12,8 @@ import { type Diff, isRefusal, toError } from "../definition";
 import { sameConnection } from "../recorded";
 import type { Source } from "../source";
 import { planUpdate } from "./plan";
-import { type OpDeclaration, type OpInputs, type OpState, ownFormOf, triggerText } from "./state";
+import { type OpDeclaration, type OpInputs, type OpState, ownFormOf } from "./state";
+import { compareTriggers, MIGRATED } from "./triggers";
 
 export function diffOp(
   prior: OpState,
@@ -21,33 +21,22 @@ export function diffOp(
   { phase, now, warn }: Source,
   last: JsonObject,
 ): Diff {
-  const isRespelt = hasRespeltTriggers(prior, inputs);
-  const isRetriggered =
-    hasUnknown(inputs.triggers) || triggerText(prior.triggers) !== triggerText(inputs.triggers);
+  const triggers = compareTriggers(prior, inputs);
   const replaces = [
     ...changedFields(prior, inputs),
-    ...(isRetriggered && !isRespelt ? ["triggers"] : []),
+    ...(triggers === "changed" ? ["triggers"] : []),
     ...(isSameTemplate(prior, inputs, last) ? [] : ["template"]),
   ];
   if (replaces.length > 0) return { changes: true, replaces };
-  if (isRespelt) {
-    const message =
-      "state has {} for a Set, Map, URL or Date in triggers. Its content is recorded, and nothing is launched.";
-    warn(
-      about(
-        inputs.declaredAs,
-        notice(
-          "triggers",
-          `${message} If it has changed since the last launch, use \`pulumi up --replace\`.`,
-        ),
-      ),
-    );
-  }
+  if (triggers === "migrated") warn(about(inputs.declaredAs, MIGRATED));
   const mayBeLive = isLive(prior.opState ?? undefined);
   // Pulumi does not call `update` in a preview, so a resume that would be refused must fail it from here.
   const plan = phase === "preview" ? planUpdate(inputs, prior, { phase, now: now() }) : undefined;
   if (plan && isRefusal(plan)) throw toError(plan);
-  return { changes: isRespelt || needsUpdate(prior, inputs) || (prior.overreached === true && mayBeLive) };
+  return {
+    changes:
+      triggers === "migrated" || needsUpdate(prior, inputs) || (prior.overreached === true && mayBeLive),
+  };
 }
 
 /** The fields whose change calls for another launch. An unknown one may have changed. */
@@ -91,10 +80,6 @@ function needsUpdate(prior: OpState, next: OpInputs): boolean {
     (prior.templateUrn !== undefined && prior.templateUrn !== next.templateUrn) ||
     (next.templateSealed === true && !prior.sealed)
   );
-}
-
-function hasRespeltTriggers(prior: OpState, { rawTriggers }: OpInputs): boolean {
-  return rawTriggers !== undefined && triggerText(prior.triggers) === triggerText(rawTriggers);
 }
 
 /** A template is the same one while its URN or its uuid is. */

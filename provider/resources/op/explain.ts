@@ -2,7 +2,6 @@
 
 import { listed, ours, type Phrase, renderPhrase, say, slot } from "../../common/phrase";
 import { parseUrn } from "../../host/contract";
-import { visible } from "../../host/hidden";
 import { omit } from "../../model/form/fields";
 import type { Catalogue } from "../../model/form/flags";
 import { mergePartialForms } from "../../model/form/launchForm";
@@ -20,9 +19,9 @@ import { unknownRunnerRemarks } from "../../model/schedule";
 import type { AddressSet } from "../../model/scope/addresses";
 import { describeSize, formatSpan } from "../../model/scope/addresses";
 import { isLive } from "../../pentests/states";
-import type { ExplainContext, Explanation, KnownFromState } from "../explanation";
+import type { ExplainContext, Explanation } from "../explanation";
 import { unseenFields } from "../explanation";
-import type { DeletePlan, LaunchPlan, OpPlan, UpdatePlan } from "./plan";
+import type { LaunchPlan, OpDeletePlan, OpPlan, OpUpdatePlan } from "./plan";
 import type { OpState } from "./state";
 
 const NOT_ASKED: Unknown[] = [{ why: "unread", what: "the live pentests" }];
@@ -32,18 +31,13 @@ export function explainOp(plan: OpPlan, context: ExplainContext): Explanation {
   return "inputs" in plan ? explainUpdate(plan) : explainDelete(plan);
 }
 
-export function recallOp({ opId, name, opState }: OpState): KnownFromState {
-  const state = opState ?? undefined;
-  return isLive(state) ? { pentest: { opId, state, name: visible(name ?? undefined) } } : {};
-}
-
 /** By the label that the portal shows, where that is no secret. */
 function pentestOf({ opId, launchedForm }: OpState): Phrase {
   const label = launchedForm?.opName?.replace(/ \[iac:[^\]]*\]$/, "");
   return say`the pentest ${slot("Pentest", label ? say`${label} (${opId})` : say`${opId}`)}`;
 }
 
-function explainUpdate({ action, inputs, prior, observed }: UpdatePlan): Explanation {
+function explainUpdate({ action, inputs, prior, observed }: OpUpdatePlan): Explanation {
   const pentest = pentestOf(prior);
   if (action === "nothing")
     return {
@@ -62,9 +56,9 @@ function explainUpdate({ action, inputs, prior, observed }: UpdatePlan): Explana
   return { remarks: [remark("caution", "resume", say`Resumes ${pentest}, if it is paused.`)], unseen };
 }
 
-function explainDelete({ action, prior, observed }: DeletePlan): Explanation {
+function explainDelete({ action, prior, observed }: OpDeletePlan): Explanation {
   const pentest = pentestOf(prior.state);
-  const heir = parseUrn(observed.holder ?? "").name;
+  const holder = parseUrn(observed.holder ?? "").name;
   const remarks = {
     forget: remark(
       "info",
@@ -75,9 +69,9 @@ function explainDelete({ action, prior, observed }: DeletePlan): Explanation {
       ? remark(
           "caution",
           "op-spared",
-          say`Leaves ${pentest} to ${heir}, but cancels it if --target leaves ${heir} out.`,
+          say`Leaves ${pentest} to ${holder}, but cancels it if --target leaves ${holder} out.`,
         )
-      : remark("info", "op-spared", say`Leaves ${pentest} to ${heir}. Nothing is cancelled.`),
+      : remark("info", "op-spared", say`Leaves ${pentest} to ${holder}. Nothing is cancelled.`),
     abandon: remark(
       "caution",
       "op-retained",
@@ -88,18 +82,18 @@ function explainDelete({ action, prior, observed }: DeletePlan): Explanation {
   return { remarks: [remarks[action]], unseen: action === "cancel" && !observed.pentest ? NOT_ASKED : [] };
 }
 
-const BLIND = say`What this launch attacks cannot be seen: its scope or its template is secret, unknown or unreadable.`;
+const SCOPE_UNSEEN = say`What this launch attacks cannot be seen: its scope or its template is secret, unknown or unreadable.`;
 
 function explainLaunch(plan: LaunchPlan, { catalogue }: ExplainContext): Explanation {
   const { inputs, template, adopted } = plan;
   const unseen = unseenIn(plan);
   if (adopted) {
-    const doubt = plan.doubt ? " If its inputs are others than these, up refuses." : "";
+    const doubt = plan.whyUncertain ? " If its inputs are others than these, up refuses." : "";
     const message = say`Adopts the live pentest ${adopted.opId}, which an earlier run launched. Nothing new is launched.${ours(doubt)}`;
     return { remarks: [remark("caution", "op-adopted", message)], unseen };
   }
 
-  const { launch, last } = sidesOf(plan);
+  const { launch, last } = launchAndLastLaunch(plan);
   const unchanged = (path: string): boolean => inputs.unchangedSecrets?.includes(fieldOf(path)) ?? false;
   const changed = pathsOf(inputs.declared.unknown).filter((path) => !unchanged(path));
   const reported = new Set(template?.remarks?.map(({ message }) => renderPhrase(message, String)));
@@ -130,7 +124,7 @@ function explainLaunch(plan: LaunchPlan, { catalogue }: ExplainContext): Explana
   }
   remarks.push(
     ...defaultsRemarks(plan, catalogue),
-    ...besideOldRemarks(plan),
+    ...doubleLaunchRemarks(plan),
     ...unknownRunnerRemarks(plan.launch.form, plan.observed.runners),
   );
   return {
@@ -175,7 +169,7 @@ function defaultsRemarks(
 }
 
 /** Only in a forced replace does Pulumi keep from the provider that there is a pentest to stop first. */
-function besideOldRemarks({ replaces, observed }: LaunchPlan): Remark[] {
+function doubleLaunchRemarks({ replaces, observed }: LaunchPlan): Remark[] {
   if (!replaces?.outlives || observed.holder || !observed.pentest || !isLive(observed.pentest.state))
     return [];
   return [
@@ -184,7 +178,7 @@ function besideOldRemarks({ replaces, observed }: LaunchPlan): Remark[] {
 }
 
 /** The launch, and the last one of the same `Op`, each filled in from the other where it cannot be seen. */
-function sidesOf({ inputs, replaces, template, launch }: LaunchPlan): {
+function launchAndLastLaunch({ inputs, replaces, template, launch }: LaunchPlan): {
   launch: PartialForm;
   last?: PartialForm;
 } {
@@ -225,15 +219,15 @@ function gradeReach(
       template === undefined &&
       hidden.every((name) => inputs.unchangedSecrets?.includes(name)) &&
       !changes.some(({ kind }) => kind === "scope-unseen");
-    const blind = isAsBefore
+    const unseen = isAsBefore
       ? remark("caution", "scope-unseen", say`Its scope is a secret, and is the same as at the last launch.`)
-      : remark("danger", "scope-unseen", BLIND);
-    return [blind, ...changes.filter(({ kind }) => kind !== "scope-unseen")];
+      : remark("danger", "scope-unseen", SCOPE_UNSEEN);
+    return [unseen, ...changes.filter(({ kind }) => kind !== "scope-unseen")];
   }
-  const isUnlimitedNews = (remarks: Remark[] = []): boolean =>
+  const saysUnlimited = (remarks: Remark[] = []): boolean =>
     remarks.some(({ kind }) => kind === "scope-unlimited");
-  if (isUnlimitedNews(changes)) return changes;
-  if (isUnlimited(launch.form) && last === undefined && !isUnlimitedNews(template?.remarks))
+  if (saysUnlimited(changes)) return changes;
+  if (isUnlimited(launch.form) && last === undefined && !saysUnlimited(template?.remarks))
     return [
       remark("danger", "scope-unlimited", say`This first launch ${describeReach(launch.form)}.`),
       ...changes,
@@ -249,19 +243,19 @@ function gradeReach(
     fields: REACH_FIELDS.filter((name) => name in inputs.declared.form),
     details: detailsOf(gained),
   };
-  const isSameNews = ({ kind, details }: Remark): boolean =>
+  const isSameRemark = ({ kind, details }: Remark): boolean =>
     kind === "reach-widened" && String(details?.ranges) === String(widened.details.ranges);
-  return [widened, ...changes.filter((item) => !isSameNews(item))];
+  return [widened, ...changes.filter((item) => !isSameRemark(item))];
 }
 
-function unseenIn({ inputs, template, replaces, observed, launch, doubt }: LaunchPlan): Unknown[] {
+function unseenIn({ inputs, template, replaces, observed, launch, whyUncertain }: LaunchPlan): Unknown[] {
   const portal = isWhole(launch) ? undefined : launch.rest;
   const gaps: (Unknown | false | undefined)[] = [
     portal && { why: portal, what: "what the portal holds" },
     observed.service === undefined && { why: "unread", what: "the live pentests" },
     observed.service === undefined && template && { why: "unread", what: "what the portal holds" },
     replaces && replaces.state.launchedForm === undefined && { why: "secret", what: "the last launch" },
-    doubt && { why: doubt, what: "whether the live pentest is this launch" },
+    whyUncertain && { why: whyUncertain, what: "whether the live pentest is this launch" },
     inputs.rules === undefined && { why: "secret", what: "the guardrails" },
   ];
   return [...unseenFields(portal ? inputs.declared.unknown : launch.unknown), ...gaps.filter((gap) => !!gap)];

@@ -136,7 +136,7 @@ export function judgeTime(
 function unaccepted(field: string): Problem {
   return {
     field,
-    cause: "holds a danger in the template that the code has not accepted",
+    cause: "was made riskier in the portal, and the code has not accepted that",
     fix: WAYS_TO_ACCEPT,
   };
 }

@@ -1,3 +1,4 @@
+/** All that an `Op`'s step reads from the service. */
 import { knownRunners } from "../../api/operations/account";
 import { getCatalogue } from "../../api/operations/catalogue";
 import { findPentest } from "../../api/operations/pentests";

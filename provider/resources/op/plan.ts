@@ -25,13 +25,14 @@ import type { LinkedTemplate } from "../template/link";
 import { buildLaunchForm, judgeTime } from "./launchForm";
 import type { ObservedOp, OpStep } from "./observe";
 import { callsForResume, labelOf, type OpInputs, type OpState, secretFieldsAtLaunch, tagOf } from "./state";
+import { triggerSpellings } from "./triggers";
 
 export interface LaunchPlan extends Plan {
   /**
-   * `adopt` takes over the live pentest that an earlier run launched. `look` searches for the one that this run has
+   * `adopt` takes over the live pentest that an earlier run launched. `search` looks for the one that this run has
    * sent. Neither sends anything.
    */
-  action: "launch" | "adopt" | "look";
+  action: "launch" | "adopt" | "search";
   inputs: OpInputs;
   replaces?: Replaced<OpState>;
   observed: ObservedOp;
@@ -44,11 +45,11 @@ export interface LaunchPlan extends Plan {
   tag?: Tag;
   adopted?: LaunchedOp;
   /** Why a review cannot tell whether `up` will adopt that pentest or refuse, if it cannot. */
-  doubt?: Reason;
+  whyUncertain?: Reason;
 }
 
 /** The record is rewritten. `abort` cancels a pentest that overreached and is still live. */
-export interface UpdatePlan extends Plan {
+export interface OpUpdatePlan extends Plan {
   action: "nothing" | "resume" | "abort";
   inputs: OpInputs;
   prior: OpState;
@@ -56,14 +57,14 @@ export interface UpdatePlan extends Plan {
 }
 
 /** The record leaves state. */
-export interface DeletePlan extends Plan {
+export interface OpDeletePlan extends Plan {
   /** `spare`: another resource holds the pentest. `abandon`: Pulumi will not call `delete`. */
   action: "cancel" | "forget" | "spare" | "abandon";
   prior: Prior<OpState>;
   observed: ObservedOp;
 }
 
-export type OpPlan = LaunchPlan | UpdatePlan | DeletePlan;
+export type OpPlan = LaunchPlan | OpUpdatePlan | OpDeletePlan;
 
 const NOT_LAUNCHED = "Nothing was launched.";
 const NOT_RESUMED = "Nothing was resumed.";
@@ -87,7 +88,7 @@ function planLaunch(step: CreateStep<OpInputs, OpState>, observed: ObservedOp): 
   const label = labelOf(inputs, template?.form);
   const name = tag ? tagName(label, tag) : label;
   const plan = { inputs, replaces, observed, template, launch, catalogue, name, tag, warnings };
-  if (observed.wasSent) return { ...plan, action: "look" };
+  if (observed.wasSent) return { ...plan, action: "search" };
   const refused = refusalOf(NOT_LAUNCHED, problems, secretFieldsAtLaunch(inputs));
   if (refused) return refused;
 
@@ -95,11 +96,11 @@ function planLaunch(step: CreateStep<OpInputs, OpState>, observed: ObservedOp): 
   // A review knows more of a forced replace than the provider will, and must say what the provider does.
   const known = step.forced === "hidden" ? undefined : replaces;
   if (known?.outlives && !holder && pentest !== null && isLive(stateOf(known.state, pentest))) {
-    if (pentest) return refusal(stillLive(known.state.opId, known.skipsDelete));
+    if (pentest) return refusal(describeStillLive(known.state.opId, known.skipsDelete));
     warnings.push(
       notice(
         "may-refuse",
-        `This launch is refused while the pentest ${printable(known.state.opId)} is live. ${adviceOn(known.state.opId, known.skipsDelete)}`,
+        `This launch is refused while the pentest ${printable(known.state.opId)} is live. ${adviceForLivePentest(known.state.opId, known.skipsDelete)}`,
       ),
     );
   }
@@ -108,13 +109,13 @@ function planLaunch(step: CreateStep<OpInputs, OpState>, observed: ObservedOp): 
   const isKept = holder !== undefined || (replaces?.outlives && step.forced === "hidden");
   const live = (observed.launches ?? []).filter(({ op }) => isKept || op.opId !== replaces?.state.opId);
   const tagged = live.filter(({ op }) => readTag(op.name));
-  if (tag === undefined && tagged.length > 0) return otherInputs(tagged, []);
-  if (tag === undefined) return refuseIfNamesakeAttacks(launch, live) ?? { ...plan, action: "launch" };
-  if (live[0] && step.forced === "evident" && !replaces) return refusal(stillLive(live[0].op.opId));
+  if (tag === undefined && tagged.length > 0) return refuseOtherInputs(tagged, []);
+  if (tag === undefined) return refuseIfSameNameIsLive(launch, live) ?? { ...plan, action: "launch" };
+  if (live[0] && step.forced === "evident" && !replaces) return refusal(describeStillLive(live[0].op.opId));
   if (live[0]) return planAdoption({ ...plan, action: "adopt" }, uuid, live[0], live);
   const stopped = stoppedInLastWeek(observed);
   const isStoppedLaunch = stopped && hasSameInputs(inputs, uuid, stopped);
-  if (stopped && isStoppedLaunch) return refusal(wasStopped(stopped));
+  if (stopped && isStoppedLaunch) return refusal(describeStopped(stopped));
   const doubt =
     stopped && isStoppedLaunch === undefined ? [notice("may-refuse", mayHaveBeenStopped(stopped))] : [];
   return { ...plan, action: "launch", warnings: [...warnings, ...doubt] };
@@ -126,10 +127,9 @@ function hasSameInputs(
   uuid: string | undefined,
   { name }: { name?: string },
 ): boolean | undefined {
-  const { declared, triggers, rawTriggers = triggers } = inputs;
-  if (withoutPasswords(declared.unknown).length > 0 || isHidden([uuid, triggers, rawTriggers]))
-    return undefined;
-  return [triggers, rawTriggers].some(
+  const spellings = triggerSpellings(inputs);
+  if (withoutPasswords(inputs.declared.unknown).length > 0 || isHidden([uuid, spellings])) return undefined;
+  return spellings.some(
     (spelling) => tagOf({ ...inputs, template: uuid, triggers: spelling }).inputs === readTag(name)?.inputs,
   );
 }
@@ -140,7 +140,7 @@ function stoppedInLastWeek({ stoppedEarly, now }: ObservedOp): Pentest | undefin
 }
 
 /** A launch that was interrupted and then stopped is not in state, so Pulumi would simply create it again. */
-function wasStopped({ opId }: Pentest): string {
+function describeStopped({ opId }: Pentest): string {
   return `Nothing was launched: this resource's last pentest (${printable(opId)}) had the same inputs, and was stopped in the last seven days. Launching it again could undo that stop. If you mean to, change its triggers.`;
 }
 
@@ -160,7 +160,7 @@ function planAdoption(
   const [hidesTag, hasTag] = [isSameTag === undefined, isSameTag !== false];
   const { different, notShown } = compareLaunch(launch, earlier.shown);
   if (live.length > 1 || !hasTag || (different.length > 0 && isWhole(launch)))
-    return otherInputs(live, hasTag ? different : []);
+    return refuseOtherInputs(live, hasTag ? different : []);
 
   const opId = printable(earlier.op.opId);
   const unchecked = `The service does not show ${listSome(notShown)} of the live pentest ${opId}, so compare that in the portal.`;
@@ -169,7 +169,7 @@ function planAdoption(
     ...plan,
     adopted: earlier.op,
     adopts: earlier.op.opId,
-    doubt: isInDoubt ? (inputs.hasUnknown ? "unknown" : "secret") : undefined,
+    whyUncertain: isInDoubt ? (inputs.hasUnknown ? "unknown" : "secret") : undefined,
     warnings: notShown.length > 0 && observed.service ? [notice("launch-unchecked", unchecked)] : [],
     notice: notice(
       "op-adopted",
@@ -178,7 +178,7 @@ function planAdoption(
   };
 }
 
-function otherInputs(live: LiveLaunch[], different: string[]): Refusal {
+function refuseOtherInputs(live: LiveLaunch[], different: string[]): Refusal {
   const ids = live.map(({ op }) => printable(op.opId));
   const detail =
     different.length > 0 ? ` It differs in ${listSome(different.map((path) => printable(path)))}.` : "";
@@ -189,7 +189,7 @@ function otherInputs(live: LiveLaunch[], different: string[]): Refusal {
 }
 
 /** Without a tag, a live pentest of the same name on the same addresses may be this resource's last launch. */
-function refuseIfNamesakeAttacks(launch: PartialForm, namesakes: LiveLaunch[]): Refusal | undefined {
+function refuseIfSameNameIsLive(launch: PartialForm, namesakes: LiveLaunch[]): Refusal | undefined {
   const reached = hidesReach(launch) ? [] : mayAttack(launch.form);
   const twin = namesakes.find(
     ({ shown }) => reached.length === 0 || intersect(reached, mayAttack(shown)).length > 0,
@@ -202,11 +202,11 @@ function refuseIfNamesakeAttacks(launch: PartialForm, namesakes: LiveLaunch[]): 
       );
 }
 
-function stillLive(opId: string, option?: string): string {
-  return `Nothing was launched: ${option ?? "Pulumi"} would keep the live pentest ${printable(opId)} running beside the new one. ${adviceOn(opId, option)}`;
+function describeStillLive(opId: string, option?: string): string {
+  return `Nothing was launched: ${option ?? "Pulumi"} would keep the live pentest ${printable(opId)} running beside the new one. ${adviceForLivePentest(opId, option)}`;
 }
 
-function adviceOn(opId: string, option?: string): string {
+function adviceForLivePentest(opId: string, option?: string): string {
   const fix = option
     ? `Remove ${option} and apply, then replace it.`
     : "A parent or a transform has set retainOnDelete or deletedWith, or dropped deleteBeforeReplace: undo that, and apply it without this change first.";
@@ -218,7 +218,7 @@ function stateOf(prior: OpState, pentest: Pentest | null | undefined): string | 
   return pentest ? pentest.state : (prior.opState ?? undefined);
 }
 
-export function planUpdate(inputs: OpInputs, prior: OpState, observed: ObservedOp): UpdatePlan | Refusal {
+export function planUpdate(inputs: OpInputs, prior: OpState, observed: ObservedOp): OpUpdatePlan | Refusal {
   const { pentest, service } = observed;
   const opId = printable(prior.opId);
   const plan = { inputs, prior, observed };
@@ -259,11 +259,11 @@ export function planUpdate(inputs: OpInputs, prior: OpState, observed: ObservedO
   );
 }
 
-function planDelete(prior: Prior<OpState>, observed: ObservedOp): DeletePlan | Refusal {
+function planDelete(prior: Prior<OpState>, observed: ObservedOp): OpDeletePlan | Refusal {
   const { pentest, service, holder } = observed;
   const { opId } = prior.state;
   if (!isLive(stateOf(prior.state, pentest))) return { action: "forget", prior, observed };
-  if (observed.isReadopted && !prior.skipsDelete) return refusal(stillLive(opId));
+  if (observed.isReadopted && !prior.skipsDelete) return refusal(describeStillLive(opId));
   if (holder) {
     const message = `The pentest ${printable(opId)} was not cancelled, as ${quote(parseUrn(holder).name)} holds it now.`;
     return { action: "spare", prior, observed, notice: notice("op-spared", message) };

@@ -1,3 +1,4 @@
+/** Sends the call of a template's plan, checks the reply, and works out the state. */
 import { getCatalogue } from "../../api/operations/catalogue";
 import { saveTemplate, type Template, updateTemplate } from "../../api/operations/templates";
 import type { Service } from "../../api/service";
@@ -21,7 +22,12 @@ import { recordedPart } from "../recorded";
 import { requireService, type Source } from "../source";
 import { observeTemplate } from "./observe";
 import { packRemoteForm } from "./packedForm";
-import { type CreatePlan, type PatchPlan, planLeftover, type TemplatePlan } from "./plan";
+import {
+  planAdoptionByName,
+  type TemplateCreatePlan,
+  type TemplatePatchPlan,
+  type TemplatePlan,
+} from "./plan";
 import { unacceptedNotice } from "./problems";
 import {
   acceptanceAfter,
@@ -38,7 +44,7 @@ export async function applyTemplate(plan: TemplatePlan, source: Source): Promise
 }
 
 /** The save is never sent again after an unclear reply. The template is looked for instead. */
-async function create(plan: CreatePlan, source: Source): Promise<TemplateState> {
+async function create(plan: TemplateCreatePlan, source: Source): Promise<TemplateState> {
   const { inputs } = plan;
   const service = await requireService(source);
   const wire = await wireFormOf(plan, service);
@@ -51,31 +57,34 @@ async function create(plan: CreatePlan, source: Source): Promise<TemplateState> 
     source.run.sentCreates.set(inputs.declaredAs, { name });
     const found = await poll(service.runtime, SEARCH, async () => {
       const observed = await observeTemplate(source, { action: "create", inputs }).catch(() => undefined);
-      return observed?.namesakes?.templates.length ? observed : undefined;
+      return observed?.sameName?.templates.length ? observed : undefined;
     });
     if (found === undefined)
       throw new PentestError(
         `${error.message} Running again is safe: it adopts the template if it has appeared.`,
       );
-    const adoption = planLeftover(inputs, found);
+    const adoption = planAdoptionByName(inputs, found);
     if (isRefusal(adoption)) throw toError(adoption);
     return patch(adoption, source);
   }
 }
 
-async function patch(plan: PatchPlan, source: Source): Promise<TemplateState> {
+async function patch(plan: TemplatePatchPlan, source: Source): Promise<TemplateState> {
   const service = await requireService(source);
   if (Object.keys(plan.patch).length === 0) return record(plan, plan.uuid, plan.known, source);
   const reply = await updateTemplate(service, plan.uuid, await wireFormOf(plan, service), secretsOf(plan));
   return record(plan, plan.uuid, reply, source);
 }
 
-function secretsOf({ inputs }: CreatePlan | PatchPlan): string[] {
+function secretsOf({ inputs }: TemplateCreatePlan | TemplatePatchPlan): string[] {
   return secretTexts(inputs.declared.form, unquotableFields(secretNamesOf(inputs.secrets)));
 }
 
 /** A whole number goes as `float_value` if the flag is a float, which only the service can say. */
-async function wireFormOf(plan: CreatePlan | PatchPlan, service: Service): Promise<JsonObject> {
+async function wireFormOf(
+  plan: TemplateCreatePlan | TemplatePatchPlan,
+  service: Service,
+): Promise<JsonObject> {
   const own = plan.action === "create" ? undefined : plan.known?.catalogue;
   const hasUntyped = Object.entries(plan.patch.featureFlags ?? {}).some(
     ([name, value]) => typeof value === "number" && !own?.[name]?.type,
@@ -84,7 +93,7 @@ async function wireFormOf(plan: CreatePlan | PatchPlan, service: Service): Promi
   return toWire(plan.patch, service.dialect, catalogue);
 }
 
-function acceptanceOf(plan: CreatePlan | PatchPlan, reply: Template): Acceptance {
+function acceptanceOf(plan: TemplateCreatePlan | TemplatePatchPlan, reply: Template): Acceptance {
   const { inputs } = plan;
   const { form: declared } = inputs.declared;
   const isNew = plan.action === "create" || plan.isOwn;
@@ -95,7 +104,7 @@ function acceptanceOf(plan: CreatePlan | PatchPlan, reply: Template): Acceptance
 
 /** The state after a write. Throws, with that state, if the reply lacks something that was sent. */
 function record(
-  plan: CreatePlan | PatchPlan,
+  plan: TemplateCreatePlan | TemplatePatchPlan,
   uuid: string,
   reply: Template | undefined,
   { warn }: Source,

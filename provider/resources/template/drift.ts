@@ -141,7 +141,7 @@ function compare(
       unseen: hidden.filter((path) => changed.some((other) => other === path || fieldOf(other) === path)),
       catalogue,
       isExistingTemplate: true,
-    }).map((item) => withOwner(item, state.declared));
+    }).map((item) => sayWhoDeclares(item, state.declared));
   };
   const remarks = explain(before, whole !== undefined);
   // A refresh takes an edit into state, and does not accept it.
@@ -156,7 +156,7 @@ function compare(
       .map((item) => ({ ...item, message: say`${item.message} It is not accepted.` }));
     remarks.push(...standing);
   } else if (state.unaccepted) {
-    const message = say`At the last refresh it held a danger in ${listed(state.unaccepted)} that the code has not accepted.`;
+    const message = say`At the last refresh, the portal had made ${listed(state.unaccepted)} riskier than the code has accepted.`;
     remarks.push({ ...remark("danger", "unaccepted", message), fields: state.unaccepted });
   }
   const name = visible(state.templateName);
@@ -174,7 +174,7 @@ function compare(
 }
 
 /** Says who can undo it: `pulumi up --refresh` restores what the code declares, and nothing else. */
-function withOwner(item: Remark, { form, unknown }: PartialForm): Remark {
+function sayWhoDeclares(item: Remark, { form, unknown }: PartialForm): Remark {
   const fields = FIELD_NAMES.filter((name) => name in form || hasPath(unknown, name));
   const flags = Object.keys(form.featureFlags ?? {}).map(flagPath);
   const paths = new Set([...fields, ...fields.flatMap(conflictsOf), ...flags, ...pathsOf(unknown)]);

@@ -1,3 +1,4 @@
+/** What a template's plan means, for a reviewer. */
 import { listed, ours, say, slot, verbatim } from "../../common/phrase";
 import { describeProblem } from "../../common/problem";
 import { parseUrn } from "../../host/contract";
@@ -17,7 +18,7 @@ import { undoneEditRemarks } from "../../model/risk/undoneEdits";
 import type { ExplainContext, PredictedTemplate } from "../explanation";
 import { type Explanation, unseenFields } from "../explanation";
 import type { ObservedTemplate } from "./observe";
-import type { CreatePlan, PatchPlan, TemplatePlan } from "./plan";
+import type { TemplateCreatePlan, TemplatePatchPlan, TemplatePlan } from "./plan";
 import { recallTemplate, unacceptedIn } from "./prediction";
 import { STANDING_BREACH, UNACCEPTED } from "./problems";
 import type { TemplateInputs, TemplateState } from "./state";
@@ -42,7 +43,7 @@ export function explainTemplate(plan: TemplatePlan, context: ExplainContext): Ex
   return { remarks: [dropped] };
 }
 
-function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: ExplainContext): Explanation {
+function explainCreate({ inputs, observed }: TemplateCreatePlan, { catalogue }: ExplainContext): Explanation {
   const { declared } = inputs;
   const name = visible(inputs.templateName);
   const created = remark(
@@ -50,7 +51,7 @@ function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: ExplainC
     "template-created",
     name ? say`Creates the template ${slot("Name", say`${name}`)}.` : say`Creates a template.`,
   );
-  const isSearched = observed.namesakes?.unlisted.length === 0;
+  const isSearched = observed.sameName?.unlisted.length === 0;
   const leftover: Unknown[] = isSearched ? [] : [{ why: "unread", what: "leftover templates" }];
   return {
     remarks: [
@@ -73,7 +74,7 @@ function explainCreate({ inputs, observed }: CreatePlan, { catalogue }: ExplainC
   };
 }
 
-function explainPatch(plan: PatchPlan, { catalogue, lastDeclared }: ExplainContext): Explanation {
+function explainPatch(plan: TemplatePatchPlan, { catalogue, lastDeclared }: ExplainContext): Explanation {
   const { inputs, prior, observed } = plan;
   const { declared } = inputs;
   const { before, after } = plan.change;
@@ -81,8 +82,8 @@ function explainPatch(plan: PatchPlan, { catalogue, lastDeclared }: ExplainConte
   const changed = pathsOf(unknownChanges);
   const removed = (prior?.declared.unknown ?? []).filter(({ what }) => !hasPath(declared.unknown, what));
   // A leftover is new to this stack, so all that it holds is put before the reviewer.
-  const isLeftover = plan.action === "adopt" && inputs.uuid === undefined;
-  const remarks = isLeftover
+  const isAdoptedByName = plan.action === "adopt" && inputs.uuid === undefined;
+  const remarks = isAdoptedByName
     ? explainChange({
         after: { ...declared, form: withPortalExclusions(declared, after) },
         unseen: changed,
@@ -90,7 +91,7 @@ function explainPatch(plan: PatchPlan, { catalogue, lastDeclared }: ExplainConte
         isExistingTemplate: false,
       })
     : explainChange({ before, after, unseen: changed, catalogue, isExistingTemplate: true });
-  if (plan.action === "adopt") remarks.unshift(adoption(plan, isLeftover));
+  if (plan.action === "adopt") remarks.unshift(adoption(plan, isAdoptedByName));
   // The accepted form outlives a refresh, and the last inputs have the fields that it does not keep.
   const unedited = prior && applyPatch(acceptedIn(prior) ?? before.form, lastDeclared ?? {});
   if (unedited) remarks.unshift(...undoneEditRemarks(unedited, before, after));
@@ -107,14 +108,14 @@ function explainPatch(plan: PatchPlan, { catalogue, lastDeclared }: ExplainConte
   const baseUrl = visible(inputs.connection.baseUrl);
   if (prior && baseUrl !== undefined && baseUrl !== prior.connection.baseUrl)
     remarks.push(remark("info", "connection", say`Is now managed through ${baseUrl}.`));
-  const { formerly } = observed;
-  const accepted = formerly && {
-    form: acceptedWithCode(formerly.form, declared.form, {}),
+  const { acceptedSoFar } = observed;
+  const accepted = acceptedSoFar && {
+    form: acceptedWithCode(acceptedSoFar.form, declared.form, {}),
     ignored: ignoredPathsOf(inputs),
   };
   const taken = unacceptedIn({ ...after, accepted });
   if (taken.length > 0) {
-    const message = say`Adopting it anew accepts the danger that the portal has added, in ${listed(taken)}.`;
+    const message = say`Adopting it again accepts the fields that were made riskier in the portal: ${listed(taken)}.`;
     remarks.push({ ...remark("danger", "unaccepted", message), fields: taken });
   }
   remarks.push(...unacceptedRemarks(after, prior), ...breachRemarks(inputs, catalogue));
@@ -128,7 +129,7 @@ function explainPatch(plan: PatchPlan, { catalogue, lastDeclared }: ExplainConte
   return {
     remarks,
     unseen,
-    newlyReached: newlyReached(after, isLeftover ? [] : [before]),
+    newlyReached: newlyReached(after, isAdoptedByName ? [] : [before]),
     subject: besidePortal(declared),
   };
 }
@@ -171,15 +172,15 @@ function withPortalExclusions(declared: PartialForm, after: PartialForm): Partia
 }
 
 /** Whether a value that is hidden now is, or could be, another one than before. */
-function mayHaveChanged({ inputs, prior }: PatchPlan, { what, why }: Unknown): boolean {
+function mayHaveChanged({ inputs, prior }: TemplatePatchPlan, { what, why }: Unknown): boolean {
   const field = fieldOf(what);
   const revision = inputs.secrets?.[field];
   const isSameSecret = why === "secret" && hasPath(prior?.declared.unknown ?? [], what);
   return !isSameSecret || revision === undefined || revision !== prior?.secrets?.[field];
 }
 
-function adoption({ uuid, known, inputs }: PatchPlan, isLeftover: boolean): Remark {
-  if (isLeftover) {
+function adoption({ uuid, known, inputs }: TemplatePatchPlan, isAdoptedByName: boolean): Remark {
+  if (isAdoptedByName) {
     const passwords = hasPath(inputs.declared.unknown, "passwordsToSpray")
       ? say` Its passwords are replaced.`
       : [];

@@ -1,3 +1,4 @@
+/** All that a template's step reads from the service. */
 import { findCachedTemplate } from "../../api/operations/templateCache";
 import {
   findTemplate,
@@ -26,13 +27,13 @@ export interface ObservedTemplate {
   /** The template that the step would write to: null if there is none, and absent if it could not be read. */
   remote?: Template | null;
   /** For a create: the templates that have its name, and the op types that could not be searched. */
-  namesakes?: { templates: TemplateName[]; unlisted: string[] };
+  sameName?: { templates: TemplateName[]; unlisted: string[] };
   /** For a create: another resource of this run has that name, or the template of that name. */
   conflicts?: Problem[];
   /** For a create: this process has sent it already, and the reply was unclear. */
   wasSent?: boolean;
   /** In a review of an adoption: what the stack has accepted of that template so far, under this or another name. */
-  formerly?: Acceptance;
+  acceptedSoFar?: Acceptance;
   /** For a delete: the URN of another resource of this run that holds the template. */
   holder?: string;
 }
@@ -51,9 +52,9 @@ export async function observeTemplate(source: Source, step: TemplateStep): Promi
   if (visible(uuid) === undefined) return { service: facts };
   const lastReply = step.action === "update" ? lastReplyOf(step.prior) : undefined;
   const remote = await readTemplate(source, service, uuid, lastReply && opTypeOf(lastReply.form));
-  const formerly =
+  const acceptedSoFar =
     step.action === "create" ? source.run.templates.get(uuid.toLowerCase())?.before?.accepted : undefined;
-  return { service: facts, remote: remote ?? null, formerly };
+  return { service: facts, remote: remote ?? null, acceptedSoFar };
 }
 
 /** A read that decides a write is sent for that moment. Previews and reviews share one list. */
@@ -83,16 +84,16 @@ async function observeName(
     "template",
   );
 
-  const isNamesake = (other: TemplateName): boolean => foldName(other.name ?? "") === foldName(name);
+  const hasSameName = (other: TemplateName): boolean => foldName(other.name ?? "") === foldName(name);
   const wasSent = run.sentCreates.has(declaredAs);
   // This run's own names are claimed in memory, so a recent list will do to show that a name is free.
   const recent = wasSent ? undefined : await recentTemplateNames(service);
-  const listing = recent && !recent.templates.some(isNamesake) ? recent : await templateNameListing(service);
-  const templates = listing.templates.filter(isNamesake);
+  const listing = recent && !recent.templates.some(hasSameName) ? recent : await templateNameListing(service);
+  const templates = listing.templates.filter(hasSameName);
   const only = templates.length === 1 ? templates[0] : undefined;
   const holder = only && run.claims.holderOf(only.uuid, declaredAs);
   return {
-    namesakes: { templates, unlisted: listing.unlisted },
+    sameName: { templates, unlisted: listing.unlisted },
     remote: (only && (await readTemplate(source, service, only.uuid))) ?? null,
     conflicts: holder
       ? run.claims.addExclusive(declaredAs, only.uuid, "templateName", "template")

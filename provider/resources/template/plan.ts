@@ -31,11 +31,11 @@ interface Write extends Plan {
   prediction: Prediction;
 }
 
-export interface CreatePlan extends Write {
+export interface TemplateCreatePlan extends Write {
   action: "create";
 }
 
-export interface PatchPlan extends Write {
+export interface TemplatePatchPlan extends Write {
   /** An adoption is the first patch of a template that exists already. */
   action: "adopt" | "patch";
   uuid: string;
@@ -56,7 +56,7 @@ export interface ForgetPlan extends Plan {
   holder?: string;
 }
 
-export type TemplatePlan = CreatePlan | PatchPlan | ForgetPlan;
+export type TemplatePlan = TemplateCreatePlan | TemplatePatchPlan | ForgetPlan;
 
 export function planTemplate(step: TemplateStep, observed: ObservedTemplate): TemplatePlan | Refusal {
   if (step.action === "delete") {
@@ -73,22 +73,22 @@ export function planTemplate(step: TemplateStep, observed: ObservedTemplate): Te
   if (step.action === "update") return planPatchOf(step.prior.uuid, inputs, observed, step.prior);
   if (inputs.uuid !== undefined) return planPatchOf(inputs.uuid, inputs, observed);
 
-  const { service, namesakes, conflicts = [], wasSent } = observed;
+  const { service, sameName, conflicts = [], wasSent } = observed;
   if (service && !service.dialect.can("createTemplates"))
     return refusal(`This service has no operation to create a template. ${NEEDS_UUID}`);
   const taken = refusalOf(NOT_WRITTEN, conflicts);
   if (taken) return taken;
-  if (namesakes?.templates.length) return planLeftover(inputs, observed);
+  if (sameName?.templates.length) return planAdoptionByName(inputs, observed);
   if (wasSent)
     return refusal(
       "This run has sent the template once, without a clear reply, and the service does not list it. It was not sent again. A new `pulumi up` is safe: it adopts the template if it has appeared.",
     );
   const patch = planPatch({ desired: inputs.declared.form, prior: {}, remote: {}, stale: true });
-  const warnings = namesakes?.unlisted.length
+  const warnings = sameName?.unlisted.length
     ? [
         notice(
           "service-limit",
-          `${describeUnlisted(namesakes.unlisted)}, so one of those may have this name, and may be overwritten.`,
+          `${describeUnlisted(sameName.unlisted)}, so one of those may have this name, and may be overwritten.`,
         ),
       ]
     : [];
@@ -105,13 +105,16 @@ export function planTemplate(step: TemplateStep, observed: ObservedTemplate): Te
 }
 
 /** Creating never overwrites. A template that has the name already is adopted only if it is what the code describes. */
-export function planLeftover(inputs: TemplateInputs, observed: ObservedTemplate): PatchPlan | Refusal {
-  const { remote, namesakes, wasSent: isOwn } = observed;
+export function planAdoptionByName(
+  inputs: TemplateInputs,
+  observed: ObservedTemplate,
+): TemplatePatchPlan | Refusal {
+  const { remote, sameName, wasSent: isOwn } = observed;
   const paths = (items: string[]): string => listSome(items.map((item) => printable(item)));
   const differing = remote ? drifted(inputs.declared.form, remote.form) : [];
   const widening = remote && !isOwn ? undeclaredWidening(inputs.declared, remote) : [];
   if (!remote || remote.name !== inputs.templateName || differing.length + widening.length > 0) {
-    const uuids = paths(namesakes?.templates.map(({ uuid }) => uuid) ?? []);
+    const uuids = paths(sameName?.templates.map(({ uuid }) => uuid) ?? []);
     const details = [
       ...(differing.length > 0 ? [`differs in ${paths(differing)}`] : []),
       ...(widening.length > 0 ? [`also has ${paths(widening)} set, which the code does not declare`] : []),
@@ -144,14 +147,14 @@ function planPatchOf(
   inputs: TemplateInputs,
   observed: ObservedTemplate,
   prior?: TemplateState,
-): PatchPlan | Refusal {
+): TemplatePatchPlan | Refusal {
   const { service, remote } = observed;
   const { declared, templateName } = inputs;
   const lastReply = prior && lastReplyOf(prior);
   const known = remote ?? (lastReply && { uuid, name: prior.templateName ?? undefined, ...lastReply });
   const owned = without(prior?.declared.form ?? {}, pathsOf(declared.unknown));
   const planned = planPatch({ desired: declared.form, prior: owned, remote: known?.form, stale: !remote });
-  const patch = prior ? hiddenRemovals(planned, prior.declared, declared) : planned;
+  const patch = prior ? withHiddenRemovals(planned, prior.declared, declared) : planned;
 
   const isMisnamed =
     remote?.name !== undefined && !isHidden(templateName) && (templateName ?? remote.name) !== remote.name;
@@ -160,7 +163,7 @@ function planPatchOf(
       ? [notFound("uuid", uuid, service?.baseUrl ?? "")]
       : [
           ...(isMisnamed ? [wrongName(remote.name ?? "")] : []),
-          ...(prior && remote ? unseenEdits(patch, prior, remote.form) : []),
+          ...(prior && remote ? unseenPortalEdits(patch, prior, remote.form) : []),
           ...(service?.dialect.unsupported(patch) ?? []),
           ...(known ? newProblems(patch, declared, known.form) : []),
         ];
@@ -196,7 +199,7 @@ function planPatchOf(
 }
 
 /** The patch, and a clear for each hidden value whose line is gone from the code. */
-function hiddenRemovals(patch: Patch, prior: PartialForm, { form, unknown }: PartialForm): Patch {
+function withHiddenRemovals(patch: Patch, prior: PartialForm, { form, unknown }: PartialForm): Patch {
   const isGone = (path: string): boolean => hasPath(prior.unknown, path) && !hasPath(unknown, path);
   const fields = SENT_FIELDS.filter((name) => name !== "featureFlags" && isGone(name) && !(name in form));
   const flags = flagsIn(pathsOf(prior.unknown)).filter(
@@ -211,7 +214,7 @@ function hiddenRemovals(patch: Patch, prior: PartialForm, { form, unknown }: Par
 }
 
 /** The values that the patch would overwrite, and that the portal has changed since a person last saw them. */
-function unseenEdits(patch: Patch, prior: TemplateState, remote: Form): Problem[] {
+function unseenPortalEdits(patch: Patch, prior: TemplateState, remote: Form): Problem[] {
   if (isHidden(prior.__heldForm)) return [];
   return differences(lastSeenOf(prior) ?? prior.declared.form, remote, patch).map((field) => ({
     field,

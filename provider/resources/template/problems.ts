@@ -1,3 +1,4 @@
+/** The messages about templates that several steps share. */
 import { type Notice, notice } from "../../common/notice";
 import type { Problem } from "../../common/problem";
 import { listSome, printable, quote } from "../../common/text";

@@ -1,3 +1,4 @@
+/** What a template's inputs and state hold. */
 import { z } from "zod";
 import { foldName } from "../../common/text";
 import type { JsonObject } from "../../common/values";
