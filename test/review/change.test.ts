@@ -58,11 +58,11 @@ describe("what was true before a change", () => {
 });
 
 describe("a fleet's first review", () => {
-  it("has its rows by name, with numbers as numbers", async () => {
+  it("is one table, with a row for each site, by name, with numbers as numbers", async () => {
     const sim = withRunner();
     const input = (await sim.preview(fleet([10, 2, 1, 21]))).fullDocument;
     const { stdout } = await sim.command(["review"], { input });
-    assert.deepEqual(stdout.match(/(?<=^\| `site-)\d+/gm).slice(0, 4), ["1", "2", "10", "21"]);
+    assert.deepEqual(stdout.match(/(?<=^\| `site-)\d+/gm), ["1", "2", "10", "21"]);
   });
 });
 

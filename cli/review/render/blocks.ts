@@ -7,6 +7,7 @@
 import { groupBy } from "../../../provider/common/group";
 import { describeNotice, type Notice } from "../../../provider/common/notice";
 import { isSlot, listed, type Phrase, renderPhrase, say, verbatim } from "../../../provider/common/phrase";
+import { count } from "../../../provider/common/text";
 import {
   compareLevels,
   type Entry,
@@ -19,7 +20,8 @@ import { isOpEvent } from "./report";
 
 /** Remarks under one heading: those of one resource, or those that several have in common. */
 export interface Block {
-  type: string;
+  /** Several, if a table has a row for the resources of each name, such as a site's template and its schedule. */
+  types: string[];
   action: Entry["action"];
   names: string[];
   level: Level;
@@ -72,12 +74,12 @@ export function toBlocks(entries: Entry[]): Block[] {
   );
   const numbers = new Map(entries.map((entry, at) => [entry, at]));
   const placeOf = (group: Shared): string => {
-    const [{ entry, remark }] = group;
-    if (columnsOf(group).length === 0) return group.map((item) => numbers.get(item.entry)).join();
-    // Mere detail gets a table of its own, so that the one with each site's reach stays narrow.
-    return `table ${entry.type} ${entry.action} ${remark.level === "info" && rank(remark) > 1}`;
+    const [{ entry }] = group;
+    return columnsOf(group).length === 0
+      ? group.map((item) => numbers.get(item.entry)).join()
+      : `table ${entry.type} ${entry.action}`;
   };
-  const blocks = [...groupBy(shared, placeOf).values()]
+  const blocks = mergeIntoTables([...groupBy(shared, placeOf).values()])
     .map(toBlock)
     .sort(
       (a, b) => compareLevels(a, b) || Math.min(...a.remarks.map(rank)) - Math.min(...b.remarks.map(rank)),
@@ -87,6 +89,33 @@ export function toBlocks(entries: Entry[]): Block[] {
   const isNew = ({ lines }: Block["figures"][number]): boolean =>
     !drawn.has(lines.join()) && !!drawn.add(lines.join());
   return blocks.map((block) => ({ ...block, figures: block.figures.filter(isNew) }));
+}
+
+type Section = [Shared, ...Shared[]];
+
+/** What is said of the same names as a table has, whatever their type, goes with that table. */
+function mergeIntoTables(sections: Section[]): Section[] {
+  const namesOf = (section: Section): string =>
+    JSON.stringify(
+      [section[0][0].entry.action, ...new Set(section.flat().map(({ entry }) => entry.name))].sort(),
+    );
+  const hasTable = (section: Section): boolean => section.some((group) => columnsOf(group).length > 0);
+  return [...groupBy(sections, namesOf).values()].flatMap((same) =>
+    same.some(hasTable) && agreeOnCells(same.flat(2)) ? [same.flat() as Section] : same,
+  );
+}
+
+/** Whether one cell for each name and heading would hide no value. */
+function agreeOnCells(said: Said[]): boolean {
+  const cells = said.flatMap(({ entry, remark }) =>
+    remark.message
+      .filter(isSlot)
+      .filter(({ slot }) => slot !== NAME_SLOT)
+      .map(({ slot, value }) => ({ cell: `${entry.name}\0${slot}`, text: plain(value) })),
+  );
+  return [...groupBy(cells, ({ cell }) => cell).values()].every((same) =>
+    same.every(({ text }) => text === same[0].text),
+  );
 }
 
 function shapeOf({ entry, remark }: Said): string {
@@ -113,9 +142,9 @@ function columnsOf(group: Shared): string[] {
   return differing(group).filter((heading) => heading !== NAME_SLOT);
 }
 
-function toBlock(groups: [Shared, ...Shared[]]): Block {
+function toBlock(groups: Section): Block {
   const [[{ entry: first }]] = groups;
-  const byEntry = groupBy(groups.flat(), ({ entry }) => entry);
+  const byName = groupBy(groups.flat(), ({ entry }) => entry.name);
   const remarks = groups.map((group): Remark => {
     const [{ remark }] = group;
     const headings = differing(group);
@@ -123,20 +152,20 @@ function toBlock(groups: [Shared, ...Shared[]]): Block {
       isSlot(part) && headings.includes(part.slot) ? `‹${part.slot}›` : part,
     );
     const names = group.map(({ entry }) => entry.name);
-    return { ...remark, message: group.length < byEntry.size ? say`${message} (${listed(names)})` : message };
+    return { ...remark, message: group.length < byName.size ? say`${message} (${listed(names)})` : message };
   });
   const drawings = groupBy(
     groups.flat().filter(({ remark }) => remark.figure),
     ({ remark }) => String(remark.figure),
   );
   const headings = [...new Set(groups.flatMap(columnsOf))];
-  const rows = Array.from(byEntry, ([{ name }, own]) => ({
+  const rows = Array.from(byName, ([name, own]) => ({
     name,
     cells: headings.map((heading) => own.map(({ remark }) => valueIn(remark, heading)).find(Boolean) ?? []),
     dangers: own.filter(({ remark }) => remark.level === "danger").length,
   }));
   return {
-    type: first.type,
+    types: [...new Set(groups.map(([{ entry }]) => entry.type))],
     action: first.action,
     names: rows.map(({ name }) => name),
     level: worstOf(remarks) ?? "info",
@@ -155,6 +184,16 @@ function toBlock(groups: [Shared, ...Shared[]]): Block {
 function rank(item: Remark): number {
   if (isOpEvent(item)) return 0;
   return /^(reach|scope|exclusion)/.test(item.kind) ? 1 : 2;
+}
+
+/** "Schedule", or "40 OpTemplates and 40 Schedules". */
+export function subjectOf({ types, names }: Block): string {
+  return types.map((type) => (names.length > 1 ? count(names.length, type) : type)).join(" and ");
+}
+
+/** The heading of a table's first column. */
+export function nameHeading({ types }: Block): string {
+  return types.length > 1 ? "Resource" : types.join();
 }
 
 /** A flag that is off, and was not on. */

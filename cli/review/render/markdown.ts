@@ -9,6 +9,8 @@ import type { StackName } from "../pulumi/resources";
 import {
   type Block,
   countFindings,
+  nameHeading,
+  subjectOf,
   sayOnce,
   sayStanding,
   sayWarningsOnce,
@@ -151,9 +153,9 @@ function linesOf(block: Block): Line[] {
 }
 
 function opening(block: Block): string {
-  const { type, remarks, table } = block;
+  const { remarks, table } = block;
   if (table === undefined) return heading(block);
-  const headings = [type, ...table.headings];
+  const headings = [nameHeading(block), ...table.headings];
   const bullets = remarks.map((item) => bullet(block, item));
   return [
     heading(block),
@@ -214,8 +216,9 @@ function markers(command: string, stack: StackName | undefined): string {
   return `${own}<!-- pulumi-pentest:${command} -->`;
 }
 
-function heading({ type, names, action, table }: Block): string {
-  return `**${names.length > 1 ? count(names.length, type) : type}** ${table ? "" : `${show(listed(names))} `}(${action})`;
+function heading(block: Block): string {
+  const { names, action, table } = block;
+  return `**${subjectOf(block)}** ${table ? "" : `${show(listed(names))} `}(${action})`;
 }
 
 function warningList(warnings: Phrase[]): string {

@@ -3,7 +3,16 @@ import { count, listSome, printable } from "../../../provider/common/text";
 import type { Level } from "../../../provider/review";
 import { type Colour, columns, type Paint } from "../../render/style";
 import type { Table } from "./blocks";
-import { type Block, countFindings, sayStanding, sayWarningsOnce, staysOff, toBlocks } from "./blocks";
+import {
+  type Block,
+  countFindings,
+  nameHeading,
+  sayStanding,
+  sayWarningsOnce,
+  staysOff,
+  subjectOf,
+  toBlocks,
+} from "./blocks";
 import { describeLevels, describeUnseen, levelOf, type Report, unmanagedGroups, verdictOf } from "./report";
 
 const COLOURS: Record<Level, Colour> = { danger: "red", caution: "yellow", info: "cyan" };
@@ -13,16 +22,17 @@ export function toText(report: Report, paint: Paint): string {
   const colour = worst ? COLOURS[worst] : report.unseen.length > 0 ? "yellow" : "green";
   const verdict = paint(colour, `${renderPhrase(verdictOf(report), printable)}.`);
   const line = (level: Level, text: string): string => `  ${paint(COLOURS[level], level.padEnd(7))}  ${text}`;
-  const block = ({ type, names, action, remarks, figures, table }: Block): string[] => {
+  const linesOf = (block: Block): string[] => {
+    const { names, action, remarks, figures, table } = block;
     const off = remarks.filter(staysOff).map(({ details }) => printable(String(details?.flag)));
     const subject = table ? "" : `${paint("bold", names.map((name) => printable(name)).join(", "))} `;
     const indent = (row: string): string => `${" ".repeat(11)}${row}`;
     return [
-      `${names.length > 1 ? count(names.length, type) : type} ${subject}(${action})`,
+      `${subjectOf(block)} ${subject}(${action})`,
       ...remarks
         .filter((item) => !staysOff(item))
         .map(({ level, message }) => line(level, renderPhrase(message, printable))),
-      ...(table ? tableLines(type, table).map(indent) : []),
+      ...(table ? tableLines(nameHeading(block), table).map(indent) : []),
       ...figures
         .flatMap((figure) => [
           ...(figures.length > 1 ? [printable(listSome(figure.names, 8))] : []),
@@ -40,7 +50,7 @@ export function toText(report: Report, paint: Paint): string {
   const findings = describeLevels(countFindings(blocks, warnings.length));
   return [
     [worst ? `${verdict} Findings: ${findings}.` : verdict],
-    ...blocks.map(block),
+    ...blocks.map(linesOf),
     warnings.length > 0 ? ["Warnings", ...warnings] : [],
     standing.length > 0 ? ["As before this change", ...standing] : [],
     ...unmanagedGroups(report).map(({ title, items }) => [
@@ -56,10 +66,10 @@ export function toText(report: Report, paint: Paint): string {
     .join("\n\n");
 }
 
-function tableLines(type: string, { headings, rows }: Table): string[] {
+function tableLines(first: string, { headings, rows }: Table): string[] {
   const cells = rows.map(({ name, cells }) => [
     printable(name),
     ...cells.map((cell) => renderPhrase(cell, printable)),
   ]);
-  return columns([[type, ...headings], ...cells]);
+  return columns([[first, ...headings], ...cells]);
 }
