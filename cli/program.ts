@@ -7,13 +7,14 @@ import { commands as exporting } from "./export/commands";
 import { commands as flags } from "./flags/commands";
 import { commands as gate } from "./gate/commands";
 import { commands as incident } from "./incident/commands";
+import { commands as init } from "./init/commands";
 import { EXIT, type ExitCode, type Io, printLines } from "./io";
 import { commands as review } from "./review/commands";
 import { commands as sandbox } from "./sandbox/commands";
 import { commands as status } from "./status/commands";
 
 /** In the order of `--help`. */
-const FEATURES = [review, gate, status, coverage, incident, exporting, flags, doctor, sandbox];
+const FEATURES = [init, review, gate, status, coverage, incident, exporting, flags, doctor, sandbox];
 
 export async function run(argv: string[], io: Io): Promise<number> {
   let code: ExitCode = EXIT.fine;
@@ -32,7 +33,7 @@ export async function run(argv: string[], io: Io): Promise<number> {
 
 export function defineProgram(io: Io, onExit: (code: ExitCode) => void): Command {
   const program = new Command("pulumi-pentest")
-    .description("Review, watch and stop the pentests that Pulumi manages.")
+    .description("Review, apply, watch and stop the pentests that Pulumi manages.")
     .version(require("pulumi-pentest/package.json").version)
     .exitOverride()
     .configureOutput({

@@ -27,14 +27,14 @@ jobs:
           - { cli: 3.125.0, sdk: 3.248.0, node: "20.20" }
           - { cli: 3.260.0, sdk: 3.280.0, node: "24" }
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
           node-version: ${{ matrix.node }}
           cache: npm
-      - uses: pulumi/actions@v6
+      - uses: pulumi/actions@v7
         with:
           pulumi-version: ${{ matrix.cli }}
       - name: Install actionlint

@@ -17,7 +17,7 @@ import { pulumiFailure, runPulumi } from "./pulumi/cli";
 import { errorLinesOf, ownWarningsIn } from "./pulumi/preview";
 import { PLAN_ENV, previewFailure, previewStack, reviewPreview } from "./review";
 import { type ReviewedChanges, readPlan, reviewedChangesOf, unreviewedChanges } from "./savedPlan";
-import { inScratchFolder } from "./scratch";
+import { inScratchFolder } from "../scratch";
 
 export interface ApplyOptions {
   stack: string;

@@ -15,7 +15,7 @@ import { MODULE } from "../../provider/review";
 import { EXIT, type ExitCode, type Io, printLines, runtimeOf } from "../io";
 import { exportStack, identifyStack, pulumiFailure, pulumiJson, runPulumi } from "./pulumi/cli";
 import { readAppliedResources } from "./pulumi/stackExport";
-import { inScratchFolder } from "./scratch";
+import { inScratchFolder } from "../scratch";
 
 export interface ReconcileOptions {
   stack: string;

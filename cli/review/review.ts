@@ -15,7 +15,7 @@ import { sayOnce } from "./render/blocks";
 import { failureToMarkdown } from "./render/markdown";
 import { formatOf, printReport, type ReportOptions } from "./render/print";
 import { clearPlan, reviewedChangesOf, savePlan } from "./savedPlan";
-import { inScratchFolder } from "./scratch";
+import { inScratchFolder } from "../scratch";
 
 export interface ReviewOptions extends ReportOptions {
   stack?: string;

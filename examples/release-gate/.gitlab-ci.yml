@@ -27,9 +27,14 @@ gate:
     - baseline=$(pulumi stack output --stack staging baseline)
     # A release that has passed is the baseline itself, and a re-run has nothing to compare.
     - if [ "$baseline" = "$id" ]; then exit 0; fi
-    - url=$(pulumi stack output --stack staging --show-secrets agent_script_url)
-    - script=$(curl -fsS "$url")
-    - bash <<< "$script"
+    - waits=$(pulumi stack output --stack staging waitsForAgent)
+    # In a re-run, the pentest may be under way or over.
+    - |
+      if [ "$waits" != false ]; then
+        url=$(pulumi stack output --stack staging --show-secrets agent_script_url)
+        script=$(curl -fsS "$url")
+        bash <<< "$script"
+      fi
     - >-
       npx --no -- pulumi-pentest wait "$id" --fail-on high --timeout 180 --format junit
       ${baseline:+--baseline "$baseline"} --accept accepted-risks.yaml > pentest.xml

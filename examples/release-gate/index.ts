@@ -31,3 +31,8 @@ const op = new pentest.Op("release", {
 
 export const opId = op.opId;
 export const agent_script_url = op.agentScriptUrl;
+
+// In a re-run the pentest may be under way or over, and its agent must not be started again.
+export const waitsForAgent = pentest
+  .getPentestOutput({ opId })
+  .apply(({ state }) => ["scheduled", "preparing", "installation_needed"].includes(state ?? ""));

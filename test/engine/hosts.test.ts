@@ -15,7 +15,7 @@ describe("a program", () => {
   afterEach(closeStacks);
 
   it("under Pulumi's mocks runs, as the example's unit test shows", async () => {
-    const stack = await Stack.example("pull-request");
+    const stack = await Stack.example("starter");
     const env = { PENTEST_BASE_URL: undefined, TS_NODE_TRANSPILE_ONLY: "true" };
     const { stdout } = await stack.run(
       process.execPath,

@@ -36,13 +36,13 @@ jobs:
       PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
       VERSION: ${{ github.ref_name }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
-          node-version: 22
-      - uses: pulumi/actions@v6
+          node-version: 24
+      - uses: pulumi/actions@v7
         with:
           pulumi-version: 3.260.0
       # If you install pulumi-pentest from a git URL, npm 12 needs allow-git=root in .npmrc.
@@ -51,6 +51,9 @@ jobs:
         run: pulumi up --stack staging --config version="$VERSION" --yes
       - name: Start the agent
         run: |
+          waits=$(pulumi stack output --stack staging waitsForAgent)
+          # In a re-run, the pentest may be under way or over.
+          if [ "$waits" = false ]; then exit 0; fi
           url=$(pulumi stack output --stack staging --show-secrets agent_script_url)
           script=$(curl -fsS "$url")
           bash <<< "$script"

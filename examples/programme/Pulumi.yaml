@@ -1,3 +1,0 @@
-name: programme
-description: A weekly pentest of each site, in its own night hours.
-runtime: nodejs
