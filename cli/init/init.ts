@@ -42,7 +42,8 @@ export async function run(io: Io, { ci }: InitOptions, folder = "."): Promise<Ex
     [".gitignore", `${IGNORED.join("\n")}\n`],
     ["package.json", await starterManifest()],
   ]);
-  for (const file of [...PROJECT_FILES, ...CI_FILES[ci]]) files.set(file, await readFile(path.join(STARTER, file)));
+  for (const file of [...PROJECT_FILES, ...CI_FILES[ci]])
+    files.set(file, await readFile(path.join(STARTER, file)));
 
   const existing = [...files.keys(), `vendor/${TARBALL}`].filter((file) => exists(path.join(folder, file)));
   const inTheWay = existing.filter((file) => !OPTIONAL.includes(file));
@@ -52,12 +53,15 @@ export async function run(io: Io, { ci }: InitOptions, folder = "."): Promise<Ex
     );
   }
   files.set(`vendor/${TARBALL}`, await packThisPackage(io));
-  for (const [file, content] of files) if (!existing.includes(file)) await create(path.join(folder, file), content);
+  for (const [file, content] of files)
+    if (!existing.includes(file)) await create(path.join(folder, file), content);
 
   printLines(
     io.stdout,
     `Wrote the starter to ${printable(folder)}, with a pipeline for ${ci === "github" ? "GitHub" : "GitLab"}.`,
-    ...existing.map((file) => `Kept your ${file}.${file === ".gitignore" ? ` Add to it: ${IGNORED.join(" ")}` : ""}`),
+    ...existing.map(
+      (file) => `Kept your ${file}.${file === ".gitignore" ? ` Add to it: ${IGNORED.join(" ")}` : ""}`,
+    ),
     "In that folder, run:",
     "  npm install",
     "  npm start     # rehearses it against a local sandbox. It needs the Pulumi CLI, and no account.",
@@ -81,7 +85,9 @@ function packThisPackage(io: Io): Promise<Buffer> {
     const published = withoutKeys<unknown>({ ...manifest }, ["scripts", "devDependencies"]);
     await writeFile(path.join(copy, "package.json"), JSON.stringify(published, null, 2));
     await promisify(exec)("npm pack --loglevel=error", { cwd: copy, env: io.env }).catch((error: unknown) => {
-      throw new PentestError(`Nothing was written, as \`npm pack\` failed: ${printable(oneLine(messageOf(error)))}`);
+      throw new PentestError(
+        `Nothing was written, as \`npm pack\` failed: ${printable(oneLine(messageOf(error)))}`,
+      );
     });
     return readFile(path.join(copy, TARBALL));
   });

@@ -13,11 +13,11 @@ import { tryJson } from "../../provider/common/values";
 import { parseUrn, resourceTypeOf } from "../../provider/review";
 import { printFailures } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines } from "../io";
+import { inScratchFolder } from "../scratch";
 import { pulumiFailure, runPulumi } from "./pulumi/cli";
 import { errorLinesOf, ownWarningsIn } from "./pulumi/preview";
 import { PLAN_ENV, previewFailure, previewStack, reviewPreview } from "./review";
 import { type ReviewedChanges, readPlan, reviewedChangesOf, unreviewedChanges } from "./savedPlan";
-import { inScratchFolder } from "../scratch";
 
 export interface ApplyOptions {
   stack: string;

@@ -13,9 +13,9 @@ import {
 } from "../../provider/reconcile";
 import { MODULE } from "../../provider/review";
 import { EXIT, type ExitCode, type Io, printLines, runtimeOf } from "../io";
+import { inScratchFolder } from "../scratch";
 import { exportStack, identifyStack, pulumiFailure, pulumiJson, runPulumi } from "./pulumi/cli";
 import { readAppliedResources } from "./pulumi/stackExport";
-import { inScratchFolder } from "../scratch";
 
 export interface ReconcileOptions {
   stack: string;
@@ -27,6 +27,9 @@ const REFRESH = [
   ...["Schedule", "OpTemplate"].map((type) => `--target=**dynamic/${MODULE}:${type}::**`),
 ];
 
+const NOT_CALLED =
+  "The project's pulumi-pentest is an older release than this command, or the stack's first apply has just begun. Run `npx --no -- pulumi-pentest reconcile` in the project's folder.";
+
 const configSchema = z.record(
   z.string(),
   z.object({ value: z.string().optional(), secret: z.boolean().optional() }),
@@ -35,17 +38,14 @@ const configSchema = z.record(
 export async function run(io: Io, { stack }: ReconcileOptions): Promise<ExitCode> {
   const config = await readConfig(io, stack);
   let configErrors = 0;
-  const { schedules, orphans } = await whileLocked(io, stack, async (isLocked) => {
+  const { schedules, orphans } = await whileLocked(io, stack, async (whyUnlocked) => {
     const { stack: known, resources } = readAppliedResources(await exportStack(io, stack));
     const identity = await identifyStack(io, stack, known);
     const checkedOut = readCheckedOutGuardrails(config, process.cwd(), identity.project);
     for (const error of checkedOut.errors) printLines(io.stderr, `error: ${error}`);
     configErrors = checkedOut.errors.length;
-    if (!isLocked && resources.some(({ type }) => type !== "Op")) {
-      throw new PentestError(
-        "Nothing was reconciled: the project's pulumi-pentest is an older release than this command, or the stack's first apply has just begun. Run `npx pulumi-pentest reconcile` in the project's folder.",
-      );
-    }
+    if (whyUnlocked && resources.some(({ type }) => type !== "Op"))
+      throw new PentestError(`Nothing was reconciled. ${whyUnlocked}`);
     const reconciliation = await reconcileSchedules(identity, resources, checkedOut, runtimeOf(io));
     for (const { name, change, error } of reconciliation.schedules) {
       if (change) printLines(io.stdout, `${quote(name)}: ${change}`);
@@ -78,18 +78,19 @@ async function readConfig(io: Io, stack: string): Promise<StackConfig> {
 /**
  * Runs `work` inside a refresh, which holds the stack's lock and saves the updates (see `refreshChannel.ts`). In a
  * stack without templates or schedules the provider is never called, and `work` runs afterwards, without the lock.
+ * It is then given the error to report if the stack turns out to have any.
  */
 function whileLocked(
   io: Io,
   stack: string,
-  work: (isLocked: boolean) => Promise<Reconciliation>,
+  work: (whyUnlocked?: string) => Promise<Reconciliation>,
 ): Promise<Reconciliation> {
   return inScratchFolder(async (folder) => {
     let working: Promise<Reconciliation> | undefined;
     const server = createServer((connection) => {
       // If Pulumi has died, its exit code says so.
       connection.on("error", () => undefined);
-      working ??= work(true);
+      working ??= work();
       working.then(
         ({ updates }) => connection.end(JSON.stringify(updates)),
         () => connection.end("{}"),
@@ -101,10 +102,9 @@ function whileLocked(
     const env = { [RECONCILE_SOCKET]: socket, PULUMI_RUN_PROGRAM: undefined };
     const result = await runPulumi(io, { stack, args: REFRESH, env }).finally(() => server.close());
     const reconciliation = await working;
-    if (result.isOk) return reconciliation ?? work(false);
-    const { message } = pulumiFailure(REFRESH, result);
-    throw new PentestError(
-      `${message}\n${reconciliation ? "State may lack these changes" : "Nothing was changed"}. Run again.`,
-    );
+    const failure = result.isOk ? undefined : pulumiFailure(REFRESH, result).message;
+    if (reconciliation === undefined) return work(failure ?? NOT_CALLED);
+    if (failure === undefined) return reconciliation;
+    throw new PentestError(`State may lack these changes, so run it again. ${failure}`);
   });
 }

@@ -8,6 +8,7 @@ import { type Assessment, type KnownGuardrails, reviewSteps } from "../../provid
 import { connectAll, type RegionFailure, regionsIfAny } from "../connect";
 import { readJsonInput } from "../input";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
+import { inScratchFolder } from "../scratch";
 import { readBaseCommit, readBaseFiles } from "./baseConfig";
 import { pulumiFailure, pulumiJson } from "./pulumi/cli";
 import { type FailedPreview, type Preview, readPreview } from "./pulumi/preview";
@@ -15,7 +16,6 @@ import { sayOnce } from "./render/blocks";
 import { failureToMarkdown } from "./render/markdown";
 import { formatOf, printReport, type ReportOptions } from "./render/print";
 import { clearPlan, reviewedChangesOf, savePlan } from "./savedPlan";
-import { inScratchFolder } from "../scratch";
 
 export interface ReviewOptions extends ReportOptions {
   stack?: string;

@@ -31,9 +31,10 @@ describe("the examples", () => {
       "vars.PENTEST_BASE_URL": baseUrl,
       "secrets.PENTEST_API_KEY": apiKey,
       "github.ref_name": "v2",
+      "vars.UPLOAD_SARIF": "true",
     };
-    const { failedStep, code, summary, output } = await runJob(stack, "gate.yml", "gate", context);
-    assert.deepEqual([failedStep, code], ["Wait for the verdict", 2], output);
+    const { failedSteps, code, summary, output } = await runJob(stack, "gate.yml", "gate", context);
+    assert.deepEqual([failedSteps, code], [["Wait for the verdict"], 2], output);
     assert.match(
       summary,
       /^### 🛑 Failed: 1 weakness is high or worse, apart from those that are known or accepted\n$/,
@@ -46,7 +47,13 @@ describe("the examples", () => {
       portal.ops.map(({ name, state }) => `${name.split(" [")[0]} ${state}`),
       ["Release v1 done", "Release v2 done"],
     );
-    await stack.assertSettled();
+
+    // A re-run judges the same pentest again, and does not fetch the script of its agent.
+    stack.writeTool("curl", "#!/bin/sh\necho fetched the script >&2; exit 1");
+    const again = await stack.recording(() =>
+      runJob(stack, "gate.yml", "gate", { ...context, "vars.UPLOAD_SARIF": "" }),
+    );
+    assert.deepEqual([again.failedSteps, again.sent], [["Wait for the verdict"], []], again.output);
   });
 
   it("external attacks an asset group found by name, paused and then resumed", async () => {

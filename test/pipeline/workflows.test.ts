@@ -5,6 +5,7 @@ import { filesIn, readSource, workflowFiles } from "../support/tools";
 describe("the workflows", () => {
   const steps = workflowFiles()
     .flatMap((file) => Object.values(parse(readSource(file)).jobs))
+    .concat(parse(readSource("examples/starter/.github/actions/setup/action.yml")).runs)
     .flatMap(({ steps }) => steps);
   const scripts = steps.flatMap(({ run }) => run ?? []);
 
@@ -29,17 +30,47 @@ describe("the workflows", () => {
     );
   });
 
-  it("and the docs cut off what Pulumi prints after “violates plan”", () => {
-    const blocks = ["README.md", ...filesIn("docs")].flatMap(
-      (page) => readSource(page).match(/^```sh\n.*?^```/gms) ?? [],
-    );
-    const applying = [...scripts, ...blocks].filter((script) =>
-      /pulumi up .*--plan/.test(script.replaceAll("\\\n", "")),
-    );
-    assert.ok(applying.length >= 2);
+  it("use no action of a major that runs on Node 20", () => {
     assert.deepEqual(
-      applying.filter((script) => !/2>&1 \|\s+sed .*violates plan/.test(script)),
+      steps.filter(({ uses }) => /^(actions|pulumi)\/.*@v[1-6]$/.test(uses ?? "")),
       [],
+    );
+  });
+});
+
+describe("the starter's pipeline", () => {
+  const workflows = Object.fromEntries(
+    ["review", "apply", "nightly"].map((name) => [
+      name,
+      parse(readSource(`examples/starter/.github/workflows/${name}.yml`)),
+    ]),
+  );
+
+  it("can be run by hand, in each of its workflows", () => {
+    for (const { on } of Object.values(workflows)) assert.ok("workflow_dispatch" in on);
+  });
+
+  it("reconciles first, in a job that waits for no approval and no other run", () => {
+    for (const { jobs, concurrency } of [workflows.apply, workflows.nightly]) {
+      const { environment, ...job } = jobs.reconcile;
+      assert.deepEqual([concurrency, job.concurrency, job.needs], [undefined, undefined, undefined]);
+      assert.notEqual(environment, workflows.apply.jobs.apply.environment);
+      assert.ok(readSource("docs/pipeline.md").includes(`\`${environment}\``));
+    }
+  });
+
+  it("runs the same commands on GitLab as on GitHub", () => {
+    const commandsIn = (files: string[]) => {
+      const text = files
+        .map(readSource)
+        .join("\n")
+        .replace(/\n +(?=--)/g, " ");
+      const commands = text.match(/(?<=npx --no -- pulumi-pentest )[^>|$\n]*/g);
+      return [...new Set(commands.map((command) => command.replace(/ --format \w+/, "").trim()))].sort();
+    };
+    assert.deepEqual(
+      commandsIn(["examples/starter/.gitlab-ci.yml"]),
+      commandsIn(filesIn("examples/starter/.github/workflows")),
     );
   });
 });

@@ -36,9 +36,9 @@ jobs:
           BASE: origin/${{ github.base_ref || github.event.repository.default_branch }}
         # Exit code 2 means danger, which the label may accept. Any other failure fails the job here.
         run: |
-          npx --no -- pulumi-pentest review --stack prod --base "$BASE" --fail-on danger > comment.md ||
-            { [ $? = 2 ] && echo danger=true >> "$GITHUB_OUTPUT"; }
+          npx --no -- pulumi-pentest review --stack prod --base "$BASE" --fail-on danger > comment.md || code=$?
           cat comment.md >> "$GITHUB_STEP_SUMMARY"
+          if [ "$code" = 2 ]; then echo danger=true >> "$GITHUB_OUTPUT"; else exit "${code:-0}"; fi
       - name: Comment
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         env:
