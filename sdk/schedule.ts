@@ -35,16 +35,17 @@ export interface ScheduleArgs {
    */
   template: OpTemplate | pulumi.Input<string>;
   /**
-   * When it launches, as `window` opens: days of the week, or one day of the month from 1 to 28. If the window
-   * stays closed on that day, the pentest waits, paused, for the next opening.
+   * When it launches, as `window` opens: days of the week, one day of the month from 1 to 28, or one date, on which it
+   * launches once. If the window is closed on that day of the month, the pentest waits, paused, for the next opening.
    * @example "Mon"
+   * @example "2027-01-12"
    */
   startOn?: pulumi.Input<string | number>;
   /** It attacks only in these hours, in every season: it pauses at each close, and resumes at each opening. */
   window?: pulumi.Input<ScheduleWindow>;
   /**
-   * Pause in every hour of the day in which `window` is closed, so that a pentest which its Runner starts late
-   * attacks for under an hour. The service may send mail for each firing.
+   * Pause in as many closed hours as one cron line can hold, so that a pentest which its Runner starts late
+   * is soon paused. The service may send mail for each firing.
    * @default true
    */
   pauseHourly?: pulumi.Input<boolean>;
@@ -86,11 +87,11 @@ const OPTIONAL_OUTPUTS = ["suspendedUntil", "lastTriggeredAt", "lastError"];
 export class Schedule extends pulumi.CustomResource {
   /** Its name in the portal. */
   declare readonly scheduleName: pulumi.Output<string>;
-  /** The lines that the service holds, in UTC. Changes wait while it is stopped or suspended. */
+  /** The lines that the service holds, in UTC. Under a freeze, they list the months or dates that are clear. */
   declare readonly cron: pulumi.Output<Partial<ScheduleCron>>;
-  /** Whether it would launch: it is neither stopped nor suspended. */
+  /** Whether it would launch: it is not stopped, suspended or frozen. */
   declare readonly enabled: pulumi.Output<boolean>;
-  /** While it is suspended for a freeze, when that ends (UTC). It is a secret if the guardrails are. */
+  /** From 48 hours before a freeze, when that freeze ends (UTC). It is a secret if the guardrails are. */
   declare readonly suspendedUntil: pulumi.Output<string | undefined>;
   /** When its run last fired (UTC). Set by a refresh. */
   declare readonly lastTriggeredAt: pulumi.Output<string | undefined>;

@@ -1,5 +1,3 @@
-import { DAY } from "./intervals";
-
 /** Days of the week are numbered from 0, for Monday. */
 export const EVERY_DAY: readonly number[] = [0, 1, 2, 3, 4, 5, 6];
 
@@ -12,10 +10,6 @@ export function dayName(day: number): string {
 /** The day of the week of a date such as "2027-01-12". */
 export function weekdayOf(date: string): number {
   return (new Date(date).getUTCDay() + 6) % 7;
-}
-
-export function addDays(date: string, days: number): string {
-  return new Date(Date.parse(date) + days * DAY).toISOString().slice(0, 10);
 }
 
 /** Reads "Mon", "Mon-Fri", "Fri-Mon" or "Mon, Wed-Thu" into sorted numbers, or gives `undefined`. */

@@ -1,8 +1,8 @@
 /**
- * The order of the calls that change a schedule. Whichever call is the last to get through, what is left attacks
- * only within the old hours or the new, and has an action, so that it stays in the portal and a stop can mark it.
+ * The order of the calls that change a schedule. Any call may be the last that gets through. The schedule then still
+ * attacks only within the old hours or the new. It also keeps an action, so it stays in the portal and can be stopped.
  */
-import { type Action, type Cron, changedActions, sameLine } from "./cron";
+import { type Action, type Cron, changedActions, STARTS, sameLine } from "./cron";
 
 /**
  * One step of a change. The steps are made in order, and none after one that fails. The last four act on the
@@ -21,8 +21,8 @@ export type ScheduleCall =
 export const IDLE_PAUSE = "0 0 1 1 *";
 
 const WRITE_IDLE_PAUSE: ScheduleCall = { kind: "write", action: "pause", line: IDLE_PAUSE };
-const STARTS: readonly Action[] = ["run", "resume"];
 const STOPS: readonly Action[] = ["pause", "cancel"];
+const WRITE_ORDER: readonly Action[] = [...STOPS, "resume", "run"];
 
 /** Whether any of these lines can start an attack. */
 export function hasStarts(cron: Cron): boolean {
@@ -32,8 +32,8 @@ export function hasStarts(cron: Cron): boolean {
 /**
  * The calls that create or move a schedule. Planning again from what any of them leaves finishes the change.
  * @param existing the lines that the service holds, which are none for a new schedule
- * @param change `isPinChanged`: the run is written even if its line is the same. `isSameHours`: both sets of
- * lines attack at the same times.
+ * @param change `isPinChanged`: the run is written even if its line is the same. `isSameHours`: the window is the
+ * same, so any mix of old and new lines keeps to it. That is so when lines only move for a freeze.
  */
 export function callsToWrite(
   existing: Cron,
@@ -41,12 +41,14 @@ export function callsToWrite(
   { isPinChanged = false, isSameHours = false } = {},
 ): ScheduleCall[] {
   const changed = changedActions(existing, wanted);
-  // Between the same stops, the run can move in one call.
-  if (changed.every((action) => action === "run"))
-    return changed.length > 0 || isPinChanged ? writes(wanted, ["run"]) : [];
-  // A pause that fires more often, or less, in hours that are closed anyway.
-  if (isSameHours && wanted.pause !== undefined && changed.every((action) => action === "pause"))
-    return writes(wanted, isPinChanged ? ["pause", "run"] : ["pause"]);
+  // Each line can be replaced by itself, and the live pentest is left alone.
+  if (isSameHours || changed.every((action) => action === "run")) {
+    const due = WRITE_ORDER.filter(
+      (action) => changed.includes(action) || (action === "run" && isPinChanged),
+    );
+    const dropped = due.filter((action) => wanted[action] === undefined);
+    return [...writes(wanted, due), ...deletes(existing, dropped.toReversed())];
+  }
   // An old start with a new stop could attack for most of a day, so nothing may start until the stops are right.
   const removal = callsToRemoveStarts(existing);
   const held = removal.includes(WRITE_IDLE_PAUSE) ? { ...existing, pause: IDLE_PAUSE } : existing;
@@ -62,7 +64,7 @@ export function callsToWrite(
   ];
 }
 
-/** Its pause goes on firing as before until its pentest has been seen to. */
+/** Deletes the starts and pauses the live pentest. The usual pause line stays until that has been done. */
 export function callsToSuspend(existing: Cron): ScheduleCall[] {
   const removal = callsToRemoveStarts(existing);
   const isIdle = removal.includes(WRITE_IDLE_PAUSE) || sameLine(existing.pause, IDLE_PAUSE);
@@ -74,8 +76,8 @@ export function callsToSuspend(existing: Cron): ScheduleCall[] {
   ];
 }
 
-/** Deletes the run and the resume. If they are all that it has, it gets the idle pause first. */
-export function callsToRemoveStarts(existing: Cron, order = STARTS): ScheduleCall[] {
+/** Deletes the run and the resume. A schedule that has no other action gets the idle pause first. */
+export function callsToRemoveStarts(existing: Cron, order: readonly Action[] = STARTS): ScheduleCall[] {
   const needsAction = hasStarts(existing) && STOPS.every((action) => existing[action] === undefined);
   return [...(needsAction ? [WRITE_IDLE_PAUSE] : []), ...deletes(existing, order)];
 }
@@ -86,7 +88,7 @@ export function withCancellation(calls: readonly ScheduleCall[]): ScheduleCall[]
   return [{ kind: "cancelLive" }, ...rest, { kind: "cancelOutdated" }];
 }
 
-/** Its stops go last, when there is nothing left for them to stop. */
+/** The pause and the cancel are deleted last, once the live pentest has been cancelled. */
 export function callsToDelete(existing: Cron): ScheduleCall[] {
   return [...deletes(existing, STARTS), { kind: "cancelLive" }, ...deletes(existing, STOPS)];
 }

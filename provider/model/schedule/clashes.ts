@@ -1,8 +1,11 @@
 /** When a schedule needs its Runner. A Runner has one pentest at a time, so two schedules that need it together clash. */
+import { canonicalJson } from "../../common/values";
 import {
+  comingYear,
   dayName,
   daysOf,
   type Interval,
+  intersects,
   MINUTE,
   merge,
   overlap,
@@ -11,7 +14,7 @@ import {
   type Window,
 } from "../calendar";
 import { nextFiring, readLines } from "./cron";
-import { cronFor, type StartOn } from "./fromWindow";
+import { cronFor, isDate, type StartOn } from "./fromWindow";
 import { attackTimes, runsIn, type Timetable } from "./hours";
 
 export type Frequency = "week" | "month";
@@ -82,4 +85,70 @@ export function formatStarts(starts: readonly StartOn[]): string {
       return last === first ? first : `${first}-${last}`;
     })
     .join(", ");
+}
+
+/** A schedule's need of a Runner. */
+export interface Booking {
+  /** Equal for two schedules that have one Runner. */
+  runner: string;
+  timetable: Timetable;
+  /** Both are absent if its cron lines were written by hand. */
+  startOn?: StartOn;
+  window?: Window;
+}
+
+/** Which schedules of a stack clash in the coming year. A fleet has few timetables, so each is worked out once. */
+export class RunnerBookings {
+  readonly #year: Interval;
+  readonly #bookings = new Map<string, Booking>();
+  /** The URNs of each Runner's schedules. */
+  readonly #byRunner = new Map<string, Set<string>>();
+  readonly #timesByUrn = new Map<string, TimeSet>();
+  readonly #timesByTimetable = new Map<string, TimeSet>();
+
+  constructor(now: number) {
+    this.#year = comingYear(now);
+  }
+
+  /** Records a schedule, in place of what was recorded for it before. */
+  add(urn: string, booking: Booking): void {
+    // One whose date has passed launches nothing more.
+    if ((booking.timetable.onceAt ?? Number.POSITIVE_INFINITY) < this.#year.start) return;
+    this.#byRunner.get(this.#bookings.get(urn)?.runner ?? "")?.delete(urn);
+    this.#timesByUrn.delete(urn);
+    this.#bookings.set(urn, booking);
+    this.#byRunner.set(booking.runner, (this.#byRunner.get(booking.runner) ?? new Set<string>()).add(urn));
+  }
+
+  /** The other schedules whose pentests can be live on this one's Runner together with its own. */
+  clashesOf(urn: string): string[] {
+    return this.#sharersOf(urn).filter((other) => intersects(this.#timesOf(urn), this.#timesOf(other)));
+  }
+
+  /** The days on which a weekly or monthly schedule could start without a clash. Others give `undefined`. */
+  freeStarts(urn: string): StartOn[] | undefined {
+    const { startOn, window, timetable } = this.#bookings.get(urn) ?? {};
+    if (window === undefined || isDate(startOn)) return undefined;
+    const busy = merge([...new Set(this.#sharersOf(urn).map((other) => this.#timesOf(other)))].flat());
+    return possibleStarts(window, typeof startOn === "number" ? "month" : "week").filter((day) => {
+      const times = liveTimesFrom(day, { window, maximumRunTime: timetable?.maximumRunTime }, this.#year);
+      return times !== undefined && !intersects(times, busy);
+    });
+  }
+
+  #sharersOf(urn: string): string[] {
+    const urns = this.#byRunner.get(this.#bookings.get(urn)?.runner ?? "") ?? [];
+    return [...urns].filter((other) => other !== urn);
+  }
+
+  #timesOf(urn: string): TimeSet {
+    const known = this.#timesByUrn.get(urn);
+    const timetable = this.#bookings.get(urn)?.timetable;
+    if (known || timetable === undefined) return known ?? [];
+    const key = canonicalJson(timetable);
+    const times = this.#timesByTimetable.get(key) ?? liveTimes(timetable, this.#year);
+    this.#timesByTimetable.set(key, times);
+    this.#timesByUrn.set(urn, times);
+    return times;
+  }
 }

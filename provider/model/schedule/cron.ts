@@ -5,6 +5,9 @@ export const ACTIONS = ["run", "pause", "resume", "cancel"] as const;
 
 export type Action = (typeof ACTIONS)[number];
 
+/** The actions that can start an attack. */
+export const STARTS = ["run", "resume"] as const;
+
 /** A schedule's cron lines. */
 export type Cron = { [Name in Action]?: string };
 

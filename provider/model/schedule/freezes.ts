@@ -29,6 +29,8 @@ import {
   rangesOf,
   readLine,
   readLines,
+  STARTS,
+  sameLine,
   sorted,
 } from "./cron";
 import type { Timetable } from "./hours";
@@ -46,12 +48,12 @@ const LOOK_AHEAD = 8 * DAY;
 const REPEAT_TOLERANCE = 330 * DAY;
 
 /** A freeze with the 48 hours before it. Freezes that lie close together make one, and `freeze` is the first. */
-export interface FreezeSuspension extends Interval {
+export interface FreezePeriod extends Interval {
   freeze: Freeze;
 }
 
 /** The period that holds now, or else the next. */
-export function nextSuspension(freezes: readonly Freeze[], now: number): FreezeSuspension | undefined {
+export function nextFreezePeriod(freezes: readonly Freeze[], now: number): FreezePeriod | undefined {
   const coming = freezes
     .map((freeze) => ({ freeze, ...withLead(freeze) }))
     .filter(({ end }) => end > now)
@@ -114,11 +116,9 @@ export function skipFreezes(
   if (!intersects(skippedTimes(freezes), [comingYear(now)])) return timetable.cron;
   const cron = withDailyPause(timetable.cron);
   const isTooNear = freezeTest({ ...timetable, cron }, freezes);
-  for (const action of timetable.onceAt === undefined
-    ? (["run", "resume"] as const)
-    : (["resume"] as const)) {
+  for (const action of STARTS) {
     const text = cron[action];
-    if (text === undefined) continue;
+    if (text === undefined || (action === "run" && timetable.onceAt !== undefined)) continue;
     cron[action] = skipInLine(text, held[action], (time) => isTooNear(action, time), options);
     if (cron[action] === undefined) return undefined;
   }
@@ -147,10 +147,9 @@ function skipInLine(
   if (blocked.size === 0) return text;
   const due = all.filter((time) => !blocked.has(time));
 
-  // In 365 days no date comes twice, so this year's dates are not judged by next year's freezes.
   const isSafe = (line: CronLine): boolean =>
     (allowsLists || !formatLine(line).includes(",")) &&
-    [...firings(line, { start: now + 1, end: now + 365 * DAY + 1 })].every((time) =>
+    [...firings(line, yearFrom(now))].every((time) =>
       firesAt(declared, time) ? !blocked.has(time) : time > now + REPEAT_TOLERANCE && !isBlocked(time),
     );
   const byMonths = inClearMonths(declared, due, [...blocked], allowsLists);
@@ -201,30 +200,72 @@ function monthOf(time: number): number {
   return new Date(time).getUTCMonth() + 1;
 }
 
-/** What lines that skip freezes will do wrong if no `up` moves them. */
-export interface SkipExpiry {
-  /** The first run or resume that is due, and that they leave out. */
-  firstLost?: { action: "run" | "resume"; time: number };
-  /** The first time at which their dates come round again, on a day that the declared lines do not have. */
-  firstStray?: number;
+/**
+ * The held lines, with each that `skipFreezes` could have made of a declared line put back as it is declared.
+ * So moving lines for a freeze is no change of hours.
+ */
+export function withoutSkips(held: Cron, declared: Cron, now: number): Cron {
+  const cron = { ...held };
+  for (const action of STARTS) {
+    const [line, whole] = [readLine(held[action] ?? ""), readLine(declared[action] ?? "")];
+    if (line && whole && isSkippingLine(line, whole, now)) cron[action] = declared[action];
+  }
+  if (declared.pause === undefined && sameLine(held.pause, withDailyPause(declared).pause)) delete cron.pause;
+  return cron;
 }
 
-export function skipExpiry(
+/** Each firing is one of the declared line, or repeats a date on which that line fired a year before. */
+function isSkippingLine(line: CronLine, declared: CronLine, now: number): boolean {
+  if (String(line.hours) !== String(declared.hours)) return false;
+  if (String(line.weekdays) === String(declared.weekdays))
+    return (["dates", "months"] as const).every((field) =>
+      line[field].every((value) => declared[field].includes(value)),
+    );
+  const yearBefore = (time: number): number =>
+    new Date(time).setUTCFullYear(new Date(time).getUTCFullYear() - 1);
+  return (
+    line.weekdays.length === 7 &&
+    [...firings(line, yearFrom(now))].every(
+      (time) => firesAt(declared, time) || firesAt(declared, yearBefore(time)),
+    )
+  );
+}
+
+/** In 365 days no date comes twice. */
+function yearFrom(now: number): Interval {
+  return { start: now + 1, end: now + 365 * DAY + 1 };
+}
+
+/** The first time at which held lines do each thing wrong, if no `up` moves them. */
+export interface SkipFaults {
+  /** They start a pentest in or just before a freeze. */
+  attacksAt?: number;
+  /** Their dates come round again, on a day that the declared lines do not have. */
+  repeatsAt?: number;
+  /** They leave out a run or a resume that last night's `up` would have written. */
+  missesAt?: number;
+}
+
+/** Lines that are this much out of date have missed a nightly job, even one that was delayed. */
+const OVERDUE = 30 * HOUR;
+
+export function findSkipFaults(
   declared: Timetable,
-  held: Cron,
   freezes: readonly Freeze[],
-  now: number,
-): SkipExpiry {
-  const isTooNear = freezeTest({ ...declared, cron: { ...declared.cron, pause: held.pause } }, freezes);
-  const lost: NonNullable<SkipExpiry["firstLost"]>[] = [];
-  const strays: number[] = [];
-  for (const action of ["run", "resume"] as const) {
-    const [wanted, line] = [readLine(declared.cron[action] ?? ""), readLine(held[action] ?? "")];
-    if (wanted === undefined || line === undefined) continue;
-    const year = comingYear(now + 1);
-    const time = [...firings(wanted, year)].find((due) => !firesAt(line, due) && !isTooNear(action, due));
-    if (time !== undefined) lost.push({ action, time });
-    strays.push(...[...firings(line, year)].filter((firing) => !firesAt(wanted, firing)));
+  { now, allowsLists, held = {} }: SkipOptions,
+): SkipFaults {
+  const isTooNear = freezeTest({ ...declared, cron: held }, freezes);
+  const overdue = skipFreezes(declared, freezes, { now: now - OVERDUE, allowsLists }) ?? {};
+  const [attacks, repeats, misses]: [number[], number[], number[]] = [[], [], []];
+  for (const action of STARTS) {
+    const [line, wanted, moved] = [held, declared.cron, overdue].map((cron) => readLine(cron[action] ?? ""));
+    if (line === undefined || wanted === undefined) continue;
+    for (const time of firings(line, yearFrom(now))) {
+      if (firesAt(wanted, time) && isTooNear(action, time)) attacks.push(time);
+      else if (!firesAt(wanted, time) && isSkippingLine(line, wanted, now)) repeats.push(time);
+    }
+    const soon = moved ? [...firings(moved, { start: now, end: now + LOOK_AHEAD - OVERDUE })] : [];
+    if (isSkippingLine(line, wanted, now)) misses.push(...soon.filter((time) => !firesAt(line, time)));
   }
-  return { firstLost: lost.sort((a, b) => a.time - b.time)[0], firstStray: sorted(strays)[0] };
+  return { attacksAt: sorted(attacks)[0], repeatsAt: sorted(repeats)[0], missesAt: sorted(misses)[0] };
 }

@@ -3,15 +3,12 @@
 import type { Problem } from "../../common/problem";
 import { quote } from "../../common/text";
 import {
-  addDays,
   comingYear,
   DAY,
   dayName,
   daysOf,
-  describeZone,
   EVERY_DAY,
   formatDays,
-  formatOffset,
   formatTime,
   HOUR,
   hoursOf,
@@ -27,7 +24,7 @@ import { hourlyPause, longestLateStart, type OpenHours } from "./pause";
 /** Days of the week, as `formatDays` writes them, one day of the month, or one date, such as "2027-01-12". */
 export type StartOn = string | number;
 
-export interface Translation {
+export interface WindowLines {
   cron: Cron;
   /** The run's day may be one on which the window stays closed, so it launches paused, and a resume starts it. */
   startsPaused?: true;
@@ -35,8 +32,8 @@ export interface Translation {
   onceAt?: number;
   /** The most closed hours for which a pentest that its Runner starts late can attack, if that is more than one. */
   lateStartHours?: number;
-  /** If a part of the window is not used: the window, and the hours that are, both in words. */
-  givenUp?: { window: string; used: string };
+  /** A part of the window is not used, as the lines are in UTC and by the hour. */
+  isRounded?: true;
 }
 
 export interface CronOptions {
@@ -55,7 +52,7 @@ export function cronFor(
   window: Window,
   now: number,
   options: CronOptions,
-): Parsed<Translation> {
+): Parsed<WindowLines> {
   const offsets = [...new Set(seasonsIn(window.timeZone, comingYear(now)).map(({ offset }) => offset))];
   const [least, most] = [Math.min(...offsets), Math.max(...offsets)];
   const local = hoursOf(window);
@@ -90,14 +87,11 @@ export function cronFor(
   const openHours = openHoursOf(first, last, { start: open, end: close });
   const atClose = hasClosedHours ? `0 ${hourOf(close)} * * *` : weekly(last, close);
   const pause = options.pauseHourly ? hourlyPause(openHours, options.allowsLists) : atClose;
-  const value: Translation = { cron: { run, pause, resume: weekly(first, open) }, ...once };
+  const value: WindowLines = { cron: { run, pause, resume: weekly(first, open) }, ...once };
   const lateStartHours = longestLateStart(openHours, pause);
   if (lateStartHours > 1) value.lateStartHours = lateStartHours;
   if (isMonthly && days.length < 7) value.startsPaused = true;
-  if (least !== most || close - open !== local.end - local.start) {
-    const stretch = isWholeDays ? stretchFrom(first[0] ?? 0, last) : undefined;
-    value.givenUp = describeUse(window, { start: open, end: close }, offsets, stretch);
-  }
+  if (least !== most || close - open !== local.end - local.start) value.isRounded = true;
   return { value, problems };
 }
 
@@ -146,12 +140,8 @@ function openHoursOf(first: readonly number[], last: readonly number[], used: In
   return open;
 }
 
-function stretchFrom(first: number, ends: readonly number[]): { first: number; last: number } {
-  return { first, last: ends.find((day) => day >= first) ?? ends[0] ?? first };
-}
-
-/** The runs of days that follow each other, within a week that begins on `weekStart`. The longest comes first. */
-function runsOf(days: readonly number[], weekStart: number): number[][] {
+/** The ranges of days that follow each other, within a week that begins on `weekStart`. The longest comes first. */
+function dayRanges(days: readonly number[], weekStart: number): number[][] {
   const runs: number[][] = [[]];
   for (const day of EVERY_DAY.map((ahead) => (weekStart + ahead) % 7)) {
     if (days.includes(day)) runs.at(-1)?.push(day);
@@ -160,7 +150,7 @@ function runsOf(days: readonly number[], weekStart: number): number[][] {
   return runs.filter((run) => run.length > 0).sort((a, b) => b.length - a.length);
 }
 
-/** What only a list could say. The days that the advice names would be accepted together. */
+/** Refuses days that only a list could express. The advice names days that would be accepted together. */
 function listProblems(
   starts: readonly number[],
   days: readonly number[],
@@ -169,10 +159,10 @@ function listProblems(
 ): Problem[] {
   const sundayInUtc = EVERY_DAY.find((day) => cronDay(day, open) === 0) ?? 0;
   const aClosedDay = EVERY_DAY.find((day) => !days.includes(day)) ?? 0;
-  const ranges = runsOf(days, isWholeDays ? aClosedDay : sundayInUtc);
+  const ranges = dayRanges(days, isWholeDays ? aClosedDay : sundayInUtc);
   const range = ranges.find((run) => starts.some((day) => run.includes(day))) ?? ranges[0] ?? [];
   const kept = starts.filter((day) => range.includes(day));
-  const [startRange = []] = runsOf(kept, sundayInUtc);
+  const [startRange = []] = dayRanges(kept, sundayInUtc);
   const isStartKept = startRange.length === starts.length || kept.length === 0;
   if (ranges.length === 1 && isStartKept) return [];
 
@@ -201,16 +191,8 @@ function closedDayProblems(starts: readonly number[], days: readonly number[]): 
 
 function closedDateProblems(date: string, days: readonly number[]): Problem[] {
   if (days.includes(weekdayOf(date))) return [];
-  const next = EVERY_DAY.map((ahead) => addDays(date, ahead)).find((day) => days.includes(weekdayOf(day)));
-  return [
-    {
-      field: "startOn",
-      value: quote(date),
-      cause: `is a ${dayName(weekdayOf(date))}, and the window does not open on that day`,
-      fix: "Start on one of window.days.",
-      exactFix: `The next date on which it opens is "${next}".`,
-    },
-  ];
+  const cause = `is a ${dayName(weekdayOf(date))}, and the window does not open on that day`;
+  return [{ field: "startOn", value: quote(date), cause, fix: "Start on one of window.days." }];
 }
 
 function dateProblems(date: number, open: number): Problem[] {
@@ -233,25 +215,5 @@ function tooShort(earliestClose: string): Problem {
     cause: "holds no whole hour of UTC in every season, and the service's cron is in UTC and by the hour",
     fix: "Make it longer.",
     exactFix: `The nearest that does closes at "${earliestClose}".`,
-  };
-}
-
-function describeUse(
-  window: Window,
-  used: Interval,
-  offsets: number[],
-  stretch: { first: number; last: number } | undefined,
-): Translation["givenUp"] {
-  const clock = (time: number, day: number | undefined): string =>
-    day === undefined ? formatTime(time) : `${dayName(day + daysAhead(time))} ${formatTime(time)}`;
-  const seasons = offsets
-    .toSorted((a, b) => a - b)
-    .map((offset) => {
-      const hours = `from ${clock(used.start + offset, stretch?.first)} to ${clock(used.end + offset, stretch?.last)}`;
-      return offsets.length > 1 ? `${hours} while the clocks are at ${formatOffset(offset)}` : hours;
-    });
-  return {
-    window: `${window.from}-${window.to} ${describeZone(window.timeZone)}`,
-    used: seasons.join(", and "),
   };
 }

@@ -1,13 +1,11 @@
 export * from "./calls";
 export * from "./clashes";
 export { ACTIONS, type Action, type Cron, changedActions, firesAsListed, plainLine, sameLine } from "./cron";
-export { nextRuns, weekGrid } from "./describe";
 export * from "./freezes";
-export { windowBreaches } from "./guardrails";
 export * from "./hours";
+export * from "./once";
 export { parseTiming, type Timing } from "./parse";
 export * from "./pin";
-export { WARNING_MARKS } from "./remarkKinds";
 export * from "./remarks";
 export * from "./rota";
 export * from "./runners";

@@ -7,10 +7,10 @@ import { type Parsed, parseValue } from "../form/parse";
 import { toggle } from "../form/valueTypes";
 import { parseRecord } from "../record";
 import { ACTIONS, type Cron, firings, plainLine, readLine } from "./cron";
-import { cronFor, type StartOn, type Translation } from "./fromWindow";
+import { cronFor, type StartOn, type WindowLines } from "./fromWindow";
 
 /** When a schedule attacks. `startOn` and `window` are there if the cron lines were made from them. */
-export interface Timing extends Translation {
+export interface Timing extends WindowLines {
   startOn?: StartOn;
   window?: Window;
   pauseHourly?: false;

@@ -9,6 +9,7 @@ export type ScheduleRemarkKind =
   | "schedule-deleted"
   | "schedule-retained"
   | "schedule-gone"
+  | "schedule-finished"
   | "schedule-lost"
   | "schedule-orphaned"
   | "schedule-failed"
@@ -16,6 +17,7 @@ export type ScheduleRemarkKind =
   | "pin-lost"
   | "pin-stale"
   | "hours-widened"
+  | "hours-moved"
   | "hours-narrowed"
   | "hours-unused"
   | "hours-unseen"
@@ -25,15 +27,9 @@ export type ScheduleRemarkKind =
   | "may-pause"
   | "may-cancel"
   | "single-pause"
+  | "late-start"
   | "runner-shared"
   | "runner-unknown"
   | "stop-bypassed"
+  | "freeze-skipped"
   | "freeze-clash";
-
-/** Words by which a review knows the warnings that it may have said already, as a remark of that kind. */
-export const WARNING_MARKS = {
-  "runner-unknown": "is not a Runner of this account",
-  "runner-shared": "Its hours overlap those of",
-  "schedule-stopped": "It is stopped",
-  "schedule-suspended": "It is suspended for",
-} satisfies { [Kind in ScheduleRemarkKind]?: string };

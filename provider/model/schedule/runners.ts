@@ -1,13 +1,9 @@
-/** The Runner that starts a schedule's pentests. It starts one at a time, and queues the rest. */
-
+/** Finds the Runner that a form names among those of the account. */
+import { type Notice, notice } from "../../common/notice";
 import { describeProblem } from "../../common/problem";
 import { quote, suggest } from "../../common/text";
-import { canonicalJson } from "../../common/values";
-import { comingYear, overlap, type TimeSet } from "../calendar";
 import type { Form } from "../form/types";
 import { id } from "../form/valueTypes";
-import { attackTimes, type Timetable } from "./hours";
-import { WARNING_MARKS } from "./remarkKinds";
 
 export interface NamedRunner {
   uuid: string;
@@ -42,64 +38,16 @@ export function unknownRunner(
   return { field, value, candidates: runners.map(({ uuid, name }) => (form.runnerUuid ? uuid : name)) };
 }
 
-/** The schedules of one Runner that have the same timetable. */
-interface Shift {
-  runner: string;
-  timetable: Timetable;
-  urns: Set<string>;
-}
-
-/** Which schedules need one Runner at the same time. A fleet has few timetables, so each is worked out once. */
-export class RunnerHours {
-  readonly #now: number;
-  /** By Runner, and then by timetable. */
-  readonly #shifts = new Map<string, Map<string, Shift>>();
-  readonly #shiftOf = new Map<string, Shift>();
-  readonly #times = new Map<Shift, TimeSet>();
-
-  constructor(now: number) {
-    this.#now = now;
-  }
-
-  /** Notes a schedule, in place of what was noted of it before. Without a Runner or hours, it shares nothing. */
-  add(urn: string, runner: string | undefined, timetable: Timetable | undefined): void {
-    this.#shiftOf.get(urn)?.urns.delete(urn);
-    this.#shiftOf.delete(urn);
-    if (runner === undefined || timetable === undefined) return;
-    const shifts = this.#shifts.get(runner) ?? new Map<string, Shift>();
-    const key = canonicalJson(timetable);
-    const shift = shifts.get(key) ?? { runner, timetable, urns: new Set<string>() };
-    shift.urns.add(urn);
-    this.#shifts.set(runner, shifts.set(key, shift));
-    this.#shiftOf.set(urn, shift);
-  }
-
-  sharersOf(urn: string): string[] {
-    const own = this.#shiftOf.get(urn);
-    if (own === undefined) return [];
-    return [...(this.#shifts.get(own.runner)?.values() ?? [])]
-      .filter((shift) => shift === own || overlap(this.#timesOf(own), this.#timesOf(shift)).length > 0)
-      .flatMap(({ urns }) => [...urns])
-      .filter((other) => other !== urn);
-  }
-
-  #timesOf(shift: Shift): TimeSet {
-    const times = this.#times.get(shift) ?? attackTimes(shift.timetable, comingYear(this.#now));
-    this.#times.set(shift, times);
-    return times;
-  }
-}
-
 export function runnerWarnings(
   form: Form,
   runners: readonly NamedRunner[] | undefined,
   secretFields: readonly string[],
-): string[] {
+): Notice[] {
   const unknown = unknownRunner(form, runners);
   if (unknown === undefined) return [];
   const { field, value, candidates } = unknown;
-  const cause = `${WARNING_MARKS["runner-unknown"]}, so no pentest would start`;
+  const cause = "is not a Runner of this account, so no pentest would start";
   const fix = "Check it in the portal.";
   const problem = { field, value: quote(value), cause, fix, exactFix: suggest(value, candidates, fix) };
-  return [describeProblem(problem, secretFields)];
+  return [notice("runner-unknown", describeProblem(problem, secretFields))];
 }

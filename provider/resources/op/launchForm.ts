@@ -106,9 +106,7 @@ export function buildLaunchForm(
   if (lacksRisks && isSettled && problems.length === 0) problems.push(NO_RISKS);
   const warnings = [
     ...time.warnings,
-    ...runnerWarnings(launch.form, observed.runners, secretFieldsAtLaunch(inputs)).map((message) =>
-      notice("runner-unknown", message),
-    ),
+    ...runnerWarnings(launch.form, observed.runners, secretFieldsAtLaunch(inputs)),
     whole && lateStartWarning(rules, launch),
     whole && openEndWarning(rules, launch, observed.now),
     lacksRisks && !isSettled && RISKS_UNCHECKED,

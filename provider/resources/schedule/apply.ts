@@ -5,11 +5,11 @@ import {
   findScheduleOutline,
   listScheduleStatuses,
   type Schedule,
-  type ScheduleOutline,
   writeAction,
 } from "../../api/operations/schedules";
 import { type Service, whileRateLimited } from "../../api/service";
 import { poll, SEARCH, withRetries } from "../../api/transport/retry";
+import { failedWith } from "../../api/transport/serviceError";
 import type { Pentest } from "../../api/types";
 import { writeParams } from "../../api/wire/params";
 import { describeError, PentestError } from "../../common/error";
@@ -21,6 +21,7 @@ import { secretTexts } from "../../host/secrets";
 import type { FlagFacts, RemoteForm } from "../../model/form/flags";
 import type { FlagValue } from "../../model/form/types";
 import {
+  ACTIONS,
   type Action,
   type Cron,
   callsToRemoveStarts,
@@ -45,9 +46,8 @@ import { requireService, type Source } from "../source";
 import { packRemoteForm } from "../template/packedForm";
 import { ownerOf } from "./ownership";
 import { holdsPin, type Pin } from "./pin";
-import type { ChangePlan, DeletePlan, SchedulePlan } from "./plan";
-import { formerNameOf } from "./plan";
-import { type ScheduleState, scheduleIdOf, secretFieldsOf, waitingDigest } from "./state";
+import { type ChangePlan, type DeletePlan, formerNameOf, type SchedulePlan } from "./plan";
+import { type ScheduleState, scheduleIdOf, secretFieldsOf, shownBy, waitingDigest } from "./state";
 import { describeStopsOver, type FirstRun, readStoppedSchedules } from "./stops";
 
 interface Job {
@@ -63,13 +63,18 @@ interface Job {
 /** After this, the schedule must not stay as it is: it could attack more, or at other times, than was reviewed. */
 class UnsafeScheduleError extends PentestError {}
 
+/** The service refused or misread a list of months or dates, which only skipping a freeze had put in the line. */
+class ListNotTakenError extends UnsafeScheduleError {}
+
 export async function applySchedule(plan: SchedulePlan, source: Source): Promise<ScheduleState | undefined> {
   const job = sendsAnything(plan) ? jobOf(plan, source, await requireService(source)) : undefined;
   try {
     if (job) await ("deleted" in plan ? sendAll(job, plan.calls) : sendChange(job, plan));
   } catch (error) {
     if (job === undefined || "deleted" in plan) throw error;
-    const aftermath = await contain(job, plan, error);
+    const retry = error instanceof ListNotTakenError && withoutLists(plan);
+    if (retry) return applySchedule(retry, source);
+    const aftermath = await suspendIfUnsafe(job, plan, error);
     const remote = await findScheduleOutline(job.service, job.name).catch(() => plan.existing);
     const state = { ...stateBefore(plan), ...shownBy(remote) };
     throw new PartialFailure(`${describeError(error)} ${aftermath}`, state);
@@ -77,11 +82,23 @@ export async function applySchedule(plan: SchedulePlan, source: Source): Promise
   return "deleted" in plan ? undefined : stateAfter(plan);
 }
 
+/** The same plan with ranges in place of the lists that skip freezes. */
+function withoutLists(plan: ChangePlan): ChangePlan | undefined {
+  const cron = plan.refusesLists ? undefined : plan.lines?.withoutLists();
+  if (cron === undefined) return undefined;
+  const calls = plan.calls.map((call) =>
+    call.kind === "write" && hasStarts({ [call.action]: call.line })
+      ? { ...call, line: cron[call.action] ?? call.line }
+      : call,
+  );
+  return { ...plan, calls, refusesLists: true };
+}
+
 export function sendsAnything(plan: SchedulePlan): boolean {
   return plan.calls.length > 0 || ("strays" in plan && plan.strays.length > 0);
 }
 
-/** Its other names launch nothing by the time that it does, and it exists before the last of them goes. */
+/** Schedules that this resource wrote under other names are suspended before its run is written, and removed after. */
 async function sendChange(job: Job, { calls, strays, firstRun, replaces }: ChangePlan): Promise<void> {
   const found = calls.findIndex((call) => call.kind === "write" && call.action === "run");
   const runAt = found < 0 ? calls.length : found;
@@ -123,7 +140,7 @@ async function removeIdlePause(job: Job): Promise<void> {
   const { service, name, source, plan } = job;
   const facts = plan.observed.service;
   if (facts && source.run.claims.holderOf(scheduleIdOf(name, facts))) return;
-  await afterLooking(job, async (held) => {
+  await retryUnlessDisabled(job, async (held) => {
     if (changedActions(held, { pause: IDLE_PAUSE }).length === 0) await deleteAction(service, name, "pause");
   }).catch(() => undefined);
 }
@@ -134,11 +151,20 @@ export function stateAfter(plan: ChangePlan): ScheduleState {
   if (action === "lost")
     return { ...stateBefore(plan), cron: {}, enabled: false, stopped: undefined, __lost: true };
   const cron = linesAfter(existing?.cron ?? {}, calls);
-  const state = { ...stateBefore(plan), ...shownBy({ enabled: action !== "wait", cron }) };
+  const state = {
+    ...stateBefore(plan),
+    ...shownBy({ enabled: action !== "wait", cron }, plan.frozen !== undefined),
+  };
   if (action !== "write" || wanted === undefined) return { ...state, __waiting: waitingDigest(inputs) };
+  const spelt = (name: Action): string | undefined => {
+    const wantedLine = plan.lines?.cron?.[name];
+    return sameLine(cron[name], wantedLine) ? wantedLine : cron[name];
+  };
   return {
     ...state,
-    cron: timing?.cron ?? cron,
+    // The service may spell a line otherwise than it was sent.
+    cron: Object.fromEntries(ACTIONS.filter((name) => cron[name]).map((name) => [name, spelt(name)])),
+    __refusesLists: plan.refusesLists || plan.prior?.__refusesLists,
     __waiting: undefined,
     template: inputs.template,
     __templateRevision: inputs.__templateRevision,
@@ -146,6 +172,7 @@ export function stateAfter(plan: ChangePlan): ScheduleState {
     __pin: packRemoteForm(withRisks(wanted.pin)),
     sealed: inputs.templateSealed === true || undefined,
     __writtenCron: timing?.cron,
+    __onceAt: timing?.onceAt,
     __owner: ownerOf(inputs),
     __sprays: inputs.__sprays === true || undefined,
     __replaces: undefined,
@@ -153,17 +180,9 @@ export function stateAfter(plan: ChangePlan): ScheduleState {
   };
 }
 
-/** The members of state that say what the service holds. */
-export function shownBy(
-  remote: Pick<ScheduleOutline, "enabled" | "cron"> | undefined,
-): Pick<ScheduleState, "cron" | "enabled" | "stopped"> {
-  const { enabled = true, cron = {} } = remote ?? {};
-  return { cron, enabled: enabled && cron.run !== undefined, stopped: enabled ? undefined : true };
-}
-
 /** What is recorded whether or not the calls get through. It keeps the last pin that was written. */
 function stateBefore(plan: ChangePlan): ScheduleState {
-  const { inputs, prior, observed, existing, timing, suspension, freezes } = plan;
+  const { inputs, prior, observed, existing, timing, suspension, freezes, frozen } = plan;
   const { scheduleName, rules } = inputs;
   const { service } = observed;
   // Each of them governs this schedule, so their scopes need not be kept.
@@ -189,9 +208,7 @@ function stateBefore(plan: ChangePlan): ScheduleState {
     __replaces: formerNameOf(plan),
     timeZone: timing?.window?.timeZone ?? "UTC",
     suspendedFor: suspension?.reason,
-    suspendedUntil: suspension?.freeze
-      ? new Date(suspension.freeze.end).toISOString().replace(".000", "")
-      : null,
+    suspendedUntil: frozen ? new Date(frozen.end).toISOString().replace(".000", "") : null,
     __guardrails: freezes.length > 0 ? canonicalJson(kept) : undefined,
   };
 }
@@ -215,12 +232,13 @@ function jobOf(plan: SchedulePlan, source: Source, service: Service): Job {
   return { service, source, plan, urn: subject.declaredAs, name: subject.scheduleName, awaitsLaunch };
 }
 
-/** Says what a failure has left. Where that is not safe, it suspends the schedule first. */
-async function contain(job: Job, { action }: ChangePlan, error: unknown): Promise<string> {
+/** Suspends the schedule if a failure has left it unsafe, and gives a sentence that says what is left. */
+async function suspendIfUnsafe(job: Job, { action, frozen }: ChangePlan, error: unknown): Promise<string> {
   const stillLaunches = "THE SCHEDULE MAY STILL LAUNCH. Run again, or disable it in the portal.";
   if (action === "wait") return "Nothing else will pause a pentest of a stopped schedule. Run again.";
   if (action === "suspend") return stillLaunches;
-  if (!(error instanceof UnsafeScheduleError))
+  // Lines that were not all written may not skip a freeze that is about to begin.
+  if (!(error instanceof UnsafeScheduleError) && frozen === undefined)
     return "What is left attacks only within the old hours or the new. Run again to finish the change.";
   const look = async (): Promise<Cron> => (await findScheduleOutline(job.service, job.name))?.cron ?? {};
   await look()
@@ -237,12 +255,12 @@ async function sendAll(job: Job, calls: readonly ScheduleCall[]): Promise<void> 
   for (const call of calls) {
     if (call.kind === "write") await write(job, call.action, call.line);
     else if (call.kind === "delete") await remove(job, call.action);
-    else for (const pentest of await findLive(job)) await halt(job, call.kind, pentest);
+    else for (const pentest of await findLive(job)) await pauseOrCancel(job, call.kind, pentest);
   }
 }
 
-/** Any write may enable a schedule, so each attempt follows a look at whether someone has just stopped it. */
-function afterLooking<T>({ service, name }: Job, attempt: (held: Cron) => Promise<T>): Promise<T> {
+/** Any write may enable a schedule, so before each attempt this reads whether someone has just disabled it. */
+function retryUnlessDisabled<T>({ service, name }: Job, attempt: (held: Cron) => Promise<T>): Promise<T> {
   const guarded = async (): Promise<T> => {
     const { otherState, cron = {} } = (await findScheduleOutline(service, name)) ?? {};
     if (otherState === undefined) return attempt(cron);
@@ -266,26 +284,31 @@ async function write(job: Job, action: Action, line: string): Promise<void> {
   const run = action === "run" ? plan?.wanted : undefined;
   const params = run && writeParams(run.params, service.dialect, run.pin.catalogue);
   const secrets = run && plan ? secretTexts(run.pin.form, secretFieldsOf(plan.inputs, plan.prior)) : [];
-  const { pause, cancel } = plan?.timing?.cron ?? {};
+  const { pause, cancel } = plan?.lines?.cron ?? {};
   const hasList = line.includes(",");
+  const listSkipsFreezes = hasList && plan?.timing?.cron[action]?.includes(",") === false;
   const advice =
     hasList && action === "pause" && plan?.timing?.window ? " With pauseHourly: false, it has no list." : "";
-  const stored = await afterLooking(job, async (held) => {
+  const stored = await retryUnlessDisabled(job, async (held) => {
     const hasStops =
       sameLine(held.pause, pause ?? held.pause) && sameLine(held.cancel, cancel ?? held.cancel);
     if (hasStarts({ [action]: line }) && !hasStops) throw changedMeanwhile(job);
     return writeAction(service, name, { action, line, params }, secrets);
   }).catch((error: unknown) => {
+    if (listSkipsFreezes && failedWith(error, "rejected")) throw new ListNotTakenError(error.message);
     throw advice ? new PentestError(`${describeError(error)} The pause was ${quote(line)}.${advice}`) : error;
   });
   // It starts nothing, whenever it fires.
   if (action === "pause" && line === IDLE_PAUSE && line !== pause) return;
 
   const fail = (fault: string): never => {
-    throw new UnsafeScheduleError(`The service ${fault}. Ask its support why.${advice}`);
+    const message = `The service ${fault}. Ask its support why.${advice}`;
+    throw listSkipsFreezes ? new ListNotTakenError(message) : new UnsafeScheduleError(message);
   };
-  const sent = `was sent ${quote(line)} for the ${action}`;
-  if (!sameLine(stored.line, line)) fail(`${sent}, and holds ${quote(stored.line)}`);
+  // Lines that skip secret freezes would give their dates away.
+  const isSecret = plan?.inputs.rules?.isSecret && !sameLine(line, plan.timing?.cron[action]);
+  const sent = `was sent ${isSecret ? "a line" : quote(line)} for the ${action}`;
+  if (!sameLine(stored.line, line)) fail(`${sent}, and holds ${isSecret ? "another" : quote(stored.line)}`);
   if (!firesAsListed(line, stored.nextFirings))
     fail(`${sent}, and would fire it at other times than that says`);
   if (hasList && stored.nextFirings.length === 0) fail(`${sent}, and does not confirm how it reads the list`);
@@ -294,7 +317,7 @@ async function write(job: Job, action: Action, line: string): Promise<void> {
 
 async function remove(job: Job, action: Action): Promise<void> {
   // An attempt whose reply was lost may have got through, which the next look shows.
-  await afterLooking(job, async (held) => {
+  await retryUnlessDisabled(job, async (held) => {
     if (held[action] === undefined) return;
     const isStop = action === "pause" || action === "cancel";
     if (isStop && job.plan.action !== "write" && hasStarts(held)) throw changedMeanwhile(job);
@@ -323,7 +346,7 @@ async function findLive(job: Job): Promise<Pentest[]> {
   return found ?? [];
 }
 
-async function halt(
+async function pauseOrCancel(
   job: Job,
   kind: Exclude<ScheduleCall["kind"], "write" | "delete">,
   pentest: Pentest,

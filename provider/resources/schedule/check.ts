@@ -3,17 +3,21 @@
 import { knownRunners } from "../../api/operations/account";
 import { confirmsLines } from "../../api/operations/schedules";
 import { notice } from "../../common/notice";
+import type { Problem } from "../../common/problem";
 import { listSome, quote } from "../../common/text";
 import { canonicalJson, hasUnknown, type JsonObject, UNKNOWN } from "../../common/values";
 import { parseUrn } from "../../host/contract";
+import { fullyKnown } from "../../model/form/partial";
+import type { Form } from "../../model/form/types";
 import * as valueTypes from "../../model/form/valueTypes";
+import { freezesOf } from "../../model/guardrails";
 import {
+  adviseNextDate,
   parseTiming,
-  RunnerHours,
+  RunnerBookings,
   runnerKey,
   type Timing,
   timetableOf,
-  WARNING_MARKS,
 } from "../../model/schedule";
 import type { Check } from "../check";
 import type { Run } from "../run";
@@ -26,7 +30,8 @@ const IN_CLEAR = notice(
   "Its template has a secret field. A schedule holds the whole form, apart from passwords, where any reader of the account sees it.",
 );
 
-const runnerHours = new WeakMap<Run, RunnerHours>();
+/** The schedules that each run has checked so far, and the Runners that it has warned of. */
+const runnersOfRun = new WeakMap<Run, { bookings: RunnerBookings; warned: Set<string> }>();
 
 export async function checkSchedule(check: Check): Promise<JsonObject> {
   const { olds } = check.request;
@@ -40,11 +45,11 @@ export async function checkSchedule(check: Check): Promise<JsonObject> {
   const oldName = typeof olds.scheduleName === "string" ? olds.scheduleName : undefined;
   const scheduleName =
     check.input("scheduleName", valueTypes.text) ?? oldName ?? `${project}-${stack}-${name}`;
-  claim(check, scheduleName);
+  claimName(check, scheduleName);
   const link = checkTemplate(check);
   const timing = await checkTiming(check);
   const enabled = check.input("enabled", valueTypes.toggle) ?? true;
-  if (timing && enabled !== false && check.rules.hold === undefined) await checkRunnerHours(check, timing);
+  if (timing && enabled !== false && check.rules.hold === undefined) await warnOfClash(check, timing);
   return {
     ...link,
     ...timingInputs(check, timing),
@@ -95,14 +100,29 @@ function checkTemplate(check: Check): JsonObject {
 async function checkTiming(check: Check): Promise<Timing | undefined> {
   const { news } = check.request;
   let { value, problems } = parseTiming(news, check.now);
-  // The plan holds good inputs to what this service takes. So must the advice for bad ones.
+  // The advice for a bad input must name a value that this service would take.
   if (problems.length > 0) {
     await check.withService(async (service) => {
       ({ problems } = parseTiming(news, check.now, await confirmsLines(service)));
     });
   }
-  check.add(problems);
+  check.add(
+    problems.map((problem) => (problem.field === "startOn" ? withNextDate(problem, check) : problem)),
+  );
   return value;
+}
+
+/** If `startOn` is a date on which the window is closed, the advice names the next date that would do. */
+function withNextDate(problem: Problem, check: Check): Problem {
+  const { rules, now, request } = check;
+  const form = templateFormOf(check) ?? {};
+  const dateRules = {
+    freezes: freezesOf(rules, fullyKnown(form)),
+    isSecret: rules.isSecret,
+    maximumRunTime: form.maximumRunTime,
+    now,
+  };
+  return { ...problem, exactFix: adviseNextDate(request.news, dateRules) ?? problem.exactFix };
 }
 
 function timingInputs({ request: { news } }: Check, timing: Timing | undefined): JsonObject {
@@ -114,38 +134,36 @@ function timingInputs({ request: { news } }: Check, timing: Timing | undefined):
   return window ? { startOn, window, pauseHourly } : { cron };
 }
 
-/** Of two schedules that need one Runner at the same time, the one that is checked second warns of both. */
-async function checkRunnerHours(check: Check, timing: Timing): Promise<void> {
-  const { urn, template } = check.context;
-  const form = template && declaredForm(declaredJson(template));
-  if (form === undefined) return;
-  let runner = runnerKey(form);
+/** Warns of the first clash on each Runner. A review, which sees all the schedules together, names the rest. */
+async function warnOfClash(check: Check, timing: Timing): Promise<void> {
+  const form = templateFormOf(check);
+  let key = form && runnerKey(form);
+  if (form === undefined || key === undefined) return;
   // One template may give a Runner's name, and another its uuid.
-  if (runner !== undefined && !form.runnerUuid) {
+  if (!form.runnerUuid) {
     await check.withService(async (service) => {
-      runner = runnerKey(form, await knownRunners(service));
+      key = runnerKey(form, await knownRunners(service));
     });
   }
-  const hours = runnerHours.get(check.run) ?? new RunnerHours(check.now);
-  runnerHours.set(check.run, hours);
-  hours.add(
-    urn,
-    runner && check.connectionKey + runner,
-    timetableOf(timing.cron, formToLaunch(form, timing)),
-  );
-  const others = hours.sharersOf(urn);
+  const [{ urn }, runner] = [check.context, check.connectionKey + key];
+  const seen = runnersOfRun.get(check.run) ?? { bookings: new RunnerBookings(check.now), warned: new Set() };
+  runnersOfRun.set(check.run, seen);
+  if (seen.warned.has(runner)) return;
+  const timetable = timetableOf(timing.cron, formToLaunch(form, timing), timing.onceAt);
+  seen.bookings.add(urn, { runner, timetable });
+  const others = seen.bookings.clashesOf(urn).map((other) => quote(parseUrn(other).name));
   if (others.length === 0) return;
-  const names = listSome(others.map((other) => quote(parseUrn(other).name)));
-  check.warn(
-    notice(
-      "runner-shared",
-      `${WARNING_MARKS["runner-shared"]} ${names} on one Runner, which starts one pentest at a time. Give each its own hours, or its own Runner.`,
-    ),
-  );
+  seen.warned.add(runner);
+  const message = `Its pentests can be live on one Runner together with those of ${listSome(others)}, so some may start late. Give each its own day, as pentest.rota does, or a shorter maximumRunTime.`;
+  check.warn(notice("runner-shared", message));
+}
+
+function templateFormOf({ context: { template } }: Check): Form | undefined {
+  return template && declaredForm(declaredJson(template));
 }
 
 /** Two resources on one schedule would undo each other's writes. */
-function claim(check: Check, name: string): void {
+function claimName(check: Check, name: string): void {
   if (name === UNKNOWN || check.connection === undefined) return;
   const key = canonicalJson(["Schedule", check.connectionKey, name.trim()]);
   check.add(check.run.claims.addExclusive(check.context.urn, key, "scheduleName", "schedule"));

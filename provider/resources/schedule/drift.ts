@@ -1,17 +1,16 @@
-/** What the portal has done to a stack's schedules, and whether they are suspended when they should be. */
+/** Reports what was changed in the portal in a stack's schedules, and lines that an `up` should have moved. */
 
 import { knownRunners } from "../../api/operations/account";
 import { listSchedules, type Schedule } from "../../api/operations/schedules";
 import { findCachedTemplate } from "../../api/operations/templateCache";
 import type { Template } from "../../api/operations/templates";
-import type { Service } from "../../api/service";
-import { requireAbility } from "../../api/service";
+import { requireAbility, type Service } from "../../api/service";
 import type { Pentest } from "../../api/types";
 import { groupBy } from "../../common/group";
-import { listed, type Phrase, say, verbatim } from "../../common/phrase";
+import { listed, ours, type Phrase, say, slot, verbatim } from "../../common/phrase";
 import type { StackIdentity } from "../../host/contract";
 import { isHidden } from "../../host/hidden";
-import { describeZone, formatLocalTime, WEEK } from "../../model/calendar";
+import { DAY, formatInstant } from "../../model/calendar";
 import { omit } from "../../model/form/fields";
 import { opTypeOf } from "../../model/form/opTypes";
 import { drifted } from "../../model/form/ownership";
@@ -19,14 +18,15 @@ import { fullyKnown } from "../../model/form/partial";
 import { differences, flagOf } from "../../model/form/patch";
 import type { Form, Unknown } from "../../model/form/types";
 import { explainChange } from "../../model/risk";
-import { type Remark, remark } from "../../model/risk/remark";
+import { type Level, type Remark, remark } from "../../model/risk/remark";
 import {
   excess,
-  FREEZE_LEAD,
+  findSkipFaults,
   hasStarts,
   hoursRemarks,
   narrow,
-  nextSuspension,
+  nextFreezePeriod,
+  runsIn,
   timetableOf,
   unknownRunnerRemarks,
 } from "../../model/schedule";
@@ -37,12 +37,14 @@ import { readTag } from "../../pentests/tag";
 import { readServiceFacts } from "../account";
 import type { Drift, DriftSubject, Unmanaged } from "../explanation";
 import { readRules } from "../recorded";
-import { findOrphans, isLost } from "./ownership";
+import { findOrphans, isLost, requireOwnAccount } from "./ownership";
 import { launchedFormOf } from "./pin";
-import { requireOwnAccount } from "./refresh";
-import { lastPinOf, type ScheduleState, writtenTimetable } from "./state";
+import { asLastDeclared, lastPinOf, type ScheduleState, writtenTimetable } from "./state";
 
 type Subject = DriftSubject<ScheduleState>;
+
+/** From this long before lines would launch on a wrong day, that is danger. */
+const REPEAT_WARNING = 60 * DAY;
 
 const LOST = remark(
   "danger",
@@ -68,9 +70,9 @@ export async function scheduleDrift(
   for (const { revealed } of subjects) requireOwnAccount(revealed, facts, all.get(revealed.scheduleName));
   const isLaunching = (remote: Schedule | undefined): remote is Schedule =>
     remote?.enabled === true && hasStarts(remote.cron);
-  const isUnwatched = subjects.some(({ state }) => !isLaunching(all.get(state.scheduleName)));
+  const anyIsIdle = subjects.some(({ state }) => !isLaunching(all.get(state.scheduleName)));
   const live = groupBy(
-    isUnwatched ? await listLiveStates(service) : [],
+    anyIsIdle ? await listLiveStates(service) : [],
     ({ name }) => readTag(name)?.declaration,
   );
   const now = service.runtime.now();
@@ -82,31 +84,24 @@ export async function scheduleDrift(
     const unseen: Unknown[] = isHidden(revealed.__guardrails)
       ? [{ why: "secret", what: "the guardrails' freezes" }]
       : [];
-    const remarks = [...standingRemarks(state, remote), ...freezeRemarks(subject, remote, now)];
+    const remarks = [...statusRemarks(state, remote, now), ...freezeRemarks(subject, remote, now)];
     if (!isLaunching(remote))
       return {
         urn,
-        remarks: [...remarks, ...unwatchedRemarks(live.get(scheduleTag(state.scheduleName).declaration))],
+        remarks: [...remarks, ...unpausedRemarks(live.get(scheduleTag(state.scheduleName).declaration))],
         unseen,
       };
     if (isHidden(revealed.__pin)) unseen.push({ why: "secret", what: "the form that was pinned" });
-    const { cron, params, runError, misread } = remote;
+    const { params, runError, misread } = remote;
     const last = lastPinOf(revealed);
     const found =
       revealed.template &&
       (await findCachedTemplate(service, revealed.template, last && opTypeOf(last.form)));
-    const held = timetableOf(cron, params?.form);
-    const written = { ...(writtenTimetable(revealed) ?? { cron: {} }), maximumRunTime: held.maximumRunTime };
     const failure = say`The service reports a failure: ${state.sealed ? say`see the portal` : verbatim(runError ?? "")}`;
     const misreading = say`The service will fire its ${listed(misread)} at other times than the line says.`;
     remarks.push(
       ...pinRemarks(subject, remote, found ? found.template : undefined),
-      ...hoursRemarks(
-        last ? written : { ...written, startPaused: held.startPaused },
-        held,
-        state.timeZone,
-        now,
-      ),
+      ...heldHoursRemarks(subject, remote, now),
       ...(misread.length > 0 ? [remark("danger", "hours-unseen", misreading)] : []),
       // A pause or a resume that has nothing to act on may report an error too.
       ...(runError ? [remark("caution", "schedule-failed", failure)] : []),
@@ -129,9 +124,11 @@ export async function scheduleDrift(
   };
 }
 
-function standingRemarks(
-  { scheduleName, stopped, suspendedFor }: ScheduleState,
+/** Whether it is stopped, gone or launching, where state expects otherwise. */
+function statusRemarks(
+  { scheduleName, stopped, suspendedFor, __onceAt }: ScheduleState,
   remote: Schedule | undefined,
+  now: number,
 ): Remark[] {
   if (remote?.enabled === false)
     return [
@@ -139,7 +136,8 @@ function standingRemarks(
     ];
   if (remote === undefined || remote.isEmpty)
     return [remark("caution", "schedule-gone", say`The schedule ${scheduleName} was deleted in the portal.`)];
-  if (remote.cron.run === undefined && suspendedFor === undefined)
+  const hasFired = __onceAt !== undefined && __onceAt <= now;
+  if (remote.cron.run === undefined && suspendedFor === undefined && !hasFired)
     return [
       remark("caution", "schedule-suspended", say`It has no run, until pulumi up --refresh writes one.`),
     ];
@@ -152,7 +150,7 @@ function standingRemarks(
 }
 
 /** The pentests of a schedule that is gone, stopped or suspended. */
-function unwatchedRemarks(live: Pentest[] = []): Remark[] {
+function unpausedRemarks(live: Pentest[] = []): Remark[] {
   return live
     .filter(({ state }) => !staysPaused(state))
     .map(({ opId }) =>
@@ -160,33 +158,69 @@ function unwatchedRemarks(live: Pentest[] = []): Remark[] {
     );
 }
 
+/** Compares the hours that the service holds with those that were last written. */
+function heldHoursRemarks({ state, revealed }: Subject, { cron, params }: Schedule, now: number): Remark[] {
+  const held = timetableOf(asLastDeclared(cron, revealed, now), params?.form);
+  const { cron: lines = {}, startPaused, onceAt } = writtenTimetable(revealed) ?? {};
+  // After its one date, `up` may have taken the run and left the rest for its pentest.
+  const hasFired = onceAt !== undefined && onceAt <= now;
+  const written = {
+    cron: hasFired && cron.run === undefined ? { ...lines, run: undefined } : lines,
+    maximumRunTime: held.maximumRunTime,
+    startPaused: lastPinOf(revealed) ? startPaused : held.startPaused,
+  };
+  const remarks = hoursRemarks(written, held, { timeZone: state.timeZone, now });
+  const [repeat] = hasFired ? runsIn(cron, { start: now + 1, end: now + REPEAT_WARNING }) : [];
+  if (repeat === undefined) return remarks;
+  const when = ours(formatInstant(repeat, state.timeZone));
+  const message = say`Its date has passed, and cron has no year, so it will launch again at ${when}. Run pulumi up, or delete it.`;
+  return [...remarks, remark("danger", "hours-widened", message)];
+}
+
+/** Lines that skip the freezes are no drift, unless the `up` that should have moved them has not run. */
 function freezeRemarks({ state, revealed }: Subject, remote: Schedule | undefined, now: number): Remark[] {
-  const rules = readRules({ __guardrails: revealed.__guardrails });
-  if (rules === undefined || !remote?.enabled) return [];
-  const next = nextSuspension(rules.freezes ?? [], now);
-  const isDue = next !== undefined && next.start <= now;
+  const { freezes } = readRules({ __guardrails: revealed.__guardrails }) ?? {};
+  const declared = writtenTimetable(revealed);
+  if (freezes === undefined || !remote?.enabled) return [];
   if (!hasStarts(remote.cron)) {
+    const isOver = (nextFreezePeriod(freezes, now)?.start ?? Number.POSITIVE_INFINITY) > now;
     const message = say`Its freeze is over, and it is still suspended. Run pulumi up.`;
-    return state.suspendedFor === "freeze" && !isDue
+    return state.suspendedFor === "freeze" && isOver
       ? [remark("caution", "schedule-suspended", message)]
       : [];
   }
-  if (next === undefined || next.start + FREEZE_LEAD > now + WEEK) return [];
-  const { from, to, timeZone, reason } = next.freeze;
-  const isSecret = isHidden(state.__guardrails);
-  const freeze: Phrase = isSecret
-    ? say`a freeze`
-    : say`the freeze from ${from} to ${to} ${describeZone(timeZone)}${reason ? say` (${reason})` : []}`;
-  if (isDue)
-    return [
-      remark("danger", "freeze-clash", say`It should be suspended for ${freeze}, and is not. Run pulumi up.`),
-    ];
-  const when = isSecret
-    ? say`in the 48 hours before it`
-    : say`after ${formatLocalTime(next.start, timeZone)}`;
-  return [
-    remark("caution", "freeze-clash", say`It needs a pulumi up ${when}, to be suspended for ${freeze}.`),
-  ];
+  if (declared === undefined) return [];
+  const allowsLists = !state.__lacksLists && !state.__refusesLists;
+  const { attacksAt, repeatsAt, missesAt } = findSkipFaults(declared, freezes, {
+    now,
+    allowsLists,
+    held: remote.cron,
+  });
+  const at = (time: number): Phrase =>
+    isHidden(state.__guardrails)
+      ? []
+      : say`, first at ${slot("First at", ours(formatInstant(time, state.timeZone)))}`;
+  const isNear = (time: number): boolean => time < now + REPEAT_WARNING;
+  const remarks: Remark[] = [];
+  const add = (level: Level, message: Phrase): void => {
+    remarks.push(remark(level, "freeze-clash", say`${message}. Run pulumi up, or pulumi-pentest reconcile.`));
+  };
+  if (attacksAt !== undefined)
+    add(
+      isNear(attacksAt) ? "danger" : "caution",
+      say`Its lines do not skip a freeze, so it would start a pentest in or just before it${at(attacksAt)}`,
+    );
+  if (repeatsAt !== undefined && isNear(repeatsAt))
+    add(
+      "danger",
+      say`Its lines still list last year's dates, which now fall on other weekdays${at(repeatsAt)}`,
+    );
+  if (missesAt !== undefined)
+    add(
+      "caution",
+      say`Its lines have not been moved on around a freeze, so it misses nights that are clear${at(missesAt)}`,
+    );
+  return remarks;
 }
 
 function pinRemarks({ state, revealed }: Subject, { params }: Schedule, template?: Template): Remark[] {

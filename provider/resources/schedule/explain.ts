@@ -1,10 +1,11 @@
 /** What a schedule's plan means, for a reviewer. Site-specific values are marked, so that review can merge similar schedules into one table. */
 import { ours, type Phrase, say, slot, verbatim } from "../../common/phrase";
+import { count } from "../../common/text";
 import { parseUrn } from "../../host/contract";
 import { isHidden, visible } from "../../host/hidden";
 import { formatInstant } from "../../model/calendar";
 import { omit } from "../../model/form/fields";
-import { fullyKnown, isWhole, pathsOf, unknownAs } from "../../model/form/partial";
+import { fullyKnown, hasPath, isWhole, pathsOf, unknownAs } from "../../model/form/partial";
 import { flagOf } from "../../model/form/patch";
 import { hidesReach, newlyReached, REACH_FIELDS } from "../../model/form/reach";
 import type { PartialForm, Unknown } from "../../model/form/types";
@@ -12,9 +13,14 @@ import { explainChange } from "../../model/risk";
 import { launchRemark } from "../../model/risk/launch";
 import { type Remark, remark } from "../../model/risk/remark";
 import {
+  changedActions,
+  type HoursContext,
   hasStarts,
   hoursRemarks,
+  isGovernedByWindows,
+  linesAfter,
   type Timetable,
+  type Timing,
   timetableOf,
   unknownRunnerRemarks,
   withHours,
@@ -26,6 +32,7 @@ import type { ObservedSchedule } from "./observe";
 import { comparableTo } from "./pin";
 import { type ChangePlan, type DeletePlan, planSchedule, type SchedulePlan, type WantedRun } from "./plan";
 import {
+  asLastDeclared,
   lastPinOf,
   type ScheduleInputs,
   type ScheduleState,
@@ -42,21 +49,37 @@ const LOST = remark(
   say`Another stack has adopted its schedule, so no change or guardrail of this stack reaches that. Remove this resource.`,
 );
 
+const FINISHED: Remark = {
+  ...remark(
+    "info",
+    "schedule-finished",
+    say`Its date has passed, so it launches nothing more, and can be deleted.`,
+  ),
+  isStanding: true,
+};
+
+const ROUNDED = remark(
+  "info",
+  "hours-unused",
+  say`The service's cron is in UTC and by the hour, so a schedule uses only the whole hours that are inside its window in every season.`,
+);
+
 const PIN_UNSEEN = remark(
   "danger",
   "pin-unseen",
   say`The form that it pins may change, even by losing an exclusion, and is secret or unknown until apply.`,
 );
 
-/** Of a form, these say nothing about what is attacked. The hours have remarks of their own. */
-const UNTOLD = ["opName", "startPaused"];
+/** These fields do not change what is attacked. A paused start is covered by the remarks on hours. */
+const IGNORED_FIELDS = ["opName", "startPaused"];
 
 const WHY_SUSPENDED: Record<SuspensionReason, string> = {
   code: "as the code says so",
   hold: "as the guardrails have a hold",
   freeze: "for a freeze",
   breach: "as it breaks the guardrails",
-  template: "as the portal has left its template nothing that can be pinned",
+  template: "as its template was changed in the portal, and can no longer be pinned",
+  finished: "as its date has passed. It launches nothing more, and can be deleted",
 };
 
 export function explainSchedule(plan: SchedulePlan, context: ExplainContext): Explanation {
@@ -69,8 +92,9 @@ export function explainSchedule(plan: SchedulePlan, context: ExplainContext): Ex
     ...(plan.adopts && plan.replaces?.state.scheduleName !== inputs.scheduleName
       ? [remark("caution", "schedule-adopted", adoption)]
       : []),
-    ...standingRemarks(plan),
+    ...suspensionRemarks(plan),
     ...(wanted && isToBeReviewed(plan) ? runRemarks(plan, wanted, context) : []),
+    ...freezeRemarks(plan),
     ...liveRemarks(plan),
     ...plan.strays.map(({ name }) =>
       remark(
@@ -115,7 +139,8 @@ export function explainUnchangedSchedule(
   const sends = observed.remote !== undefined && plan.calls.length + plan.strays.length > 0 && !isUnexplained;
   if (plan.action === "lost" || sends || (hasHiddenPin(plan) && plan.wanted?.template.remarks))
     return explainSchedule(plan, context);
-  return { remarks: plan.action === "wait" ? standingRemarks(plan) : [] };
+  if (plan.action === "wait") return { remarks: suspensionRemarks(plan) };
+  return { remarks: plan.suspension?.reason === "finished" ? [FINISHED] : [] };
 }
 
 /** Its template's code is as it was, but a secret hides the pin, which follows the portal's side of the template too. */
@@ -123,8 +148,10 @@ function hasHiddenPin({ action, wanted }: ChangePlan): boolean {
   return action === "write" && wanted?.pin.isExact === false && !wanted.isPinChanged;
 }
 
-/** A freeze or a stop ends without a commit, so a change that waits for that is reviewed when it is made. */
-export function isToBeReviewed({ action, inputs, prior }: ChangePlan): boolean {
+/** A suspension or a stop can end without a commit, so a change that waits for that is reviewed when it is made. */
+export function isToBeReviewed({ action, inputs, prior, suspension }: ChangePlan): boolean {
+  // Only a new date makes it launch again, and that is a change of its own.
+  if (suspension?.reason === "finished") return false;
   return action === "write" || prior?.__waiting !== waitingDigest(inputs);
 }
 
@@ -134,8 +161,16 @@ function named({ scheduleName }: { scheduleName: string }): Phrase {
     : say`the schedule ${slot("Name", say`${scheduleName}`)}`;
 }
 
-/** That it is stopped or suspended. */
-function standingRemarks({ action, inputs, prior, existing, suspension }: ChangePlan): Remark[] {
+/** Says that it is stopped or suspended. */
+function suspensionRemarks({
+  action,
+  inputs,
+  prior,
+  existing,
+  suspension,
+  frozen,
+  warnings,
+}: ChangePlan): Remark[] {
   if (action === "wait") {
     const message = say`Leaves ${named(inputs)} stopped: it launches nothing, and its changes wait for pulumi-pentest enable.`;
     return [remark("caution", "schedule-stopped", message)];
@@ -145,20 +180,90 @@ function standingRemarks({ action, inputs, prior, existing, suspension }: Change
   const lead = isLaunching
     ? say`Suspends ${named(inputs)}`
     : say`${ours(prior || existing ? "Leaves" : "Creates")} ${named(inputs)} suspended`;
-  const { reason, freeze } = suspension;
+  const { reason } = suspension;
+  if (reason === "finished") {
+    // It has a warning if its run was never written.
+    const level = warnings?.some(({ code }) => code === "schedule-finished") ? "caution" : "info";
+    return [remark(level, "schedule-finished", say`${lead}, ${ours(WHY_SUSPENDED[reason])}.`)];
+  }
+  const freeze = reason === "freeze" ? frozen : undefined;
   const zone = freeze?.freeze.timeZone ?? "";
   const until = freeze ? say`, until ${slot("Until", ours(formatInstant(freeze.end, zone)))}` : [];
   const level = isLaunching || reason !== "code" ? "caution" : "info";
   return [remark(level, "schedule-suspended", say`${lead}, ${ours(WHY_SUSPENDED[reason])}${until}.`)];
 }
 
-/** What it will launch, and when, against what it did. */
+/** Says that it is frozen, or that its lines move only because of the freezes. */
+function freezeRemarks({
+  action,
+  inputs,
+  prior,
+  existing,
+  observed,
+  calls,
+  timing,
+  frozen,
+}: ChangePlan): Remark[] {
+  if (action !== "write" || timing === undefined) return [];
+  if (frozen) {
+    const until = ours(formatInstant(frozen.end, frozen.freeze.timeZone));
+    const when = inputs.rules?.isSecret ? [] : say` until ${until}`;
+    const message = say`Its lines skip a freeze, so it launches nothing${when}.`;
+    return [
+      {
+        ...remark("info", "freeze-skipped", message),
+        isStanding: Boolean(prior?.suspendedUntil) && calls.length === 0,
+      },
+    ];
+  }
+  const held = existing?.cron ?? {};
+  const moves = changedActions(held, linesAfter(held, calls)).length > 0;
+  const isSameCode = changedActions(asLastDeclared(held, prior, observed.now), timing.cron).length === 0;
+  const message = say`Moves its cron lines to match the freezes that lie ahead. Its hours stay the same.`;
+  return moves && isSameCode && existing?.misread.length === 0
+    ? [remark("info", "freeze-skipped", message)]
+    : [];
+}
+
+/** The timetable that the code asks for, and what is needed to describe it. */
+export function hoursOf(
+  { inputs, observed, timing, freezes }: ChangePlan,
+  { pin, params, breaches }: WantedRun,
+): { timetable?: Timetable; context: HoursContext } {
+  const { rules = {} } = inputs;
+  const isInsideWindows = isGovernedByWindows(rules, pin) && !breaches.some(({ rule }) => rule === "windows");
+  return {
+    timetable: timing && timetableOf(timing.cron, params.form, timing.onceAt),
+    context: {
+      timeZone: timing?.window?.timeZone ?? "UTC",
+      now: observed.now,
+      freezes: rules.isSecret ? [] : freezes,
+      isInsideWindows: isInsideWindows && !hasPath(pin.unknown, "maximumRunTime") && !pin.obstacle,
+    },
+  };
+}
+
+/** What a new window gives up to cron, and how long a late start could attack outside it. */
+function windowRemarks({ isRounded, pauseHourly, lateStartHours }: Timing): Remark[] {
+  const remarks = isRounded ? [ROUNDED] : [];
+  const hours = ours(count(lateStartHours ?? 1, "closed hour"));
+  if (pauseHourly === false) {
+    const message = say`It pauses only as its window closes, so a pentest that its Runner starts late can attack for up to ${hours}.`;
+    remarks.push(remark("caution", "single-pause", message));
+  } else if (lateStartHours !== undefined) {
+    const message = say`One cron line cannot pause in every closed hour, so a pentest that its Runner starts late can attack for up to ${hours}.`;
+    remarks.push(remark("info", "late-start", message));
+  }
+  return remarks;
+}
+
+/** Compares what it will launch, and when, with what it did before. */
 function runRemarks(plan: ChangePlan, wanted: WantedRun, context: ExplainContext): Remark[] {
   const { action, inputs, prior, existing, observed, timing } = plan;
   const { pin, params } = wanted;
   const catalogue = pin.catalogue ?? context.catalogue;
-  const [zone, before] = [timing?.window?.timeZone ?? "UTC", baselineOf(plan, wanted)];
-  const timetable = timing && { ...timing, ...timetableOf(timing.cron, params.form) };
+  const before = baselineOf(plan, wanted);
+  const { timetable, context: hours } = hoursOf(plan, wanted);
   const launch = launchRemark({ ...pin, form: params.form }, catalogue);
   const eachRun: Remark = {
     ...launch,
@@ -168,17 +273,19 @@ function runRemarks(plan: ChangePlan, wanted: WantedRun, context: ExplainContext
   const remarks: Remark[] = [];
 
   const wasHeld = prior?.suspendedFor === "code" || prior?.suspendedFor === "hold";
-  const starts = existing?.cron.run === undefined && (action === "write" || !prior?.__pin || wasHeld);
+  const hasFired = timing?.onceAt !== undefined && timing.onceAt <= observed.now;
+  const starts =
+    existing?.cron.run === undefined && !hasFired && (action === "write" || !prior?.__pin || wasHeld);
   if (starts) {
     const lead = startRemark(plan);
-    remarks.push(eachRun, ...(timetable ? withHours(lead, timetable, zone, observed.now) : [lead]));
+    remarks.push(eachRun, timetable ? withHours(lead, timetable, hours) : lead);
   }
   // A suspended schedule holds no pin, so only the last one says whether this is another.
   const isSameCode =
     inputs.__templateRevision === prior?.__templateRevision && inputs.template === prior?.template;
   if (wanted.isPinChanged && !(isSameCode && observed.remote === undefined)) {
     const changes = pinChanges(before.pin, pin, catalogue);
-    // A first pin is told by the launch above, and its flags by its template's own remarks.
+    // For a first pin, the launch remark above gives its reach, and its template's remarks give its flags.
     remarks.push(
       ...changes.filter(({ kind, level }) => before.pin || (level === "danger" && kind.startsWith("scope"))),
     );
@@ -195,12 +302,11 @@ function runRemarks(plan: ChangePlan, wanted: WantedRun, context: ExplainContext
   if (timetable === undefined) {
     const message = say`Its hours are not known until apply, so it may attack at any time.`;
     remarks.push(remark("danger", "hours-unseen", message));
-  } else if (before.timetable) remarks.push(...hoursRemarks(before.timetable, timetable, zone, observed.now));
+  } else if (before.timetable) remarks.push(...hoursRemarks(before.timetable, timetable, hours));
 
-  if (timing?.pauseHourly === false && timing.cron.pause !== existing?.cron.pause) {
-    const message = say`It pauses only as its window closes, so a pentest that its Runner starts late attacks until the next close.`;
-    remarks.push(remark("caution", "single-pause", message));
-  }
+  const lastLines = before.timetable?.cron ?? {};
+  const isNewWindow = changedActions(lastLines, timing?.cron ?? {}).some((name) => name !== "run");
+  if (timing && isNewWindow) remarks.push(...windowRemarks(timing));
   if (starts || wanted.isPinChanged) remarks.push(...unknownRunnerRemarks(pin.form, observed.runners));
   for (const reason of wanted.refusal?.reasons ?? [])
     remarks.push(
@@ -226,8 +332,8 @@ export function pinChanges(
   catalogue: ExplainContext["catalogue"],
 ): Remark[] {
   return explainChange({
-    before: before && { ...before, form: omit(comparableTo(pin, before.form), UNTOLD) },
-    after: { form: omit(pin.form, UNTOLD), unknown: pin.unknown },
+    before: before && { ...before, form: omit(comparableTo(pin, before.form), IGNORED_FIELDS) },
+    after: { form: omit(pin.form, IGNORED_FIELDS), unknown: pin.unknown },
     unseen: pathsOf(pin.unknown),
     catalogue,
     isExistingTemplate: true,
@@ -236,14 +342,17 @@ export function pinChanges(
 
 /** What it launched, and when, before this step. A replacement is compared with the schedule that it replaces. */
 function baselineOf(
-  { inputs, prior, replaces, existing }: ChangePlan,
+  { inputs, prior, replaces, existing, observed }: ChangePlan,
   { launched, pin }: WantedRun,
 ): { pin?: PartialForm; timetable?: Timetable } {
   const state = prior ?? replaces?.state;
   const form = launched ?? lastPinOf(state)?.form;
   // The service shows a secret's value to any key, and a review must not.
   const isSecret = state?.sealed || inputs.templateSealed === true || form === undefined;
-  const held = existing?.cron.run === undefined ? writtenTimetable(state) : timetableOf(existing.cron, form);
+  const held =
+    existing?.cron.run === undefined
+      ? writtenTimetable(state)
+      : timetableOf(asLastDeclared(existing.cron, state, observed.now), form);
   const timetable = held && (isSecret ? { ...held, maximumRunTime: pin.form.maximumRunTime } : held);
   if (form === undefined && !state?.sealed) return { timetable };
   if (!isSecret) return { timetable, pin: { form: omit(form, pathsOf(pin.unknown)), unknown: pin.unknown } };
@@ -251,7 +360,7 @@ function baselineOf(
   return { timetable, pin: { form: omit(pin.form, unknown), unknown: unknownAs("secret", unknown) } };
 }
 
-/** What depends on a new template's defaults. Its own remark covers those of high risk. */
+/** The refusals that depend on a new template's default flags, which are not known until it exists. */
 function defaultsRemarks(
   { action, inputs, prior, existing }: ChangePlan,
   { pin, template }: WantedRun,
@@ -273,10 +382,10 @@ function defaultsRemarks(
 
 function liveRemarks({ action, prior, existing, observed, calls, cancels, wanted }: ChangePlan): Remark[] {
   if (cancels === "wider")
-    return onLive(observed, "cancel", ", as that may reach more than the schedule now does");
+    return livePentestRemarks(observed, "cancel", ", as that may reach more than the schedule now does");
   if (cancels === "orphaned")
     return prior || observed.live?.length
-      ? onLive(observed, "cancel", ", as its schedule has gone from the portal")
+      ? livePentestRemarks(observed, "cancel", ", as its schedule has gone from the portal")
       : [];
   if (
     action === "write" &&
@@ -284,23 +393,23 @@ function liveRemarks({ action, prior, existing, observed, calls, cancels, wanted
     wanted?.isPinChanged &&
     (!wanted.pin.isExact || wanted.pin.rest === "default")
   )
-    return onLive(observed, "cancel", ", if this narrows the form").map((item) => ({
+    return livePentestRemarks(observed, "cancel", ", if this narrows the form").map((item) => ({
       ...item,
       kind: "may-cancel",
     }));
   const call = calls.find(({ kind }) => kind === "pauseLive" || kind === "suspendLive");
-  // What has no run launches nothing before the apply.
+  // A schedule without a run cannot launch a pentest between the review and the apply.
   const isIdle = !hasStarts(existing?.cron ?? {}) && observed.live?.length === 0;
   if (call === undefined || isIdle) return [];
-  const isDoomed =
+  const willBeCancelled =
     call.kind === "suspendLive" && observed.live?.some(({ op }) => mayResumeByItself(op.state));
-  return isDoomed
-    ? onLive(observed, "cancel", ", as the service paused it, and may resume it")
-    : onLive(observed, "pause");
+  return willBeCancelled
+    ? livePentestRemarks(observed, "cancel", ", as the service paused it, and may resume it")
+    : livePentestRemarks(observed, "pause");
 }
 
 /** A run may fall between the review and the apply, so this is said even if no pentest is live yet. */
-function onLive({ live }: ObservedSchedule, kind: "pause" | "cancel", why = ""): Remark[] {
+function livePentestRemarks({ live }: ObservedSchedule, kind: "pause" | "cancel", why = ""): Remark[] {
   const [verb, rest] =
     kind === "cancel" ? ["Cancels", why] : ["Pauses", ", or cancels it if it cannot be paused"];
   const due = (live ?? []).filter(({ op }) => kind === "cancel" || !isPaused(op.state));
@@ -319,10 +428,10 @@ function onLive({ live }: ObservedSchedule, kind: "pause" | "cancel", why = ""):
 function explainDelete({ action, deleted, observed }: DeletePlan): Remark[] {
   const { scheduleName: name, cron, stopped } = deleted.state;
   if (action === "spare") {
-    const heir = parseUrn(observed.holder ?? "").name;
-    const kept = say`The schedule ${name} is managed by ${heir} from now on`;
+    const holder = parseUrn(observed.holder ?? "").name;
+    const kept = say`The schedule ${name} is managed by ${holder} from now on`;
     return observed.isMerelyKept
-      ? [remark("caution", "may-cancel", say`${kept}, but is deleted if --target leaves ${heir} out.`)]
+      ? [remark("caution", "may-cancel", say`${kept}, but is deleted if --target leaves ${holder} out.`)]
       : [remark("info", "no-effect", say`${kept}.`)];
   }
   if (action === "lost")
@@ -334,7 +443,7 @@ function explainDelete({ action, deleted, observed }: DeletePlan): Remark[] {
         : observed.remote === null
           ? say`Forgets ${named(deleted.state)}, which has gone from the portal.`
           : say`Deletes ${named(deleted.state)}.`;
-    return [remark("caution", "schedule-deleted", message), ...onLive(observed, "cancel")];
+    return [remark("caution", "schedule-deleted", message), ...livePentestRemarks(observed, "cancel")];
   }
   const held = observed.remote === undefined ? { enabled: !stopped, cron } : observed.remote;
   const forgets = say`Forgets the schedule ${name} (${ours(deleted.skipsDelete ?? "")})`;

@@ -1,5 +1,6 @@
-/** What shows only when a preview's schedules are seen together: renames, stops that are bypassed, and shared Runners. */
-import { listed, say, slot } from "../../common/phrase";
+/** The remarks that need all of a preview's schedules together: on renames, bypassed stops, and clashes on a Runner. */
+import { groupBy } from "../../common/group";
+import { listed, ours, type Phrase, say } from "../../common/phrase";
 import { parseUrn } from "../../host/contract";
 import { fullyKnown } from "../../model/form/partial";
 import { hidesReach } from "../../model/form/reach";
@@ -7,16 +8,27 @@ import type { Form } from "../../model/form/types";
 import { id } from "../../model/form/valueTypes";
 import { mayAttack } from "../../model/guardrails";
 import { type Remark, remark } from "../../model/risk/remark";
-import { hoursRemarks, RunnerHours, runnerKey, type Timetable, timetableOf } from "../../model/schedule";
+import {
+  type Booking,
+  findRunner,
+  formatStarts,
+  type HoursContext,
+  hoursRemarks,
+  RunnerBookings,
+  runnerKey,
+  type Timetable,
+} from "../../model/schedule";
 import { type AddressSet, intersect } from "../../model/scope/addresses";
 import type { ReviewedStep } from "../definition";
 import type { ExplainContext } from "../explanation";
-import { isToBeReviewed, pinChanges } from "./explain";
+import { hoursOf, isToBeReviewed, pinChanges } from "./explain";
 import type { ObservedSchedule } from "./observe";
 import type { ChangePlan, SchedulePlan, WantedRun } from "./plan";
 import { lastPinOf, type ScheduleInputs, type ScheduleState, writtenTimetable } from "./state";
 
 type Reviewed = ReviewedStep<ScheduleInputs, ScheduleState, ObservedSchedule, SchedulePlan>;
+
+const compareNames = new Intl.Collator("en", { numeric: true }).compare;
 
 /** A step that has a run to review. */
 interface RunStep {
@@ -24,6 +36,7 @@ interface RunStep {
   plan: ChangePlan;
   wanted: WantedRun;
   timetable?: Timetable;
+  context: HoursContext;
 }
 
 /** A schedule as state has it. */
@@ -38,25 +51,14 @@ interface PastSchedule {
 export function explainSchedulesTogether(steps: Reviewed[], context: ExplainContext): Map<string, Remark[]> {
   const runs = steps.flatMap(({ urn, plan }): RunStep[] => {
     if (plan === undefined || "deleted" in plan || !plan.wanted || plan.action === "wait") return [];
-    const timetable = plan.timing && timetableOf(plan.timing.cron, plan.wanted.params.form);
-    return [{ urn, plan, wanted: plan.wanted, timetable }];
+    return [{ urn, plan, wanted: plan.wanted, ...hoursOf(plan, plan.wanted) }];
   });
-  const isFirstPin = ({ plan }: RunStep): boolean => plan.prior?.__pin === undefined && isToBeReviewed(plan);
-  const past = runs.some(isFirstPin) ? steps.flatMap(pastSchedule) : [];
-  const sharers = runnerSharers(steps, runs, context.now);
-  return new Map(
-    runs.map((run) => {
-      const others = sharers(run);
-      const shared = say`Its hours overlap those of ${slot("Shares with", listed(others))} on one Runner, so a pentest may start late, or not at all.`;
-      return [
-        run.urn,
-        [
-          ...(isFirstPin(run) ? successorRemarks(run, past, context) : []),
-          ...(others.length > 0 ? [remark("caution", "runner-shared", shared)] : []),
-        ],
-      ];
-    }),
-  );
+  const firstPins = runs.filter(({ plan }) => plan.prior?.__pin === undefined && isToBeReviewed(plan));
+  const past = firstPins.length > 0 ? steps.flatMap(pastSchedule) : [];
+  const remarks = new Map(firstPins.map((run) => [run.urn, successorRemarks(run, past, context)]));
+  for (const [urn, clash] of clashRemarks(steps, runs, context.now))
+    remarks.set(urn, [...(remarks.get(urn) ?? []), clash]);
+  return remarks;
 }
 
 function pastSchedule({ action, state, observed, deletePlan }: Reviewed): PastSchedule[] {
@@ -71,25 +73,25 @@ function pastSchedule({ action, state, observed, deletePlan }: Reviewed): PastSc
 
 /** A rename without an alias is a delete and a create, and must hide neither more hours nor a stop. */
 function successorRemarks(
-  { plan, wanted, timetable }: RunStep,
+  { plan, wanted, timetable, context }: RunStep,
   past: PastSchedule[],
-  { catalogue, now }: ExplainContext,
+  { catalogue }: ExplainContext,
 ): Remark[] {
-  const { inputs, timing } = plan;
+  const { inputs } = plan;
   const { pin } = wanted;
   const reach = hidesReach(pin) ? [] : mayAttack(pin.form);
   const others = past.filter(({ state }) => state.scheduleName !== inputs.scheduleName);
   const hasTemplate = ({ state }: PastSchedule): boolean =>
     id.key(state.template ?? "?") === id.key(inputs.template ?? "");
-  const forerunners = others.filter(
+  const predecessors = others.filter(
     (other) => other.isDeleted && (hasTemplate(other) || intersect(other.reach, reach).length > 0),
   );
-  const remarks = forerunners.flatMap(({ state, pin: before }) => {
+  const remarks = predecessors.flatMap(({ state, pin: before }) => {
     const written = writtenTimetable(state);
     const was = written && (before ? written : { ...written, maximumRunTime: timetable?.maximumRunTime });
     const changes = [
       ...(before && pin.isExact ? pinChanges(fullyKnown(before), pin, pin.catalogue ?? catalogue) : []),
-      ...(was && timetable ? hoursRemarks(was, timetable, timing?.window?.timeZone ?? "UTC", now) : []),
+      ...(was && timetable ? hoursRemarks(was, timetable, context) : []),
     ];
     const lead = say`Against the schedule ${state.scheduleName}, which this change deletes: `;
     return changes
@@ -99,30 +101,70 @@ function successorRemarks(
 
   // With a key, the plan has refused that already, unless the stopped schedule has neither a run nor a pentest.
   const stopped = others
-    .filter((other) => other.isStopped && (hasTemplate(other) || forerunners.includes(other)))
+    .filter((other) => other.isStopped && (hasTemplate(other) || predecessors.includes(other)))
     .map(({ state }) => state.scheduleName);
   const bypass = say`It attacks what the stopped schedule ${listed(stopped)} did, so it would undo that stop.`;
   return stopped.length > 0 ? [...remarks, remark("danger", "stop-bypassed", bypass)] : remarks;
 }
 
-/** Gives, for a step that changes when or where a schedule attacks, the others that need its Runner then. */
-function runnerSharers(steps: Reviewed[], runs: RunStep[], now: number): (run: RunStep) => string[] {
-  const hours = new RunnerHours(now);
-  const keyOf = (form: Form | undefined, observed: ObservedSchedule | undefined): string | undefined => {
-    const runner = form && runnerKey(form, observed?.runners);
-    return runner && JSON.stringify([observed?.service?.baseUrl, observed?.service?.companyName, runner]);
-  };
-  for (const { urn, action, state, observed } of runs.length > 0 ? steps : []) {
-    const isActive = action === "same" && (state?.enabled || state?.suspendedFor === "freeze");
-    if (isActive && observed?.remote?.enabled !== false)
-      hours.add(urn, keyOf(lastPinOf(state)?.form, observed), writtenTimetable(state));
+/** One remark for each Runner that has a clash, by the URN of the schedule that it is said of. */
+function clashRemarks(steps: Reviewed[], runs: RunStep[], now: number): Map<string, Remark> {
+  const [before, after] = [new RunnerBookings(now), new RunnerBookings(now)];
+  const booked: { urn: string; runner: string; name?: string; isChanged: boolean }[] = [];
+  const runsByUrn = new Map(runs.map((run) => [run.urn, run]));
+  for (const { urn, action, state, observed, deletePlan } of steps) {
+    const last = lastPinOf(state)?.form;
+    const [lastRunner, written] = [runnerOf(last, observed ?? deletePlan?.observed), writtenTimetable(state)];
+    const wasLaunching = (state?.enabled || state?.suspendedUntil) && observed?.remote?.enabled !== false;
+    const old =
+      wasLaunching && lastRunner && written ? { runner: lastRunner, timetable: written } : undefined;
+    if (old) before.add(urn, old);
+
+    const run = runsByUrn.get(urn);
+    const booking = run ? bookingOf(run) : action === "same" ? old : undefined;
+    if (booking === undefined) continue;
+    after.add(urn, booking);
+    const form = run?.wanted.pin.form ?? last ?? {};
+    const name = findRunner(form, observed?.runners ?? [])?.name ?? form.runnerName ?? form.runnerUuid;
+    booked.push({ urn, runner: booking.runner, name, isChanged: run !== undefined });
   }
-  for (const { urn, plan, wanted, timetable } of runs) {
-    if (plan.action === "write" || plan.suspension?.reason === "freeze")
-      hours.add(urn, keyOf(wanted.pin.form, plan.observed), timetable);
+
+  const remarks = new Map<string, Remark>();
+  for (const sharing of groupBy(booked, ({ runner }) => runner).values()) {
+    const clashing = sharing.filter(({ urn }) => after.clashesOf(urn).length > 0);
+    const newlyClashing = clashing.filter(({ urn }) => {
+      const earlier = new Set(before.clashesOf(urn));
+      return after.clashesOf(urn).some((other) => !earlier.has(other));
+    });
+    const subject = newlyClashing.findLast(({ isChanged }) => isChanged) ?? clashing.at(-1);
+    if (subject === undefined) continue;
+    const names = (newlyClashing.length > 0 ? newlyClashing : clashing).map(({ urn }) => parseUrn(urn).name);
+    const clash = say`The pentests of ${listed(names.sort(compareNames))} can be live on the Runner ${subject.name ?? ""} at the same time, so some may start late.`;
+    const message = say`${clash}${describeFreeDays(parseUrn(subject.urn).name, after.freeStarts(subject.urn))}`;
+    remarks.set(subject.urn, {
+      ...remark("caution", "runner-shared", message),
+      isStanding: newlyClashing.length === 0,
+    });
   }
-  return ({ urn, plan }) =>
-    plan.calls.length > 0 && isToBeReviewed(plan) && !(plan.action === "suspend" && plan.prior)
-      ? hours.sharersOf(urn).map((other) => parseUrn(other).name)
-      : [];
+  return remarks;
+}
+
+function bookingOf({ plan, wanted, timetable }: RunStep): Booking | undefined {
+  const runner = runnerOf(wanted.pin.form, plan.observed);
+  const willLaunch = plan.action === "write" || plan.suspension?.reason === "freeze";
+  const { startOn, window } = plan.timing ?? {};
+  return willLaunch && runner && timetable ? { runner, timetable, startOn, window } : undefined;
+}
+
+/** Equal for two forms that name one Runner of one account. */
+function runnerOf(form: Form | undefined, observed: ObservedSchedule | undefined): string | undefined {
+  const key = form && runnerKey(form, observed?.runners);
+  return key && JSON.stringify([observed?.service?.baseUrl, observed?.service?.companyName, key]);
+}
+
+function describeFreeDays(name: string, free: (string | number)[] | undefined): Phrase {
+  if (free === undefined) return [];
+  return free.length > 0
+    ? say` Days that are free for ${name}: ${ours(formatStarts(free))}.`
+    : say` No day is free for ${name}: it needs other hours or another Runner, or the others a shorter maximumRunTime.`;
 }

@@ -8,11 +8,19 @@ import { digest } from "../../common/digest";
 import { printable, quote } from "../../common/text";
 import { parseUrn, type StackIdentity } from "../../host/contract";
 import { isHidden } from "../../host/hidden";
-import { ACTIONS, hasStarts, IDLE_PAUSE, parseTiming, sameLine, type Timing } from "../../model/schedule";
+import {
+  ACTIONS,
+  hasStarts,
+  IDLE_PAUSE,
+  parseTiming,
+  sameLine,
+  type Timing,
+  withoutSkips,
+} from "../../model/schedule";
 import { hasTagOf } from "../../pentests/scheduled";
 import { readTag } from "../../pentests/tag";
 import { isSameAccount, refuseOtherAccount, type ServiceFacts } from "../account";
-import { type Refusal, refusal } from "../definition";
+import { type Refusal, refusal, toError } from "../definition";
 import type { HeldSchedule, ScheduleInputs, ScheduleState } from "./state";
 
 interface Declared {
@@ -102,10 +110,11 @@ export function refuseIfNameTaken({ inputs, observed, existing, timing }: NameIn
     return nameTaken(inputs, "that an earlier release wrote, perhaps for another stack");
   if (!enabled || timing === undefined) return undefined;
 
+  const held = withoutSkips(cron, timing.cron, observed.now);
   const singlePause = parseTiming({ ...inputs, pauseHourly: false }, observed.now).value?.cron.pause;
   const isOurLine = (action: (typeof ACTIONS)[number]): boolean =>
     [undefined, timing.cron[action], ...(action === "pause" ? [IDLE_PAUSE, singlePause] : [])].some((line) =>
-      sameLine(cron[action], line),
+      sameLine(held[action], line),
     );
   return Object.keys(cron).length > 0 && ACTIONS.every(isOurLine) ? undefined : nameTaken(inputs);
 }
@@ -137,4 +146,13 @@ export function refuseIfElsewhere(
   return refusal(
     `connection.baseUrl: ${service.baseUrl} does not have the schedule ${name}, which would go on launching where it is. Move it with \`pulumi up --replace '${printable(inputs.declaredAs)}'\`.`,
   );
+}
+
+export function requireOwnAccount(
+  state: ScheduleState,
+  service: ServiceFacts,
+  remote: Schedule | undefined,
+): void {
+  const refused = refuseIfElsewhere(state, { service, remote });
+  if (refused) throw toError(refused);
 }

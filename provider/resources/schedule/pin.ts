@@ -1,3 +1,4 @@
+/** Works out the form that a schedule would pin, what is wrong with it, and whether the service holds it already. */
 import type { PinnedParams, RunParams } from "../../api/wire/params";
 import type { Problem } from "../../common/problem";
 import { listSome, printable } from "../../common/text";
@@ -19,11 +20,11 @@ import { type HeldSchedule, lastPinOf, type ScheduleInputs, type ScheduleState }
 
 export interface Pin extends PartialForm {
   catalogue?: Catalogue;
-  /** False where hidden values leave only the template to go by, and not the code or the last pin. */
+  /** False if the template's code or the last pin is hidden, so that this is only the template's form. */
   isExact: boolean;
-  /** Where the template goes further. */
+  /** The fields in which the template attacks more than the pin, which keeps its own values. */
   kept: string[];
-  /** The portal has made the template into something that no pin can hold. */
+  /** Set if the template was changed in the portal into something that cannot be pinned. */
   obstacle?: Problem;
   /** What the code must put right. */
   problems: Problem[];
@@ -101,7 +102,7 @@ export function planPin(
   return { ...pin, rest: template.rest, catalogue, isExact: true, kept, obstacle, problems };
 }
 
-/** A form without the flags of which a pin does not know yet whether they will be on. */
+/** Drops from a form the flags that a new template leaves to the service's defaults, which are not known yet. */
 export function comparableTo({ form: pinned, rest }: PartialForm, form: Form): Form {
   if (rest !== "default") return form;
   const left = Object.keys(form.featureFlags ?? {}).filter((name) => flagOf(pinned, name) === undefined);
@@ -113,12 +114,12 @@ export function formToLaunch(pin: Form, timing: Pick<Timing, "startsPaused"> | u
   return timing?.startsPaused ? { ...pin, startPaused: true } : pin;
 }
 
-/** Every breach of the guardrails but the hold and the freezes, which suspend a schedule and refuse nothing. */
-export function judgePin(rules: Rules, pin: Pin, timing: Timing | undefined, now: number): Breach[] {
+/** The pin's breaches of the guardrails. A hold and the freezes are left out, as they refuse no schedule. */
+export function findBreaches(rules: Rules, pin: Pin, timing: Timing | undefined, now: number): Breach[] {
   const judged = awaitingPortal(pin);
-  // Neither an exclusion nor a run time matters to a pause that keeps to windows without a scope.
-  const isPlain = timing?.cron.pause !== undefined && !rules.windows?.some(({ scope }) => scope);
-  const launch = { ...(isPlain ? pin : judged), form: formToLaunch(pin.form, timing) };
+  // With a pause, and windows without a scope, no exclusion or run time from the portal can change the verdict.
+  const ignoresPortalValues = timing?.cron.pause !== undefined && !rules.windows?.some(({ scope }) => scope);
+  const launch = { ...(ignoresPortalValues ? pin : judged), form: formToLaunch(pin.form, timing) };
   return [
     ...breaches(rules, { ...judged, catalogue: pin.catalogue }),
     ...(timing ? concealed(rules, windowBreaches(rules, timing.cron, launch, now)) : []),
@@ -168,7 +169,7 @@ function nothingLeft(field: string): Problem {
 }
 
 /** What the service held when state last saw it. */
-export function recalledSchedule(state: ScheduleState): HeldSchedule {
+export function scheduleInState(state: ScheduleState): HeldSchedule {
   const { cron, stopped, __startsPaused: startsPaused } = state;
   const last = cron.run === undefined ? undefined : lastPinOf(state);
   const params = last && {

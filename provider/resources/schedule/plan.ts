@@ -1,8 +1,8 @@
 /**
- * Whether a schedule is written, suspended, left alone or deleted.
+ * Decides whether a schedule is written, suspended, left alone or deleted.
  *
- * The service's switch belongs to people, and the actions to the code. A schedule that is disabled is *stopped*, and
- * no plan writes to it. One that must not launch is *suspended*: it stays enabled, without its run and its resume.
+ * Only people enable or disable a schedule. One that is disabled is *stopped*, and no plan writes to it. One that the
+ * code or the guardrails keep from launching is *suspended*: it stays enabled, without its run and its resume.
  * @module
  */
 
@@ -23,15 +23,16 @@ import {
   callsToDelete,
   callsToSuspend,
   callsToWrite,
-  changedActions,
   compareHours,
   excess,
-  type FreezeSuspension,
+  type FreezePeriod,
   hasStarts,
-  nextSuspension,
+  nextFreezePeriod,
   parseTiming,
+  RUN_KEPT_FOR,
   runnerWarnings,
   type ScheduleCall,
+  sameLine,
   type Timing,
   timetableOf,
   withCancellation,
@@ -40,25 +41,33 @@ import type { LiveLaunch } from "../../pentests/launch";
 import { hasTagOf, scheduleTag } from "../../pentests/scheduled";
 import { staysPaused } from "../../pentests/states";
 import { readTag, tagName } from "../../pentests/tag";
-import type { Replaced } from "../definition";
-import { type CreateStep, type Plan, type Prior, type Refusal, refusal, refusalOf } from "../definition";
+import {
+  type CreateStep,
+  type Plan,
+  type Prior,
+  type Refusal,
+  type Replaced,
+  refusal,
+  refusalOf,
+} from "../definition";
 import type { LinkedTemplate } from "../template/link";
+import { heldLines, planLines, type WantedLines } from "./lines";
 import { type ObservedSchedule, offersSchedules, type ScheduleStep } from "./observe";
 import { isLost, nameTaken, ownerOf, refuseIfElsewhere, refuseIfNameTaken } from "./ownership";
 import {
   comparableTo,
   describePaths,
+  findBreaches,
   formToLaunch,
   holdsPin,
   isPinnedFromSameCode,
-  judgePin,
   launchedFormOf,
   type Pin,
   planPin,
-  recalledSchedule,
+  scheduleInState,
 } from "./pin";
-import type { HeldSchedule } from "./state";
 import {
+  type HeldSchedule,
   lastPinOf,
   type ScheduleInputs,
   type ScheduleState,
@@ -70,7 +79,7 @@ import {
 import { describeStopsOver, type FirstRun } from "./stops";
 
 /** What a create or an update starts from. */
-export interface Change {
+export interface ScheduleChange {
   inputs: ScheduleInputs;
   prior?: ScheduleState;
   replaces?: Replaced<ScheduleState>;
@@ -80,6 +89,8 @@ export interface Change {
   /** Absent while it cannot be seen, and if this service cannot take it. */
   timing?: Timing;
   timingProblems: Problem[];
+  /** The service confirms each line, so a line may hold a list. */
+  allowsLists: boolean;
 }
 
 /** The run that the code asks for. */
@@ -99,10 +110,9 @@ export interface WantedRun {
 export interface Suspension {
   reason: SuspensionReason;
   warnings: Notice[];
-  freeze?: FreezeSuspension;
 }
 
-export interface ChangePlan extends Plan, Change {
+export interface ChangePlan extends Plan, ScheduleChange {
   /** Nothing is written if it is stopped (`wait`), or another stack has taken it over (`lost`). */
   action: "write" | "suspend" | "wait" | "lost";
   /** The schedules that this resource wrote under other names and that still launch. They are suspended. */
@@ -117,6 +127,12 @@ export interface ChangePlan extends Plan, Change {
   suspension?: Suspension;
   /** Those that govern it. */
   freezes: Freeze[];
+  /** Set from 48 hours before a freeze until its end. */
+  frozen?: FreezePeriod;
+  /** The lines that a `write` leaves. Absent with `wanted`, and while its hours are unknown. */
+  lines?: WantedLines;
+  /** The service has refused or misread a list in the lines that skip freezes. */
+  refusesLists?: boolean;
   /** Why its live pentest is cancelled: it may reach more than the pin, or its schedule has gone from the portal. */
   cancels?: "wider" | "orphaned";
 }
@@ -152,7 +168,7 @@ export function planSchedule(step: ScheduleStep, observed: ObservedSchedule): Sc
   if (step.action === "delete") return planDelete(step.prior, step.successor, observed);
   if (step.action === "update") {
     const { inputs, prior } = step;
-    const existing = observed.remote === undefined ? recalledSchedule(prior) : (observed.remote ?? undefined);
+    const existing = observed.remote === undefined ? scheduleInState(prior) : (observed.remote ?? undefined);
     const change = changeOf(inputs, observed, existing, prior);
     const lost = { ...change, action: "lost" as const, calls: [], strays: [], freezes: [], warnings: [LOST] };
     return (
@@ -166,12 +182,12 @@ export function planSchedule(step: ScheduleStep, observed: ObservedSchedule): Sc
 function changeOf(
   inputs: ScheduleInputs,
   observed: ObservedSchedule,
-  existing: Change["existing"],
+  existing: ScheduleChange["existing"],
   prior?: ScheduleState,
-): Change {
+): ScheduleChange {
   const allowsLists = observed.service?.allowsLists ?? !prior?.__lacksLists;
   const { value: timing, problems: timingProblems } = parseTiming(inputs, observed.now, allowsLists);
-  return { inputs, prior, observed, existing, timing, timingProblems };
+  return { inputs, prior, observed, existing, timing, timingProblems, allowsLists };
 }
 
 function planCreate(
@@ -206,7 +222,7 @@ function refuseBesideReplaced(
   { replaced, remote }: ObservedSchedule,
 ): Refusal | undefined {
   if (replaces === undefined || replaces.state.scheduleName === inputs.scheduleName) return undefined;
-  const old = replaced === undefined ? recalledSchedule(replaces.state) : replaced;
+  const old = replaced === undefined ? scheduleInState(replaces.state) : replaced;
   const name = quote(replaces.state.scheduleName);
   if (old?.enabled === false && inputs.enabled !== false && remote?.enabled !== false) {
     return refusal(
@@ -220,63 +236,71 @@ function refuseBesideReplaced(
 }
 
 /** The name of the schedule that this one replaces, until it has had a run of its own. */
-export function formerNameOf({ inputs, prior, replaces }: Change): string | undefined {
+export function formerNameOf({ inputs, prior, replaces }: ScheduleChange): string | undefined {
   const name = replaces ? (replaces.state.__replaces ?? replaces.state.scheduleName) : prior?.__replaces;
   return name === inputs.scheduleName ? undefined : name;
 }
 
-function planChange(change: Change): ChangePlan | Refusal {
-  const { inputs, prior, existing, observed } = change;
-  const { template } = observed;
+/** A plan for a create or an update, before it is decided what is sent. */
+type Draft = Omit<ChangePlan, "action" | "calls">;
+
+function planChange(change: ScheduleChange): ChangePlan | Refusal {
+  const { draft, refused } = draftPlan(change);
+  const { existing, wanted, suspension, frozen } = draft;
+  if (existing?.enabled === false) return planStopped(draft);
+  if (refused) {
+    // The lines cannot be rewritten, and may not skip the freeze. Failing the step would leave them launching.
+    if (frozen === undefined || !hasStarts(existing?.cron ?? {})) return refused;
+    const reasons = refused.reasons.map((reason) => notice("may-refuse", reason));
+    const { warnings } = suspendedForFreeze(change, frozen);
+    return planSuspend({ ...draft, suspension: { reason: "freeze", warnings: [...warnings, ...reasons] } });
+  }
+  return wanted && !suspension ? planWrite({ ...draft, wanted }) : planSuspend(draft);
+}
+
+/** Works out the run and the lines that the code asks for, and what speaks against writing them. */
+function draftPlan(change: ScheduleChange): { draft: Draft; refused?: Refusal } {
+  const { inputs, prior, existing, observed, timing, replaces } = change;
+  const { template, now } = observed;
   const isRead = template !== undefined && !(template instanceof PentestError) && !("cause" in template);
   const wanted = isRead ? wantedRun(change, template) : undefined;
-  const refused = isRead ? wanted?.refusal : template && unreadTemplate(template);
-  // While the new pin is not written, the old one is what a freeze must keep from attacking.
-  const last = wanted && !refused ? undefined : lastPinOf(prior);
+  const runRefusal = isRead ? wanted?.refusal : template && unreadTemplate(template);
+  // If the new pin is not going to be written, the freezes over the old one count too.
+  const last = wanted && !runRefusal ? undefined : lastPinOf(prior);
   const pins = [wanted?.pin, last && fullyKnown(last.form)].filter((pin) => pin !== undefined);
   const freezes = [...new Set(pins.flatMap((pin) => freezesOf(inputs.rules ?? {}, pin)))];
-  const suspension = suspensionOf(change, wanted, freezes);
+  const period = inputs.enabled === false || inputs.onHold ? undefined : nextFreezePeriod(freezes, now);
+
+  const allowsLists = change.allowsLists && !prior?.__refusesLists;
+  const form = wanted?.params.form;
+  const lines =
+    form && timing && planLines({ inputs, prior, existing, timing, form, freezes, now, allowsLists });
+  // A new date that will not do is refused. One that a later freeze covers is suspended, so that the freeze can be applied.
+  const isNewDate = timing?.onceAt !== prior?.__onceAt;
+  const dateRefusal = refusalOf(NOT_WRITTEN, lines?.dateProblem && isNewDate ? [lines.dateProblem] : []);
+
   const isToBeDeleted = ({ name }: Schedule): boolean =>
-    observed.phase !== "apply" && name === change.replaces?.state.scheduleName && !change.replaces.outlives;
-  const strays = (observed.strays ?? []).filter((other) => other.enabled && !isToBeDeleted(other));
-  const plan = { ...change, wanted, suspension, freezes, strays };
-  const mayAttack = observed.live?.some(({ op }) => !staysPaused(op.state));
-
-  if (existing?.enabled === false) {
-    const isPortals =
-      observed.remote?.params && !hasTagOf(inputs.scheduleName, observed.remote.params.form.opName);
-    const warnings = [isPortals ? STOPPED_IN_PORTAL : STOPPED, ...untaggedWarnings(observed)];
-    // A disabled schedule's pause does not fire, so nothing else would pause its pentest.
-    return { ...plan, action: "wait", calls: mayAttack ? [{ kind: "suspendLive" }] : [], warnings };
-  }
-  const lines = existing?.cron ?? {};
-  // No refusal may keep a schedule from a freeze.
-  if (refused && !(suspension?.freeze && hasStarts(lines))) return refused;
-  // The service forgets which pentest was a schedule's when the schedule goes, so a new one would never pause it.
-  const isOrphaned = existing?.isEmpty !== false;
-  if (wanted && !suspension) return planWrite({ ...plan, wanted }, isOrphaned);
-
-  const steps = callsToSuspend(lines);
-  const isSettled = steps.every(({ kind }) => kind === "suspendLive") && !mayAttack;
-  return {
-    ...plan,
-    action: "suspend",
-    calls: isSettled ? [] : isOrphaned ? cancelInPlaceOfPause(steps) : steps,
-    cancels: isOrphaned ? "orphaned" : undefined,
-    warnings: [
-      ...(suspension?.warnings ?? []),
-      ...(refused?.reasons ?? []).map((reason) => notice("may-refuse", reason)),
-      ...untaggedWarnings(observed),
-    ],
+    observed.phase !== "apply" && name === replaces?.state.scheduleName && !replaces.outlives;
+  const draft = {
+    ...change,
+    wanted,
+    lines,
+    freezes,
+    frozen: period && period.start <= now ? period : undefined,
+    suspension: suspensionOf(change, wanted, lines, period),
+    strays: (observed.strays ?? []).filter((other) => other.enabled && !isToBeDeleted(other)),
   };
+  return { draft, refused: runRefusal ?? dateRefusal };
 }
 
 /** Whether a schedule is suspended follows from the code, the guardrails, the template and the clock alone. */
 function suspensionOf(
-  { inputs, prior, observed: { now } }: Change,
+  change: ScheduleChange,
   wanted: WantedRun | undefined,
-  freezes: Freeze[],
+  lines: WantedLines | undefined,
+  nextFreeze: FreezePeriod | undefined,
 ): Suspension | undefined {
+  const { inputs, prior } = change;
   const { rules = { isSecret: true } } = inputs;
   const because = (reason: SuspensionReason, lead: string, problems: Problem[]): Suspension => ({
     reason,
@@ -289,22 +313,64 @@ function suspensionOf(
   });
   if (inputs.enabled === false) return { reason: "code", warnings: [] };
   if (inputs.onHold) return because("hold", "It is suspended.", holdBreaches({ hold: "", ...rules }));
-  const freeze = nextSuspension(freezes, now);
-  if (freeze && freeze.start <= now) {
-    const until = `${describeFreeze(freeze.freeze)}, until the first up after ${formatInstant(freeze.end, freeze.freeze.timeZone)}`;
-    return {
-      reason: "freeze",
-      freeze,
-      warnings: [notice("schedule-suspended", `It is suspended for ${rules.isSecret ? "a freeze" : until}.`)],
-    };
-  }
   if (wanted?.pin.obstacle) return because("template", "It is suspended.", [wanted.pin.obstacle]);
   if (wanted?.breaches.length)
     return because("breach", "It is suspended until it meets the guardrails.", wanted.breaches);
-  return undefined;
+  if (lines?.dateProblem) return because("breach", "It is suspended.", [lines.dateProblem]);
+  return lines && !lines.cron && nextFreeze ? suspendedForFreeze(change, nextFreeze) : undefined;
 }
 
-function wantedRun(change: Change, template: LinkedTemplate): WantedRun {
+function suspendedForFreeze({ inputs }: ScheduleChange, period: FreezePeriod): Suspension {
+  const message = `It is suspended for ${describePeriod(inputs, period, "until the first up after")}.`;
+  return { reason: "freeze", warnings: [notice("schedule-suspended", message)] };
+}
+
+function describePeriod({ rules }: ScheduleInputs, { freeze, end }: FreezePeriod, until: string): string {
+  return rules?.isSecret
+    ? "a freeze"
+    : `${describeFreeze(freeze)}, ${until} ${formatInstant(end, freeze.timeZone)}`;
+}
+
+/** Whether it has a pentest that is attacking, or that could start to without a resume. */
+function mayBeAttacking({ live = [] }: ObservedSchedule): boolean {
+  return live.some(({ op }) => !staysPaused(op.state));
+}
+
+/** The service forgets which pentest was a schedule's when the schedule goes, so a new one would never pause it. */
+function isGone({ existing }: Draft): boolean {
+  return existing?.isEmpty !== false;
+}
+
+function planStopped(draft: Draft): ChangePlan {
+  const { inputs, observed } = draft;
+  const { params } = observed.remote ?? {};
+  const isPortalManaged = params && !hasTagOf(inputs.scheduleName, params.form.opName);
+  const warnings = [isPortalManaged ? STOPPED_IN_PORTAL : STOPPED, ...untaggedWarnings(observed)];
+  // A disabled schedule's pause does not fire, so nothing else would pause its pentest.
+  return {
+    ...draft,
+    action: "wait",
+    calls: mayBeAttacking(observed) ? [{ kind: "suspendLive" }] : [],
+    warnings,
+  };
+}
+
+/** @param reachesTooFar its live pentest has a wider form than the pin, and is cancelled */
+function planSuspend(draft: Draft, reachesTooFar = false): ChangePlan {
+  const { existing, observed, suspension } = draft;
+  const steps = callsToSuspend(existing?.cron ?? {});
+  const isSettled = steps.every(({ kind }) => kind === "suspendLive") && !mayBeAttacking(observed);
+  const cancels = isGone(draft) ? "orphaned" : reachesTooFar ? "wider" : undefined;
+  return {
+    ...draft,
+    action: "suspend",
+    calls: cancels ? cancelInPlaceOfPause(steps) : isSettled ? [] : steps,
+    cancels,
+    warnings: [...(suspension?.warnings ?? []), ...untaggedWarnings(observed)],
+  };
+}
+
+function wantedRun(change: ScheduleChange, template: LinkedTemplate): WantedRun {
   const { inputs, prior, existing, observed, timing } = change;
   const pin = planPin(inputs, prior, template, observed);
   const form = formToLaunch(pin.form, timing);
@@ -321,19 +387,19 @@ function wantedRun(change: Change, template: LinkedTemplate): WantedRun {
   const lastForm = existing?.params ? launchedFormOf(existing.params, template) : lastPinOf(prior)?.form;
   const launched = lastForm && comparableTo(pin, lastForm);
 
-  const breaches = pin.obstacle ? [] : judgePin(inputs.rules ?? {}, pin, timing, observed.now);
-  // What was never written is refused. What was is suspended, unless the code has taken it further since.
+  const breaches = pin.obstacle ? [] : findBreaches(inputs.rules ?? {}, pin, timing, observed.now);
+  // A new schedule that breaks a guardrail is refused. An existing one is suspended, unless the change widens it.
   const isNew = prior?.__pin === undefined;
   const problems = [
     ...change.timingProblems,
     ...(pin.obstacle ? (isNew ? [pin.obstacle] : []) : pin.problems),
-    ...(breaches.length > 0 && (isNew || widens(change, pin)) ? breaches : []),
+    ...(breaches.length > 0 && (isNew || attacksMoreThanLastWritten(change, pin)) ? breaches : []),
   ];
   const refused = refusalOf(NOT_WRITTEN, problems, secretFieldsOf(inputs, prior));
   return { template, pin, params, launched, isPinChanged, breaches, refusal: refused };
 }
 
-function widens({ prior, timing, observed }: Change, pin: Pin): boolean {
+function attacksMoreThanLastWritten({ prior, timing, observed }: ScheduleChange, pin: Pin): boolean {
   const [last, before] = [lastPinOf(prior), writtenTimetable(prior)];
   if (last === undefined || before === undefined || !pin.isExact || timing === undefined) return false;
   const after = timetableOf(timing.cron, formToLaunch(pin.form, timing));
@@ -342,17 +408,27 @@ function widens({ prior, timing, observed }: Change, pin: Pin): boolean {
   );
 }
 
-function planWrite(
-  plan: Omit<ChangePlan, "action" | "calls"> & { wanted: WantedRun },
-  isOrphaned: boolean,
-): ChangePlan | Refusal {
-  const { inputs, prior, existing, observed, timing, wanted } = plan;
-  const { pin, params, launched, isPinChanged } = wanted;
+function planWrite(draft: Draft & { wanted: WantedRun }): ChangePlan | Refusal {
+  const { inputs, prior, existing, observed, timing, wanted, lines, frozen } = draft;
+  const { pin, params, isPinChanged } = wanted;
   const mustBeFree = !prior && !inputs.adopt && observed.phase !== "check";
-  if (mustBeFree && existing?.params && isAnothersRun(existing.params, wanted)) return nameTaken(inputs);
+  if (mustBeFree && existing?.params && launchesSomethingElse(existing.params, wanted))
+    return nameTaken(inputs);
   const [untagged] = untaggedWarnings(observed);
   if (untagged) return refusal(`${NOT_WRITTEN} ${untagged.message}`);
-  const formerNames = [formerNameOf(plan) ?? [], ...(observed.strays ?? []).map(({ name }) => name)].flat();
+
+  const held = heldLines(existing);
+  const reachesTooFar = mayHaveWiderPentest(wanted, observed);
+  let cron = lines?.cron ?? held;
+  const hasFired = timing?.onceAt !== undefined && timing.onceAt <= observed.now;
+  if (hasFired) {
+    const left = linesAfterDate(draft, cron, reachesTooFar);
+    if (left === undefined)
+      return planSuspend({ ...draft, suspension: finished(draft) }, reachesTooFar && !!observed.live?.length);
+    cron = left;
+  }
+
+  const formerNames = [formerNameOf(draft) ?? [], ...(observed.strays ?? []).map(({ name }) => name)].flat();
   const firstRun =
     prior?.__pin === undefined && existing?.cron.run === undefined
       ? { name: inputs.scheduleName, pin, templateName: params.templateName, formerNames }
@@ -360,39 +436,78 @@ function planWrite(
   const stop = firstRun && describeStopsOver(firstRun, observed.stoppedSchedules ?? []);
   if (stop) return refusal(`${NOT_WRITTEN} ${stop}`);
 
-  const isNarrowed = pin.isExact && launched !== undefined && excess(launched, pin.form).length > 0;
-  const reachesMore = ({ op, shown }: LiveLaunch): boolean =>
-    compareLaunch(pin, shown).wider.length > 0 ||
-    (!launched && pin.isExact && readTag(op.name)?.inputs !== readTag(params.form.opName)?.inputs);
-  const isWider = isNarrowed || observed.live?.some(reachesMore);
-
-  // A line that fires at other times than it says is written again, as if it were another.
-  const misread = (existing?.misread ?? []).map((action) => [action, "misread"]);
-  const held: Cron = { ...existing?.cron, ...Object.fromEntries(misread) };
-  const lines = timing?.cron ?? held;
-  const isSameHours = (): boolean => {
-    const { gained, lost } = compareHours({ cron: held }, { cron: lines }, observed.now);
-    return gained.length + lost.length === 0;
-  };
-  const isPauseOnly = String(changedActions(held, lines)) === "pause";
-  const writes = callsToWrite(held, lines, { isPinChanged, isSameHours: isPauseOnly && isSameHours() });
+  const writes = callsToWrite(held, cron, { isPinChanged, isSameHours: lines?.isSameWindow });
+  const cancels = isGone(draft) ? "orphaned" : reachesTooFar ? "wider" : undefined;
+  const calls =
+    cancels === "orphaned"
+      ? cancelInPlaceOfPause(writes)
+      : cancels === "wider"
+        ? withCancellation(writes)
+        : writes;
   return {
-    ...plan,
+    ...draft,
     action: "write",
     firstRun,
-    calls: isOrphaned ? cancelInPlaceOfPause(writes) : isWider ? withCancellation(writes) : writes,
-    cancels: isOrphaned ? "orphaned" : isWider ? "wider" : undefined,
+    calls: lines?.mustPauseNow && cancels !== "orphaned" ? withFreezePause(calls, observed) : calls,
+    cancels,
     warnings: [
+      ...(frozen
+        ? [
+            notice(
+              "freeze-skipped",
+              `Its lines skip ${describePeriod(inputs, frozen, "so it launches nothing until")}.`,
+            ),
+          ]
+        : []),
       ...keptWarnings(pin.kept),
-      ...runnerWarnings(pin.form, observed.runners, secretFieldsOf(inputs, prior)).map((message) =>
-        notice("runner-unknown", message),
-      ),
+      ...runnerWarnings(pin.form, observed.runners, secretFieldsOf(inputs, prior)),
     ],
   };
 }
 
+/** Whether a pentest that is live, or that the old pin could still launch, may reach more than the new pin. */
+function mayHaveWiderPentest({ pin, params, launched }: WantedRun, { live = [] }: ObservedSchedule): boolean {
+  const isNarrowed = pin.isExact && launched !== undefined && excess(launched, pin.form).length > 0;
+  const reachesMore = ({ op, shown }: LiveLaunch): boolean =>
+    compareLaunch(pin, shown).wider.length > 0 ||
+    (!launched && pin.isExact && readTag(op.name)?.inputs !== readTag(params.form.opName)?.inputs);
+  return isNarrowed || live.some(reachesMore);
+}
+
+/** Pauses the live pentest before the writes, which may fail, and after them, as the old lines may have started one. */
+function withFreezePause(calls: readonly ScheduleCall[], observed: ObservedSchedule): ScheduleCall[] {
+  const pause: ScheduleCall = { kind: "suspendLive" };
+  return [...(mayBeAttacking(observed) ? [pause] : []), ...calls, ...(calls.length > 0 ? [pause] : [])];
+}
+
+/**
+ * The lines of a schedule whose one date has passed, or `undefined` once it is finished. Its run is never written
+ * again, since it would then fire a year later. The other lines stay for as long as its pentest needs them.
+ */
+function linesAfterDate(
+  { existing, observed, timing, wanted, lines }: Draft,
+  cron: Cron,
+  reachesTooFar: boolean,
+): Cron | undefined {
+  const hasPentestToFinish = Boolean(observed.live?.length) && !reachesTooFar;
+  const canKeepRun =
+    sameLine(heldLines(existing).run, cron.run) &&
+    lines?.isSameWindow &&
+    !wanted?.isPinChanged &&
+    !lines.repeatsInFreeze;
+  const isRecent = observed.now < (timing?.onceAt ?? 0) + RUN_KEPT_FOR;
+  if (canKeepRun && (isRecent || hasPentestToFinish)) return cron;
+  return hasPentestToFinish && existing?.isEmpty === false ? { ...cron, run: undefined } : undefined;
+}
+
+function finished({ prior, timing }: Draft): Suspension {
+  const message = `startOn: ${quote(String(timing?.startOn))} has passed, so no run was written. Give a later date, or delete this schedule.`;
+  const wasWritten = prior?.__onceAt === timing?.onceAt;
+  return { reason: "finished", warnings: wasWritten ? [] : [notice("schedule-finished", message)] };
+}
+
 /** Whether a run surely launches something else. With a new template, only what its code declares can show that. */
-function isAnothersRun(held: RunParams, { pin, params }: WantedRun): boolean {
+function launchesSomethingElse(held: RunParams, { pin, params }: WantedRun): boolean {
   if (!pin.isExact || !isWhole(pin)) return false;
   // Its name is left out, as the tag in it says which resource wrote it.
   const isOtherTemplate =
@@ -460,7 +575,7 @@ function untaggedWarnings({ untaggedPentests = [] }: ObservedSchedule): Notice[]
   return [
     notice(
       "pentest-untagged",
-      `It may have launched the live pentest ${listSome(ids)}, which has no tag to tell by, so nothing here can pause or cancel it. Let it finish, or run \`pulumi-pentest stop ${ids[0]}\`.`,
+      `It may have launched the live pentest ${listSome(ids)}, which has no tag that links it to this schedule, so this stack cannot pause or cancel it. Let it finish, or run \`pulumi-pentest stop ${ids[0]}\`.`,
     ),
   ];
 }
@@ -470,7 +585,7 @@ function keptWarnings(kept: readonly string[]): Notice[] {
   return [
     notice(
       "pin-kept",
-      `The portal has changed ${describePaths(kept)} of its template, in a way that only code may. The schedule keeps its own values until the OpTemplate declares those.`,
+      `The portal has changed ${describePaths(kept)} of its template, so that it would attack more. The schedule keeps its own values until the OpTemplate declares the new ones.`,
     ),
   ];
 }

@@ -4,10 +4,17 @@ import { z } from "zod";
 import type { Schedule } from "../../api/operations/schedules";
 import { digest } from "../../common/digest";
 import type { JsonObject } from "../../common/values";
-import { visible } from "../../host/hidden";
+import { isHidden, visible } from "../../host/hidden";
 import { INPUT_FIELDS } from "../../model/form/fieldTable";
 import type { RemoteForm } from "../../model/form/flags";
-import { type LastPin, type Timetable, timetableOf } from "../../model/schedule";
+import {
+  type Cron,
+  hasStarts,
+  type LastPin,
+  type Timetable,
+  timetableOf,
+  withoutSkips,
+} from "../../model/schedule";
 import type { AccountIdentity } from "../account";
 import { type CommonState, type RecordedInputs, readInputs, readRules, readState } from "../recorded";
 import { declaredForm, linkSchema } from "../template/link";
@@ -28,7 +35,7 @@ const inputSchema = linkSchema.extend({
   adopt: toggle,
   /** The guardrails have a `hold`. A review must know that much even if they are secret. */
   onHold: mark,
-  /** How often the template's code has changed. If that is secret, this tells a review as much, and no more. */
+  /** How often the template's code has changed. If the template is secret, a review can still see that it changed. */
   __templateRevision: revision,
   /** Its template declares passwords, so its run leaves them to the template. */
   __sprays: toggle,
@@ -39,8 +46,13 @@ const inputSchema = linkSchema.extend({
 const line = z.string().optional();
 const cron = z.object({ run: line, pause: line, resume: line, cancel: line });
 
-/** `code` is `enabled: false`. `template` is one that the portal has left with nothing that a pin can hold. */
-const suspensionReason = z.enum(["code", "hold", "freeze", "breach", "template"]);
+/**
+ * - `code`: it has `enabled: false`.
+ * - `freeze`: no lines could be written that skip a freeze.
+ * - `template`: its template was changed in the portal into something that cannot be pinned, such as an empty scope.
+ * - `finished`: its `startOn` is a date that has passed.
+ */
+const suspensionReason = z.enum(["code", "hold", "freeze", "breach", "template", "finished"]);
 
 const stateSchema = z.object({
   scheduleName: z.string(),
@@ -48,7 +60,7 @@ const stateSchema = z.object({
   scheduleId: z.string(),
   /** These five are as the service last showed them. An absent output is unknown in a preview, so null is used. */
   cron,
-  /** It would launch: it is not stopped, and has a run. */
+  /** It would launch: it has a run, and is neither stopped nor frozen. */
   enabled: z.boolean(),
   stopped: mark,
   lastTriggeredAt: z.string().nullish(),
@@ -64,6 +76,8 @@ const stateSchema = z.object({
   __waiting: z.string().optional(),
   /** The service confirms no cron line. A preview without a key needs that to work out the same lines. */
   __lacksLists: mark,
+  /** The service refused or misread a list of months or dates, so the lines that skip freezes get none. */
+  __refusesLists: mark,
   organization: z.string().optional(),
   /** Another stack has taken it over. That is remembered while it has no run to say so. */
   __lost: mark,
@@ -76,9 +90,12 @@ const stateSchema = z.object({
   __templateForm: z.string().optional(),
   /** Packed, with its flags' risks. */
   __pin: z.string().optional(),
-  /** Those two hold a secret. */
+  /** `__templateForm` and `__pin` hold a secret. */
   sealed: z.boolean().optional(),
+  /** As the code declared them. The lines that were sent differ if they skip a freeze. */
   __writtenCron: cron.optional(),
+  /** If it launches only once: when. */
+  __onceAt: z.number().optional(),
   /** The owner in its run's tag. It outlives a change of the stack's name. */
   __owner: z.string().optional(),
   __sprays: mark,
@@ -98,7 +115,9 @@ export function readScheduleInputs(properties: JsonObject): ScheduleInputs {
 
 /** An earlier release disabled what is now suspended, and noted why in `disabledBy`. Such a schedule is stopped. */
 export function readScheduleState(properties: JsonObject): ScheduleState {
-  const state = readState(stateSchema, properties);
+  // Lines that skip secret freezes are hidden from review and drift, which then go by the declared ones.
+  const shown = isHidden(properties.cron) ? { cron: properties.__writtenCron ?? {} } : {};
+  const state = readState(stateSchema, { ...properties, ...shown });
   if (!properties.disabledBy) return state;
   const suspendedFor = suspensionReason.safeParse(properties.disabledBy).data;
   return { ...state, suspendedFor, stopped: state.enabled ? undefined : true };
@@ -109,8 +128,15 @@ export function scheduleSecretKeys(properties: JsonObject): string[] {
   return [
     // The service's error may quote the form.
     ...(properties.sealed === true ? ["__templateForm", "__pin", "lastError"] : []),
-    ...(readRules(properties)?.isSecret ? ["suspendedUntil"] : []),
+    ...(readRules(properties)?.isSecret
+      ? ["suspendedUntil", ...(showsSkips(properties) ? ["cron"] : [])]
+      : []),
   ];
+}
+
+/** Whether these are outputs whose lines may give away a freeze's dates. The input `cron` never does. */
+function showsSkips({ scheduleId, cron: lines }: JsonObject): boolean {
+  return scheduleId !== undefined && hasStarts(cron.safeParse(lines).data ?? {});
 }
 
 /** The last pin that was judged, unless there is none or it cannot be seen. */
@@ -120,10 +146,29 @@ export function lastPinOf(state: ScheduleState | undefined): (LastPin & RemoteFo
   return pin && code && { ...pin, code };
 }
 
-/** When it was to attack, as it was last written. */
+/** The timetable that the code declared when the schedule was last written. */
 export function writtenTimetable(state: ScheduleState | undefined): Timetable | undefined {
-  const timetable = state?.__writtenCron && timetableOf(state.__writtenCron, lastPinOf(state)?.form);
+  const timetable =
+    state?.__writtenCron && timetableOf(state.__writtenCron, lastPinOf(state)?.form, state.__onceAt);
   return timetable && { ...timetable, startPaused: state.__startsPaused ?? timetable.startPaused };
+}
+
+/** The lines that the service holds, with those that only skip freezes put back as the code last declared them. */
+export function asLastDeclared(held: Cron, state: ScheduleState | undefined, now: number): Cron {
+  return state?.__guardrails && state.__writtenCron ? withoutSkips(held, state.__writtenCron, now) : held;
+}
+
+/** The members of state that say what the service holds. */
+export function shownBy(
+  remote: Pick<Schedule, "enabled" | "cron"> | undefined,
+  isFrozen = false,
+): Pick<ScheduleState, "cron" | "enabled" | "stopped"> {
+  const { enabled = true, cron: lines = {} } = remote ?? {};
+  return {
+    cron: lines,
+    enabled: enabled && lines.run !== undefined && !isFrozen,
+    stopped: enabled ? undefined : true,
+  };
 }
 
 export function waitingDigest(inputs: ScheduleInputs): string {
@@ -131,7 +176,7 @@ export function waitingDigest(inputs: ScheduleInputs): string {
   return digest([template, __templateRevision, startOn, window, cron, pauseHourly, enabled, onHold], 12);
 }
 
-/** The fields of the pin that no message may quote. Nothing says which of a template's are secret. */
+/** The fields of the pin that no message may quote. If a template has any secret field, all count as secret. */
 export function secretFieldsOf({ templateSealed }: ScheduleInputs, prior?: ScheduleState): readonly string[] {
   return templateSealed === true || prior?.sealed ? INPUT_FIELDS : [];
 }
