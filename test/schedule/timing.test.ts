@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { describeProblem } from "../../provider/common/problem";
 import { UNKNOWN } from "../../provider/common/values";
-import { HOUR, lengthOf } from "../../provider/model/calendar";
+import { formatWindow, HOUR, lengthOf } from "../../provider/model/calendar";
 import {
   attackTimes,
   callsToDelete,
@@ -11,8 +11,8 @@ import {
   changedActions,
   compareHours,
   firesAsListed,
+  nextFreezePeriod,
   nextRuns,
-  nextSuspension,
   parseTiming,
   weekGrid,
   windowBreaches,
@@ -30,19 +30,16 @@ const local = (startOn, change = {}) => ({ startOn, window: { ...NIGHTS, ...chan
 const timing = (inputs, allowsLists = true) => parseTiming(inputs, NOW, allowsLists).value;
 
 describe("a schedule's window", () => {
-  it("becomes the hours that are inside it in every season, and says what that gives up", () => {
+  it("becomes the hours that are inside it in every season, and notes that it gave some up", () => {
     assert.deepEqual(timing(local("monday")), {
       startOn: "Mon",
       window: NIGHTS,
       cron: { ...CRON, pause: "0 3-20 * * *" },
       lateStartHours: 7,
-      givenUp: {
-        window: "22:00-05:00 Europe/Berlin",
-        used: "from 22:00 to 04:00 while the clocks are at UTC+01:00, and from 23:00 to 05:00 while the clocks are at UTC+02:00",
-      },
+      isRounded: true,
     });
-    assert.match(timing(local("Mon", { timeZone: "Asia/Kolkata" })).givenUp.used, /^from 22:30 to 04:30$/);
-    assert.equal(timing(local("Mon", { timeZone: "Asia/Tokyo" })).givenUp, undefined);
+    assert.equal(timing(local("Mon", { timeZone: "Asia/Kolkata" })).cron.pause, "0 23,0-16 * * *");
+    assert.equal(timing(local("Mon", { timeZone: "Asia/Tokyo" })).isRounded, undefined);
   });
 
   it("moves its days with the date in UTC", () => {
@@ -97,8 +94,7 @@ describe("a schedule's window", () => {
   });
 
   it("shows a zone whose name has the opposite sign with its offset", () => {
-    const { givenUp } = timing(local("Mon", { from: "22:30", timeZone: "Etc/GMT+2" }));
-    assert.match(givenUp.window, /Etc\/GMT\+2 = UTC-02:00/);
+    assert.match(formatWindow({ ...NIGHTS, timeZone: "Etc/GMT+2" }), /Etc\/GMT\+2 = UTC-02:00/);
   });
 
   it("advises only days that would be accepted (random)", () => {
@@ -120,7 +116,6 @@ describe("a schedule's window", () => {
     const whole = { from: "00:00", to: "24:00" };
     const weekend = timing(local("Sat", { ...whole, days: "Sat-Sun" }));
     assert.deepEqual(weekend.cron, { run: "0 23 * * 5", pause: "0 22-23 * * 0-4", resume: "0 23 * * 5" });
-    assert.match(weekend.givenUp.used, /from Sat 00:00 to Sun 23:00 .* from Sat 01:00 to Mon 00:00/);
     assert.deepEqual(timing(local("Sat", { ...whole, days: undefined })).cron, {
       run: "0 23 * * 5",
       resume: "0 23 * * *",
@@ -133,7 +128,7 @@ describe("a schedule's window", () => {
     [{ startOn: "Mon" }, /^window: is missing/],
     [{ ...local("Mon"), cron: CRON }, /^cron: cannot be set with/],
     [local(29), /^startOn: 29 is not valid here\. .* from 1 to 28/],
-    [local("2027-01-15"), /"2027-01-15" is a Fri, .* The next date on which it opens is "2027-01-18"/],
+    [local("2027-01-15"), /"2027-01-15" is a Fri, and the window does not open/],
     [local("2027-02-30"), /^startOn: "2027-02-30" is not valid here\. .* a date such as "2027-01-12"/],
     [local("12.01.2027"), /^startOn: "12.01.2027" is not valid here/],
     [local("Fri"), /"Fri" is not among the days on which the window opens/],
@@ -239,7 +234,7 @@ describe("cron lines", () => {
 
   it("are shown as the next runs and a week in local time", () => {
     assert.deepEqual(
-      nextRuns(CRON, timeZone, Date.parse("2027-03-16")),
+      nextRuns({ cron: CRON }, { timeZone, now: Date.parse("2027-03-16") }),
       ["03-22 22:00", "03-29 23:00", "04-05 23:00"].map((time) => `Mon 2027-${time}`),
     );
     assert.deepEqual(weekGrid({ cron: CRON }, timeZone, NOW), [
@@ -267,19 +262,19 @@ describe("cron lines", () => {
     assert.equal(judge(winter, { ...NIGHTS, scope: ["10.4.0.0/16"] }), "");
   });
 
-  it("are suspended from 48 hours before a freeze until the last of those that follow closely", () => {
+  it("are frozen from 48 hours before a freeze until the last of those that follow closely", () => {
     const freezes = [
       { from: "2026-12-30", to: "2026-12-31", timeZone },
       { from: "2026-12-15", to: "2026-12-28", timeZone },
       { from: "2027-03-01", to: "2027-03-01", timeZone },
       { from: "2025-12-15", to: "2026-01-05", timeZone },
     ];
-    assert.deepEqual(nextSuspension(freezes, NOW), {
+    assert.deepEqual(nextFreezePeriod(freezes, NOW), {
       freeze: freezes[1],
       start: Date.parse("2026-12-13T00:00+01:00"),
       end: Date.parse("2027-01-01T00:00+01:00"),
     });
-    assert.equal(nextSuspension(freezes, Date.parse("2027-03-02T00:00+01:00")), undefined);
+    assert.equal(nextFreezePeriod(freezes, Date.parse("2027-03-02T00:00+01:00")), undefined);
   });
 });
 

@@ -1,4 +1,4 @@
-// What only the real engine can show of schedules. test/lifecycle/scheduleStops.test.ts has each case in full.
+// What only the real engine can show of schedules. The other files here have each case in full.
 import assert from "node:assert/strict";
 import { itNeeds } from "../support/cliVersion";
 import { component } from "../support/declarations";
