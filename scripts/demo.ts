@@ -19,7 +19,9 @@ const NEXT_STEPS = `Nothing was scanned: that was the sandbox, and its flags are
   export PENTEST_API_KEY=<a key from the portal>
   npx --no -- pulumi-pentest doctor    # checks both, and writes nothing
 
-Then make a project of your own, as docs/pipeline.md shows, with your own scope and flags.`;
+Then make a project of your own, with sites, guardrails and a pipeline. See docs/pipeline.md.
+
+  npx --no -- pulumi-pentest init ../pentests`;
 
 function show(title: string, text = ""): void {
   console.log(`\n── ${title}\n${text && `\n${text.trimEnd()}`}`);
@@ -31,12 +33,11 @@ function tidy(output: string): string {
 }
 
 async function review(project: Project): Promise<void> {
-  const preview = await project.pulumi("preview", "--json", "--show-sames", "--show-replacement-steps");
-  project.write("preview.json", preview.stdout);
   const { stdout } = await project.run(process.execPath, [
     COMMAND,
     "review",
-    "preview.json",
+    "--stack",
+    "demo",
     "--format",
     "text",
   ]);

@@ -16,6 +16,7 @@ import { EXIT, type ExitCode, type Io, printLines } from "../io";
 import { inScratchFolder } from "../scratch";
 import { pulumiFailure, runPulumi } from "./pulumi/cli";
 import { errorLinesOf, ownWarningsIn } from "./pulumi/preview";
+import { run as reconcile } from "./reconcile";
 import { PLAN_ENV, previewFailure, previewStack, reviewPreview } from "./review";
 import { type ReviewedChanges, readPlan, reviewedChangesOf, unreviewedChanges } from "./savedPlan";
 
@@ -62,6 +63,22 @@ export async function run(io: Io, options: ApplyOptions): Promise<ExitCode> {
 }
 
 async function requireSameChanges(io: Io, { stack }: ApplyOptions, saved: ReviewedChanges): Promise<void> {
+  let unreviewed = await findUnreviewed(io, stack, saved);
+  // A schedule's lines move with the clock, as around a freeze. That needs no review, and must not spoil a plan.
+  const mayHaveMoved = (urn: string): boolean =>
+    resourceTypeOf(urn) === "Schedule" && !(urn in saved.changes);
+  if (unreviewed.length > 0 && unreviewed.every(mayHaveMoved)) {
+    await reconcile(io, { stack });
+    unreviewed = await findUnreviewed(io, stack, saved);
+  }
+  if (unreviewed.length === 0) return;
+  throw new PentestError(
+    `Nothing was applied: the plan is out of date for ${namesOf(unreviewed)}. The code, the stack or the portal has changed since it was saved. ${SAVE_AGAIN}`,
+  );
+}
+
+/** The URNs of the changes that an `up` would make now, and that the saved review does not have. */
+async function findUnreviewed(io: Io, stack: string, saved: ReviewedChanges): Promise<string[]> {
   const { preview } = await previewStack(io, { stack });
   if ("refusals" in preview)
     throw new PentestError(`Nothing was applied. ${previewFailure(preview).message}`);
@@ -77,11 +94,7 @@ async function requireSameChanges(io: Io, { stack }: ApplyOptions, saved: Review
     throw new PentestError(
       `--plan: was saved for ${quote(saved.stack)}, not ${quote(current.stack)}. ${SAVE_AGAIN}`,
     );
-  const unreviewed = unreviewedChanges(saved, current);
-  if (unreviewed.length === 0) return;
-  throw new PentestError(
-    `Nothing was applied: the plan is out of date for ${namesOf(unreviewed)}. The code, the stack or the portal has changed since it was saved. ${SAVE_AGAIN}`,
-  );
+  return unreviewedChanges(saved, current);
 }
 
 function namesOf(urns: string[]): string {

@@ -20,6 +20,7 @@ async function rehearse(scratch: string): Promise<void> {
     PULUMI_BACKEND_URL: `file://${scratch}`,
     PULUMI_CONFIG_PASSPHRASE: "rehearsal",
     PULUMI_SKIP_UPDATE_CHECK: "true",
+    PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
   };
   const run = async (command: string): Promise<void> => {
     console.log(`\n$ ${command}`);

@@ -25,6 +25,7 @@ import type { ResourceType } from "../resources/registry";
 import { Run } from "../resources/run";
 import { schedule } from "../resources/schedule";
 import type { SchedulePlan } from "../resources/schedule/plan";
+import type { SuspensionReason } from "../resources/schedule/state";
 import { declaredForm } from "../resources/template/link";
 import { type OrphanResults, suspendOrphans } from "./orphans";
 import { type StateUpdate, type StateUpdates, updateKey } from "./refreshChannel";
@@ -181,12 +182,13 @@ function handOverTemplate(run: Run, inputs: JsonObject, template: JsonObject): v
   });
 }
 
-const SUSPENDED_FOR: Record<string, string> = {
+const SUSPENDED_FOR: Record<SuspensionReason, string> = {
   code: "it has enabled: false",
   hold: "the guardrails have a hold",
   freeze: "a freeze",
   breach: "it breaks the guardrails",
   template: "its template was changed in the portal",
+  finished: "its date has passed",
 };
 
 function describeChange(plan: SchedulePlan): string | undefined {
@@ -194,11 +196,11 @@ function describeChange(plan: SchedulePlan): string | undefined {
   if (plan.calls.length === 0)
     return plan.strays.length > 0 ? "suspended the schedule that it had under another name" : undefined;
   if (plan.action === "wait") return "it is stopped, so its pentest was paused";
-  if (plan.action === "suspend") {
-    const reason = SUSPENDED_FOR[plan.suspension?.reason ?? ""];
-    return reason ? `suspended (${reason})` : "suspended";
-  }
+  if (plan.action === "suspend")
+    return plan.suspension ? `suspended (${SUSPENDED_FOR[plan.suspension.reason]})` : "suspended";
   if (plan.existing?.cron.run === undefined) return "restored, so it launches again";
   const actions = new Set(plan.calls.flatMap((call) => ("action" in call ? call.action : [])));
-  return `rewrote its ${[...actions].sort().join(", ")}`;
+  const lines = `its ${[...actions].sort().join(", ")}`;
+  if (actions.size === 0) return "paused its pentest";
+  return plan.cancels === "wider" ? `narrowed ${lines}, with its template` : `rewrote ${lines}`;
 }

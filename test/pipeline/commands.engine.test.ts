@@ -105,12 +105,20 @@ describe("review, apply and reconcile on the real engine", () => {
 
   it("neither reconcile nor an older plan lifts that hold, and a reviewed apply does", async () => {
     declare();
-    stack.configure({});
+    stack.configure({ guardrails: { freezes: [{ from: "2026-02-02", to: "2026-02-10", timeZone: "UTC" }] } });
     assert.deepEqual((await passes("reconcile")).sent, []);
-    await isRefused("apply --plan before.json", /the plan is out of date for "s"/);
+    await isRefused("apply --plan before.json", /the plan is out of date for .*"s"/);
     assert.match((await passes("review --save-plan plan.json")).stdout, /Danger/);
     await passes("apply --plan plan.json");
     assert.equal(launches(), true);
+  });
+
+  it("apply takes a plan although a schedule's lines had to move past a freeze while it waited", async () => {
+    declare({ more: 'new pentest.OpTemplate("new", { opParamMaxScope: ["10.1.0.0/24"] });' });
+    await passes("review --save-plan plan.json");
+    stack.now = Date.UTC(2026, 1, 11);
+    const { stdout } = await passes("apply --plan plan.json");
+    assert.match(stdout, /^"s": rewrote its .*\nReconciled .*\ncreated OpTemplate "new"\nApplied 1 change/);
   });
 
   it("reconcile suspends an orphan, which drift reports until then", async () => {

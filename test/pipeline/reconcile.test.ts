@@ -161,7 +161,7 @@ describe("reconcile", () => {
     await sim.refresh();
     assert.deepEqual((await reconcile(sim)).sent, []);
     sim.portal.editTemplate(sim.state.get("t").id, { op_param_max_scope: "10.0.0.0/25" });
-    assert.deepEqual((await reconcile(sim)).said, ["s: rewrote its run"]);
+    assert.deepEqual((await reconcile(sim)).said, ["s: narrowed its run, with its template"]);
     assert.equal(pinned(sim).op_param_max_scope, "10.0.0.0/25");
   });
 

@@ -10,11 +10,11 @@ import {
   type Block,
   countFindings,
   nameHeading,
-  subjectOf,
   sayOnce,
   sayStanding,
   sayWarningsOnce,
   staysOff,
+  subjectOf,
   toBlocks,
 } from "./blocks";
 import {
