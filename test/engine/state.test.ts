@@ -35,17 +35,31 @@ describe("state of format 1", () => {
     assert.equal((await inClear()).length, 4);
     const { sent, output } = await stack.up();
     assert.deepEqual([sent, await inClear()], [[], []]);
-    assert.match(output, /"triggers": state has \{\} for a Set/);
+    assert.match(output, /"triggers": State has \{\} for a Set/);
   });
 
-  it("with schedules has only a pause rewritten, and destroys all but the one that is stopped", async () => {
+  it("with schedules has only lines rewritten, and destroys all but the one that is stopped", async () => {
     const stack = await restore("format-1-schedule", { now: () => Date.UTC(2026, 0, 1) });
-    assert.deepEqual(calls(await stack.up()), ["write pause"]);
+    assert.deepEqual(calls(await stack.up()).sort(), ["write pause", "write run", "write run"]);
     await stack.destroy();
     assert.deepEqual(
       stack.sandbox.portal.schedules.map(({ enabled, actions }) => enabled && actions.size),
       [false, 0, 0],
     );
+  });
+
+  it("from 0.3.0, with live scheduled pentests and a killed launch, has only its runs rewritten", async () => {
+    const stack = await restore("format-1-0.3.0", { now: () => Date.UTC(2026, 0, 1, 23) });
+    const { portal } = stack.sandbox;
+    assert.deepEqual(calls(await stack.up()), ["write run", "write run"]);
+    assert.deepEqual([portal.ops.length, portal.liveOps.length], [4, 4]);
+    const passwordsOf = (name: string) =>
+      portal.schedules.find((schedule) => schedule.name === name).actions.get("run-pentest").params.schedule_op_form
+        .passwords_to_spray;
+    assert.deepEqual([passwordsOf("Nights"), passwordsOf("test-dev-sprays")], [[], undefined]);
+    // The pentests under the old tags are still linked to their schedules.
+    await stack.destroy();
+    assert.deepEqual(portal.liveOps, []);
   });
 
   it("finds the launches of a run that was killed, and launches nothing", async () => {
