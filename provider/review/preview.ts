@@ -108,8 +108,14 @@ function sortOut(
     if (findings.length > 0) entries.push(toEntry({ ...step, action: actionOf(step, findings) }, findings));
   }
 
+  // A clash is one remark for each Runner, which need not be on the resource that the provider warned about.
+  const hasClashes = [...outcomes.values()].some(({ remarks }) =>
+    remarks.some(({ kind }) => kind === "runner-shared"),
+  );
+  const isNews = ({ code }: Notice): boolean =>
+    code !== "repeated" && !(hasClashes && code === "runner-shared");
   const planned = [...outcomes.values()].flatMap((outcome) => outcome.warnings);
-  for (const item of [...printed, ...planned].filter(({ code }) => code !== "repeated")) {
+  for (const item of [...printed, ...planned].filter(isNews)) {
     const { code, message } = item;
     const resource = item.resource && printable(item.resource, 80);
     if (said.has(keyOf(resource, code)) || said.has(keyOf(resource, message))) continue;

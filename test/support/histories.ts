@@ -160,6 +160,7 @@ function codeFields(engine: EngineVersion) {
     // Two schedules.
     schedule: fc.constantFrom(undefined, "on", "on", "on", "off"),
     hours: fc.constantFrom([1, 5], [1, 3], [9, 17]),
+    startOn: sometimes(8, "2026-01-03", "2026-01-06"),
     scheduleName: sometimes(2, "night", "night", "next"),
     scheduleNaming: sometimes(5, "s2", "s2 with alias"),
     twin: sometimes(4, "beside it", "with the names swapped"),
@@ -225,7 +226,7 @@ export function programOf(code): Declaration[] {
     const [from, to] = code.hours.map((hour: number) => `${String(hour).padStart(2, "0")}:00`);
     const timing = {
       template: t,
-      startOn: "Mon-Sun",
+      startOn: code.startOn ?? "Mon-Sun",
       window: { from, to, timeZone: "UTC" },
       adopt: code.adopt,
     };
@@ -356,6 +357,10 @@ const STORIES = [
     { outside: "stop", refresh: true },
   ],
   [{ commit: { schedule: "on", guardrails: { freezes: GUARDRAILS.freezes[0] } }, wait: 0 }, { wait: 100 }],
+  [
+    { commit: { schedule: "on", guardrails: { freezes: GUARDRAILS.freezes[0] } }, wait: 0 },
+    { wait: 130, skipsNights: true },
+  ],
 ];
 
 export function anyHistory(engine: EngineVersion, length: { minLength: number; maxLength: number }) {
@@ -366,6 +371,8 @@ export function anyHistory(engine: EngineVersion, length: { minLength: number; m
   const move = record({
     /** Hours that pass before it. */
     wait: sometimes(2, 2, 10, 26, 50),
+    /** The nightly job does not run in those hours. */
+    skipsNights: sometimes(2, true),
     outside: sometimes<string | object>(2, ...TEMPLATE_EDITS, ...Object.keys(ACTS), "stop", "stop"),
     commit,
     isDestroy: sometimes(25, true),

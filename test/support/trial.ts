@@ -76,8 +76,8 @@ export class Trial {
   readonly #stoppedOps = new Set<object>();
   /** The schedules that have been given a run. */
   readonly #everRan = new Set<SandboxSchedule>();
-  /** The freezes, as JSON, that a nightly `up` has had in sight, and that are still in the code. */
-  #prepared: string[] = [];
+  /** The freezes, as JSON, that the last whole `up` knew of, and that every `up` since has had too. */
+  #known: string[] = [];
   /** Nothing has happened that state does not know of. */
   #isStateCurrent = true;
   /** Set during an `up`. An error thrown at a request would pass for a fault of the service, so each is noted. */
@@ -102,7 +102,7 @@ export class Trial {
     const { sim } = this;
     // docs/guarantees.md has the limit of a list that lags from one run into the next.
     sim.now += 30_000;
-    await this.#pass(move.wait ?? 0);
+    await this.#pass(move.wait ?? 0, move.skipsNights);
     await this.#actOutside(move.outside);
     for (const name of move.taint ?? []) if (sim.state.has(name)) sim.taint(name);
     const hasMishap = move.fault || move.killAfter || move.killAt || move.stopAt !== undefined;
@@ -136,8 +136,6 @@ export class Trial {
     const isRefused =
       !review || review.resources.some(({ findings }) => findings.some(({ kind }) => kind === "refused"));
     if (!(isRefused || move.isReverted) || this.#code === undefined) this.#code = code;
-    const freezes = (code.guardrails?.freezes ?? []).map((freeze) => JSON.stringify(freeze));
-    this.#prepared = this.#prepared.filter((freeze) => freezes.includes(freeze));
   }
 
   /** Does what the messages ask, on a service that behaves, until code and service agree. */
@@ -145,7 +143,7 @@ export class Trial {
     const { sim } = this;
     const { portal, quirks } = sim.sandbox;
     for (const name of [...CRIPPLING, "cronSpelling", "runnerQueue"]) quirks[name] = undefined;
-    let code = { ...this.#code, guardrails: undefined, isDestroy: false };
+    let code = { ...this.#code, guardrails: undefined, startOn: undefined, isDestroy: false };
     if (this.#isSpec) code = { ...code, schedule: undefined };
     else await this.#actOutside("enable");
     for (let attempt = 0; ; attempt++) {
@@ -282,6 +280,8 @@ export class Trial {
     }
     const isWhole = !result.error && !options.target;
     if (isWhole) this.#recent = [code];
+    const freezes = (code.guardrails?.freezes ?? []).map((freeze) => JSON.stringify(freeze));
+    this.#known = isWhole ? freezes : this.#known.filter((freeze) => freezes.includes(freeze));
     for (const schedule of sim.portal.schedules) {
       const isWritten = result.sent.some(({ variables }) => variables.input?.schedule_name === schedule.name);
       const isSettled = isWhole && this.#managed().includes(schedule) && schedule.enabled;
@@ -461,8 +461,8 @@ export class Trial {
     for (const op of started) this.#stoppedOps.add(op);
   }
 
-  /** Time passes, with the nightly job at 06:00 while the code has a freeze. */
-  async #pass(hours: number) {
+  /** Time passes, with the nightly job at 06:00 while the code has a freeze, unless that is skipped. */
+  async #pass(hours: number, skipsNights = false) {
     const { sim } = this;
     const attacked = new Set<number>();
     for (let left = hours; left > 0; left--) {
@@ -470,17 +470,22 @@ export class Trial {
       sim.portal.catchUp();
       const hour = new Date(sim.now).getUTCHours();
       const freezes = this.#code.guardrails?.freezes ?? [];
-      const keptFreezes = freezes.filter(
-        (freeze) =>
-          this.#prepared.includes(JSON.stringify(freeze)) &&
-          sim.now >= spanOf(freeze)[0] &&
-          sim.now < spanOf(freeze)[1],
-      );
+      const known = this.#known.map((freeze) => JSON.parse(freeze));
+      const within = (lead: number) =>
+        known.filter((freeze) => sim.now >= spanOf(freeze)[0] - lead && sim.now < spanOf(freeze)[1]);
+      const keptFreezes = within(0);
       for (const schedule of sim.portal.schedules) {
         const attack = schedule.ops.find(({ state }) => state === "running");
         const isManaged = this.#managed().includes(schedule);
         if (this.#stopped.has(schedule)) this.#tally("stopped hour");
-        if (isManaged && keptFreezes.length > 0) this.#tally("frozen hour");
+        if (isManaged && keptFreezes.length > 0)
+          this.#tally(skipsNights ? "frozen hour without a job" : "frozen hour");
+        const last = schedule.ops.at(-1);
+        const isNew = last?.scheduledAt === sim.now - 60_000;
+        assert.ok(
+          !(isManaged && isNew && within(2 * DAY).some((freeze) => governs(freeze, last.form))),
+          "A run started in a freeze, or in the 48 hours before it.",
+        );
         if (attack === undefined) continue;
         if (isManaged) attacked.add(hour);
         assert.ok(!this.#stopped.has(schedule), "A schedule attacked after a stop.");
@@ -495,12 +500,10 @@ export class Trial {
           "A schedule attacked outside its window.",
         );
       }
-      if (hour === 6 && freezes.length > 0) {
-        // As in examples/programme: all the schedules, and if that fails, each by itself.
+      if (hour === 6 && freezes.length > 0 && !skipsNights) {
+        // As `reconcile` does, it goes on past a schedule that fails.
         const { error } = await this.#up(this.#code, { target: SCHEDULES });
         for (const name of error ? SCHEDULES : []) await this.#up(this.#code, { target: [name] });
-        const near = freezes.filter((freeze) => sim.now >= spanOf(freeze)[0] - 2 * DAY);
-        this.#prepared = near.map((freeze) => JSON.stringify(freeze));
       }
     }
     return [...attacked].sort((a, b) => a - b);

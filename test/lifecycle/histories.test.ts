@@ -19,6 +19,7 @@ const EVENTS = [
     "stop during an up",
     "stopped hour",
     "frozen hour",
+    "frozen hour without a job",
     "converged",
   ],
   ...[

@@ -54,8 +54,8 @@ describe("state of format 1", () => {
     assert.deepEqual(calls(await stack.up()), ["write run", "write run"]);
     assert.deepEqual([portal.ops.length, portal.liveOps.length], [4, 4]);
     const passwordsOf = (name: string) =>
-      portal.schedules.find((schedule) => schedule.name === name).actions.get("run-pentest").params.schedule_op_form
-        .passwords_to_spray;
+      portal.schedules.find((schedule) => schedule.name === name).actions.get("run-pentest").params
+        .schedule_op_form.passwords_to_spray;
     assert.deepEqual([passwordsOf("Nights"), passwordsOf("test-dev-sprays")], [[], undefined]);
     // The pentests under the old tags are still linked to their schedules.
     await stack.destroy();
