@@ -33,7 +33,7 @@ describe("review of a schedule", () => {
       stdout,
       /Next runs: Mon 2026-01-05 22:00, Mon 2026-01-12 22:00, Mon 2026-01-19 22:00 \(Europe\/Berlin\)/,
     );
-    assert.match(stdout, /\n {2}Mon \.{22}\+#\n {2}Tue ####\+\.{17}\+#\n/);
+    assert.match(stdout, /\n {2}Mon {5}\.{22}\+#\n {2}Tue-Thu ####\+\.{17}\+#\n/);
     assert.match(
       stdout,
       /The service's cron is in UTC and by the hour, so a schedule uses only the whole hours/,

@@ -91,7 +91,8 @@ describe("schedules on one Runner", () => {
 
   it("clash with a retest only on its own night", async () => {
     assert.deepEqual(await clashes([site("Mon"), site("2026-01-06")]), []);
-    assert.equal((await clashes([site("Mon"), site("2026-01-12")])).length, 1);
+    const [remark] = await clashes([site("Mon"), site("2026-01-12")]);
+    assert.match(remark, /free for s1: 2026-01-13, 2026-01-14, 2026-01-15\./);
   });
 
   it("get one remark and one warning for each Runner, and no finding once the clash is an old one", async () => {

@@ -15,7 +15,7 @@ export interface ScheduleStatus {
   name: string;
   /** It may launch: it is in any state but disabled. */
   enabled: boolean;
-  /** Its state in the service's word, unless that plainly says enabled. */
+  /** The service's name for its state, unless that is ENABLED. */
   otherState?: string;
 }
 
@@ -165,7 +165,7 @@ async function requestOne(service: Service, name: string, selection: string): Pr
   return schedule;
 }
 
-/** Nothing about their actions can keep these from being read, and so from being disabled. */
+/** This asks for no action, so a malformed or huge one cannot stop schedules from being listed and disabled. */
 export const listScheduleStatuses = coalesced(async (service) =>
   (await requestAll(service, STATUS)).map(toStatus),
 );
@@ -199,7 +199,7 @@ const byName = cached(async ({ dialect }) => ({
   written: new Set<string>(),
 }));
 
-/** How the service answers for a name that it lacks is not known, so only a list settles that there is none. */
+/** How the service answers for a name that it lacks is not known, so only a list proves that there is none. */
 async function findReply(
   service: Service,
   name: string,
@@ -239,7 +239,7 @@ export async function findSchedule(service: Service, name: string): Promise<Sche
   return reply && toSchedule(service, reply);
 }
 
-/** A service that cannot give one schedule by its name may have pins too large to list. Its lines must do then. */
+/** If the service cannot read a schedule by name, and the list of pins is too large, this gives it without its pin. */
 export async function readSchedule(
   service: Service,
   name: string,
@@ -254,7 +254,7 @@ export async function readSchedule(
 
 const askedNames = cached(async () => new Set<string>());
 
-/** Nothing, if it cannot be read, as when the account's pins are too large for one reply. */
+/** Gives `undefined` if the list cannot be read, as when the account's pins are too large for one reply. */
 const cachedList = cachedFor(MAX_AGE_MS, async (service) => {
   const replies = await listWholeReplies(service).catch(() => undefined);
   return replies && new Map(replies.map((reply) => [reply.name, toSchedule(service, reply)]));
@@ -267,7 +267,7 @@ export async function findCachedSchedule(service: Service, name: string): Promis
   return listed ?? findSchedule(service, name);
 }
 
-/** Sets one action. That may enable the schedule, so it is sent once: the caller looks before each attempt. */
+/** Sets one action. That may enable the schedule, so it is sent once: the caller checks its state before each attempt. */
 export async function writeAction(
   service: Service,
   name: string,

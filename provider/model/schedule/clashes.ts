@@ -2,6 +2,7 @@
 import { canonicalJson } from "../../common/values";
 import {
   comingYear,
+  DAY,
   dayName,
   daysOf,
   type Interval,
@@ -125,15 +126,22 @@ export class RunnerBookings {
     return this.#sharersOf(urn).filter((other) => intersects(this.#timesOf(urn), this.#timesOf(other)));
   }
 
-  /** The days on which a weekly or monthly schedule could start without a clash. Others give `undefined`. */
+  /** The days on which a schedule could start without a clash: for one with a date, the next three dates. */
   freeStarts(urn: string): StartOn[] | undefined {
     const { startOn, window, timetable } = this.#bookings.get(urn) ?? {};
-    if (window === undefined || isDate(startOn)) return undefined;
+    if (window === undefined) return undefined;
     const busy = merge([...new Set(this.#sharersOf(urn).map((other) => this.#timesOf(other)))].flat());
-    return possibleStarts(window, typeof startOn === "number" ? "month" : "week").filter((day) => {
+    const isFree = (day: StartOn): boolean => {
       const times = liveTimesFrom(day, { window, maximumRunTime: timetable?.maximumRunTime }, this.#year);
       return times !== undefined && !intersects(times, busy);
-    });
+    };
+    if (!isDate(startOn))
+      return possibleStarts(window, typeof startOn === "number" ? "month" : "week").filter(isFree);
+    const laterDates = Array.from({ length: 31 }, (_, days) => new Date(Date.parse(startOn) + days * DAY));
+    return laterDates
+      .map((date) => date.toISOString().slice(0, 10))
+      .filter(isFree)
+      .slice(0, 3);
   }
 
   #sharersOf(urn: string): string[] {

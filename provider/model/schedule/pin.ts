@@ -15,23 +15,23 @@ import { acceptedWithCode } from "../risk/accepted";
 import { intersect } from "../scope/addresses";
 import { entriesOf, scopeOf } from "../scope/scope";
 
-/** A pin that has been judged, and what the template's code declared at that time. */
+/** The pin that was last written, and what the template's code declared at that time. */
 export interface LastPin {
   form: Form;
   code: Form;
 }
 
-export interface Pinning {
+export interface NarrowedPin {
   form: Form;
-  /** The fields, and single flags, in which the template goes further than the pin. */
+  /** The fields, and single flags, in which the template attacks more than the pin. */
   kept: string[];
-  /** The field in which the portal has left nothing to attack. The service could read that as no limit. */
+  /** A field, such as the scope, that the portal's edit leaves empty. The service could read that as no limit. */
   emptied?: FieldName;
 }
 
 const TARGETS = SENT_FIELDS.filter((name) => FIELDS[name].target);
 
-/** The most that a pin may be: what the code declares, and for the rest what was pinned last. */
+/** The widest form that may be pinned: the fields that the code declares, and the last pin's values for the others. */
 export function ceilingOf(code: Form, last: LastPin): Form {
   return asLaunched({
     ...acceptedWithCode(last.form, code, last.code),
@@ -40,10 +40,10 @@ export function ceilingOf(code: Form, last: LastPin): Form {
 }
 
 /**
- * Takes from the template whatever narrows the ceiling.
- * @param catalogue each switch in it is pinned, since one that is left out would be the portal's to turn on
+ * Makes a pin from the ceiling and from each of the template's values that attacks less than it.
+ * @param catalogue each on/off flag in it is pinned, since one that is left out could be turned on in the portal
  */
-export function narrow(ceiling: Form, remote: Form, catalogue: Catalogue = {}): Pinning {
+export function narrow(ceiling: Form, remote: Form, catalogue: Catalogue = {}): NarrowedPin {
   const template = asLaunched(remote);
   const values: JsonObject = { ...ceiling, ...narrowScope(ceiling, template) };
   for (const name of TARGETS.filter((field) => FIELDS[field].type.isList))
@@ -63,7 +63,7 @@ export function narrow(ceiling: Form, remote: Form, catalogue: Catalogue = {}): 
   const settings = Object.entries(template.featureFlags ?? {})
     .filter(([name, value]) => typeof value !== "boolean" && value !== flagOf(form, name))
     .map(([name]) => flagPath(name));
-  const emptied = essentialsOf(form).find((name) => isSet(ceiling, name) && !isSet(form, name));
+  const emptied = targetListsOf(form).find((name) => isSet(ceiling, name) && !isSet(form, name));
   const lists = Object.entries(form).filter(([, value]) => !Array.isArray(value) || value.length > 0);
   return {
     form: pickForm(Object.fromEntries(lists)),
@@ -128,7 +128,7 @@ function narrowFlags(ceiling: Form, template: Form, catalogue: Catalogue): Recor
 }
 
 /** The lists that say what is attacked, as opposed to those that only add to an attack. */
-function essentialsOf({ opType }: Form): FieldName[] {
+function targetListsOf({ opType }: Form): FieldName[] {
   const accounts = opType === "AWSPentest" ? (["awsAccountIds"] as const) : [];
   return ["opParamMaxScope", "inventoryOpScopeUuids", "awsConnectionUuids", ...accounts];
 }

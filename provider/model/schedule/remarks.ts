@@ -73,7 +73,6 @@ export function hoursRemarks(before: Timetable, after: Timetable, context: Hours
   const [first, ...rest] = remarks;
   if (first) return [withHours(first, after, context), ...rest];
   if (changed.length === 0) return [];
-  // The hours are the same, so there is no week to draw.
   if (String(changed) === "pause")
     return [remark("info", "runs-moved", say`Its pause fires at other times, all outside its hours.`)];
   const moved = remark(
@@ -81,7 +80,8 @@ export function hoursRemarks(before: Timetable, after: Timetable, context: Hours
     "runs-moved",
     say`Launches or stops at other times, within the same hours.`,
   );
-  return [withHours(moved, after, context)];
+  // The hours are the same, so there is no week to draw.
+  return [{ ...withHours(moved, after, context), figure: undefined }];
 }
 
 /** The next three runs that will take place, such as "Mon 2026-12-28 22:00". */
@@ -103,9 +103,18 @@ export function weekGrid(timetable: Timetable, timeZone: string, now: number): s
   const attacked = byHourOfWeek(attackTimes(timetable, year), seasons);
   const all = byHourOfWeek([year], seasons);
   const marks = attacked.map((time, hour) => (time === 0 ? "." : time === all[hour] ? "#" : "+")).join("");
+  const rows = EVERY_DAY.map((day) => marks.slice(day * 24, day * 24 + 24));
+  // Days that follow each other and look alike share a row.
+  const lines = rows.flatMap((row, first) => {
+    if (row === rows[first - 1]) return [];
+    let last = first;
+    while (rows[last + 1] === row) last++;
+    const days = last === first ? dayName(first) : `${dayName(first)}-${dayName(last)}`;
+    return `${days.padEnd(7)} ${row}`;
+  });
   return [
-    "    0     6     12    18",
-    ...EVERY_DAY.map((day) => `${dayName(day)} ${marks.slice(day * 24, day * 24 + 24)}`),
+    "        0     6     12    18",
+    ...lines,
     `# may attack${marks.includes("+") ? ", + in some weeks or part of the hour" : ""}, by the schedule's own clocks`,
   ];
 }

@@ -4,13 +4,14 @@
  * @module
  */
 import type { Problem } from "../../common/problem";
-import { comingYear } from "../../model/calendar";
+import { comingYear, HOUR } from "../../model/calendar";
 import type { Form } from "../../model/form/types";
 import type { Freeze } from "../../model/guardrails";
 import {
   type Cron,
   changedActions,
   compareHours,
+  findSkipFaults,
   freezeTest,
   frozenDateProblem,
   runsIn,
@@ -46,6 +47,8 @@ export interface WantedLines {
   isSameWindow: boolean;
   /** A pentest that is running now would be running in a freeze, unless this step pauses it. */
   mustPauseNow: boolean;
+  /** The lines that the service holds do not skip the freezes yet, so they may start a pentest during this step. */
+  mayStartMeanwhile: boolean;
   /** If it launches once, and its date is still to come: why that date will not do. */
   dateProblem?: Problem;
   /** If it launches once, and its date has passed: its run would fire again in a freeze, a year later. */
@@ -63,11 +66,16 @@ export function planLines(request: LinesRequest): WantedLines {
     inputs.rules === undefined && changedActions(heldAsDeclared, timing.cron).length === 0;
   const cron = skipsUnseenFreezes ? held : skipFreezes(declared, freezes, { now, allowsLists, held });
   const isTooNear = freezeTest({ ...declared, cron: cron ?? timing.cron }, freezes);
+  const mustPauseNow = isTooNear("resume", now);
   const lines = {
     cron,
     withoutLists: () => skipFreezes(declared, freezes, { now, allowsLists: false }),
     isSameWindow: isSameWindow(heldAsDeclared, declared, now),
-    mustPauseNow: isTooNear("resume", now),
+    mustPauseNow,
+    mayStartMeanwhile:
+      mustPauseNow &&
+      findSkipFaults(declared, freezes, { now: now - HOUR, allowsLists, held: request.existing?.cron })
+        .attacksAt !== undefined,
   };
   if (onceAt === undefined) return lines;
   if (onceAt <= now)

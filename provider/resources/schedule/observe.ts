@@ -1,4 +1,4 @@
-/** All that a schedule's step reads. Other schedules' pins are read only while this one has no run. */
+/** Reads all that a schedule's step needs. Other schedules' pins are read only while this one has no run. */
 
 import { cachedFor } from "../../api/caching";
 import type { Dialect } from "../../api/discovery/dialect";
@@ -38,8 +38,7 @@ import type { Phase, Source } from "../source";
 import { type LinkedTemplate, observeLink } from "../template/link";
 import { readTemplate } from "../template/observe";
 import { writtenElsewhere } from "./ownership";
-import type { ScheduleInputs, ScheduleState } from "./state";
-import { scheduleIdOf } from "./state";
+import { type ScheduleInputs, type ScheduleState, scheduleIdOf } from "./state";
 import { readStoppedSchedules, type StoppedSchedule } from "./stops";
 
 export type ScheduleStep = Step<ScheduleInputs, ScheduleState>;
@@ -64,7 +63,7 @@ export interface ObservedSchedule {
   live?: LiveLaunch[];
   /** Live pentests without a tag that it may have launched, while its run was not ours. */
   untaggedPentests?: Pentest[];
-  /** Absent under `enabled: false` or a hold, which need no template. An error must not keep it from a freeze. */
+  /** Absent under `enabled: false` or a hold, which need no template. An error is kept, so that a freeze can still suspend it. */
   template?: LinkedTemplate | Problem | PentestError;
   catalogue?: Catalogue;
   /** Absent if they cannot be listed. */
@@ -73,11 +72,11 @@ export interface ObservedSchedule {
   stoppedSchedules?: StoppedSchedule[];
   /** The URN of another resource of this run that has adopted it. */
   holder?: string;
-  /** The holder only keeps it, which the provider does not learn if `--target` leaves the holder out. */
+  /** The holder had it already, and does not adopt it. If `--target` leaves the holder out, the provider never learns that. */
   isMerelyKept?: boolean;
 }
 
-/** By the declaration in their tag. */
+/** The account's live pentests, grouped by the declaration in their tag. */
 const cachedLive = cachedFor(MINUTE, async (service) =>
   groupBy(await listLiveStates(service), ({ name }) => readTag(name)?.declaration),
 );
@@ -130,7 +129,7 @@ export async function observeSchedule(source: Source, step: ScheduleStep): Promi
   };
 }
 
-/** A run is written only once these are suspended, so a schedule that has its run has none. */
+/** Finds the schedules that this resource wrote under other names. They are suspended before its run is written. */
 async function observeStrays(
   { run, phase }: Source,
   service: Service,
@@ -139,7 +138,7 @@ async function observeStrays(
   willLaunch: boolean,
 ): Promise<Schedule[]> {
   const all = await cachedSchedules(service).catch((error: unknown) => {
-    // No other schedule may keep this one from a hold.
+    // A failure to read other schedules must not stop a hold from suspending this one.
     if (willLaunch || !(error instanceof ServiceError)) throw error;
     return [];
   });
@@ -154,7 +153,7 @@ async function observeStrays(
   );
 }
 
-/** Only the step that writes needs reads of that very moment. The others share lists. */
+/** The step that writes reads the schedule afresh. Previews and reviews share one cached list. */
 async function observeRemote(
   { phase }: Source,
   service: Service,

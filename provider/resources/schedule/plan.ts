@@ -125,7 +125,7 @@ export interface ChangePlan extends Plan, ScheduleChange {
   wanted?: WantedRun;
   /** Why it is suspended, or would be if it were not stopped. */
   suspension?: Suspension;
-  /** Those that govern it. */
+  /** The freezes that govern it. */
   freezes: Freeze[];
   /** Set from 48 hours before a freeze until its end. */
   frozen?: FreezePeriod;
@@ -138,7 +138,13 @@ export interface ChangePlan extends Plan, ScheduleChange {
 }
 
 export interface DeletePlan extends Plan {
-  /** `leave`: it is stopped. `spare`: another resource holds it. `lost`: another stack does. `abandon`: Pulumi will not call `delete`. */
+  /**
+   * The schedule stays in the service unless this is `delete`.
+   * - `leave`: it is stopped.
+   * - `spare`: another resource of this stack manages it now.
+   * - `lost`: another stack has adopted it.
+   * - `abandon`: Pulumi will not call `delete`, as under `retainOnDelete`.
+   */
   action: "delete" | "leave" | "spare" | "lost" | "abandon";
   deleted: Prior<ScheduleState>;
   observed: ObservedSchedule;
@@ -448,7 +454,7 @@ function planWrite(draft: Draft & { wanted: WantedRun }): ChangePlan | Refusal {
     ...draft,
     action: "write",
     firstRun,
-    calls: lines?.mustPauseNow && cancels !== "orphaned" ? withFreezePause(calls, observed) : calls,
+    calls: lines?.mustPauseNow && cancels !== "orphaned" ? withFreezePause(calls, lines, observed) : calls,
     cancels,
     warnings: [
       ...(frozen
@@ -474,10 +480,15 @@ function mayHaveWiderPentest({ pin, params, launched }: WantedRun, { live = [] }
   return isNarrowed || live.some(reachesMore);
 }
 
-/** Pauses the live pentest before the writes, which may fail, and after them, as the old lines may have started one. */
-function withFreezePause(calls: readonly ScheduleCall[], observed: ObservedSchedule): ScheduleCall[] {
+/** Pauses the live pentest before the writes, which may fail, and after them if the old lines may have started one. */
+function withFreezePause(
+  calls: readonly ScheduleCall[],
+  lines: WantedLines,
+  observed: ObservedSchedule,
+): ScheduleCall[] {
   const pause: ScheduleCall = { kind: "suspendLive" };
-  return [...(mayBeAttacking(observed) ? [pause] : []), ...calls, ...(calls.length > 0 ? [pause] : [])];
+  const pausesAfter = calls.length > 0 && lines.mayStartMeanwhile;
+  return [...(mayBeAttacking(observed) ? [pause] : []), ...calls, ...(pausesAfter ? [pause] : [])];
 }
 
 /**
