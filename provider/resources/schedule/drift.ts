@@ -46,6 +46,8 @@ type Subject = DriftSubject<ScheduleState>;
 /** From this long before lines would launch on a wrong day, that is danger. */
 const REPEAT_WARNING = 60 * DAY;
 
+const RECONCILE = say`Run pulumi-pentest reconcile --stack NAME, or the nightly workflow.`;
+
 const LOST = remark(
   "danger",
   "schedule-lost",
@@ -139,7 +141,11 @@ function statusRemarks(
   const hasFired = __onceAt !== undefined && __onceAt <= now;
   if (remote.cron.run === undefined && suspendedFor === undefined && !hasFired)
     return [
-      remark("caution", "schedule-suspended", say`It has no run, until pulumi up --refresh writes one.`),
+      remark(
+        "caution",
+        "schedule-suspended",
+        say`It has no run, until pulumi-pentest reconcile or an apply writes one.`,
+      ),
     ];
   if (!hasStarts(remote.cron)) return [];
   if (suspendedFor !== undefined && suspendedFor !== "freeze")
@@ -173,7 +179,7 @@ function heldHoursRemarks({ state, revealed }: Subject, { cron, params }: Schedu
   const [repeat] = hasFired ? runsIn(cron, { start: now + 1, end: now + REPEAT_WARNING }) : [];
   if (repeat === undefined) return remarks;
   const when = ours(formatInstant(repeat, state.timeZone));
-  const message = say`Its date has passed, and cron has no year, so it will launch again at ${when}. Run pulumi up, or delete it.`;
+  const message = say`Its date has passed, and cron has no year, so it will launch again at ${when}. ${RECONCILE}`;
   return [...remarks, remark("danger", "hours-widened", message)];
 }
 
@@ -184,7 +190,7 @@ function freezeRemarks({ state, revealed }: Subject, remote: Schedule | undefine
   if (freezes === undefined || !remote?.enabled) return [];
   if (!hasStarts(remote.cron)) {
     const isOver = (nextFreezePeriod(freezes, now)?.start ?? Number.POSITIVE_INFINITY) > now;
-    const message = say`Its freeze is over, and it is still suspended. Run pulumi up.`;
+    const message = say`Its freeze is over, and it is still suspended. ${RECONCILE}`;
     return state.suspendedFor === "freeze" && isOver
       ? [remark("caution", "schedule-suspended", message)]
       : [];
@@ -203,7 +209,7 @@ function freezeRemarks({ state, revealed }: Subject, remote: Schedule | undefine
   const isNear = (time: number): boolean => time < now + REPEAT_WARNING;
   const remarks: Remark[] = [];
   const add = (level: Level, message: Phrase): void => {
-    remarks.push(remark(level, "freeze-clash", say`${message}. Run pulumi up, or pulumi-pentest reconcile.`));
+    remarks.push(remark(level, "freeze-clash", say`${message}. ${RECONCILE}`));
   };
   if (attacksAt !== undefined)
     add(

@@ -158,7 +158,7 @@ const NOT_OFFERED =
   "This service has no operations for schedules, or none to read templates. Launch an Op from a scheduled pipeline instead.";
 const STOPPED = notice(
   "schedule-stopped",
-  `It is stopped: a person, or an earlier release, disabled it. It launches nothing, and any changes wait. To end that, run \`pulumi-pentest enable\` once, with its scheduleName or --all, and then \`pulumi up --refresh\`.`,
+  `It is stopped: a person, or an earlier release, disabled it. It launches nothing, and any changes wait. To end that, run \`pulumi-pentest enable\` once, with its scheduleName or --all, and then \`pulumi-pentest reconcile --stack NAME\` or an apply.`,
 );
 const STOPPED_IN_PORTAL = notice(
   "schedule-stopped",
