@@ -3,7 +3,7 @@ import type { Pentest, Runner } from "../api/types";
 import { MINUTE } from "../model/calendar";
 import type { Form } from "../model/form/types";
 import type { QueuedBehind } from "../model/guardrails";
-import { runnerKey } from "../model/schedule";
+import { runnerKey } from "../model/schedule/runners";
 import { launchedBy } from "../pentests/scheduled";
 
 /** A resource of the stack whose pentest may be live: an `Op` by its id, or a `Schedule` by its name. */

@@ -1,3 +1,4 @@
+import { domainToASCII } from "node:url";
 import type { Problem } from "../../common/problem";
 import { quote, suggest } from "../../common/text";
 import { own } from "../../common/values";
@@ -8,9 +9,8 @@ import { flagOf } from "../form/patch";
 import type { Form, Risk } from "../form/types";
 import { id } from "../form/valueTypes";
 import { allowedScope, neverScan } from "./addresses";
-import { isWithin } from "./domains";
-import { concealed } from "./secrecy";
 import type { Breach, Judged, RuleName, Rules } from "./types";
+import { CONFIG_KEY } from "./types";
 
 const JUDGES: [RuleName, (rules: Rules, judged: Judged) => Problem[]][] = [
   ["allowedScope", allowedScope],
@@ -147,4 +147,31 @@ function unlisted(rule: RuleName, field: string, value: string): Problem {
 
 function missing(rule: RuleName, field: string): Problem {
   return { field, cause: `is missing, and the guardrail ${rule} needs one`, fix: USE_ALLOWED };
+}
+
+/**
+ * The breaches as a message may give them. Of secret rules, that is each rule's name alone: even the offending
+ * addresses, or the name of a flag, would tell what the rule holds.
+ */
+export function concealed({ isSecret }: Rules, found: Breach[]): Breach[] {
+  if (!isSecret) return found;
+  return [...new Set(found.map(({ rule }) => rule))].map((rule) => ({
+    rule,
+    field: `${CONFIG_KEY}.${rule}`,
+    cause: rule === "hold" ? "is set, so nothing launches or resumes" : "is broken",
+    fix: `The guardrails are a secret, so no more is said here: see \`pulumi config get ${CONFIG_KEY}\`.`,
+  }));
+}
+
+/** One spelling for each domain, or `undefined` for anything more than a domain, such as a URL or two of them. */
+export function domainOf(text: string): string | undefined {
+  const name = text.trim().replace(/\.$/, "");
+  const isPlain = name.split(".").every((label) => /^[\p{L}\p{M}\p{N}_-]+$/u.test(label));
+  return (isPlain && domainToASCII(name)) || undefined;
+}
+
+/** Whether a domain is one of `allowed`, or a subdomain of one. */
+function isWithin(text: string, allowed: readonly string[]): boolean {
+  const domain = domainOf(text);
+  return domain !== undefined && allowed.some((parent) => `.${domain}`.endsWith(`.${parent}`));
 }

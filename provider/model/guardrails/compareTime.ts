@@ -92,7 +92,7 @@ export function exemptionGains(a: (string | Exemption)[], b: (string | Exemption
   return exemptionsOf({ exempt: b }).flatMap((exemption) => {
     const { resource, rules = EXEMPTIBLE, until, reason } = exemption;
     const covering = exemptionsOf({ exempt: a }).filter(
-      (other) => covers(other.resource, resource) && expiryOf(other) >= expiryOf(exemption),
+      (other) => other.resource === resource && expiryOf(other) >= expiryOf(exemption),
     );
     const gained = rules.filter(
       (rule) => !covering.some((other) => (other.rules ?? EXEMPTIBLE).includes(rule)),
@@ -102,11 +102,6 @@ export function exemptionGains(a: (string | Exemption)[], b: (string | Exemption
     const end = until === undefined ? say`with no end date` : say`until ${until}`;
     return [say`${resource} to break ${broken} ${end}${reason === undefined ? [] : say` (${reason})`}`];
   });
-}
-
-/** A bare name always lets off the template of that name, so spelling that out gains nothing. */
-function covers(wider: string, narrower: string): boolean {
-  return narrower === wider || narrower === `OpTemplate::${wider}`;
 }
 
 function stretch({ start, end }: Interval, zone: string): Phrase {

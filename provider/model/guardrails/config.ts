@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Problem, unknownKeys } from "../../common/problem";
-import { quote } from "../../common/text";
+import { closest, printable, quote } from "../../common/text";
 import { isObject, type JsonObject, tryJson, withoutKeys } from "../../common/values";
 import { date, parseDateRange, parseWindow } from "../calendar";
 import { RISKS } from "../form/flags";
@@ -8,7 +8,7 @@ import { type Parsed, parseValue } from "../form/parse";
 import * as valueTypes from "../form/valueTypes";
 import { type Member, parseList, parseRecord, readBy } from "../record";
 import { parseScope } from "../scope/scope";
-import { domainOf } from "./domains";
+import { domainOf } from "./breaches";
 import { exemptionsOf, isResource } from "./exemptions";
 import type { Freeze } from "./types";
 import { CONFIG_KEY, EXEMPTIBLE, type Exemption, type Guardrails, type ScopedWindow } from "./types";
@@ -160,4 +160,35 @@ function readExemption(field: string, given: unknown): Parsed<string | Exemption
   return isObject(given)
     ? parseRecord<Exemption>(field, given, EXEMPTION, ["resource"])
     : parseValue(field, EXEMPTION.resource, given);
+}
+
+const NAMESPACE = "pentest";
+
+/**
+ * Guardrails that were put under another namespace, where they would guard nothing.
+ * @param configKeys every key of the stack's config, each with its namespace
+ */
+export function namespaceProblems(
+  configKeys: readonly string[],
+  projectName: string,
+): { errors: Problem[]; warnings: string[] } {
+  const errors: Problem[] = [];
+  const warnings: string[] = [];
+  for (const key of configKeys) {
+    const [namespace = "", name = ""] = key.split(":");
+    if (namespace === NAMESPACE || !closest(name.replace(/^pentest\W/i, ""), ["guardrails"])) continue;
+    if (namespace === projectName) {
+      // Pulumi puts a key that has no namespace there, but the program may have a use of its own for it.
+      warnings.push(
+        `${printable(key)} guards nothing. If it holds rules of engagement, rename it ${CONFIG_KEY}.`,
+      );
+    } else if (closest(namespace, [NAMESPACE, "pulumi-pentest"])) {
+      errors.push({
+        field: key,
+        cause: "is not read, so it guards nothing",
+        fix: `Rename it ${CONFIG_KEY}.`,
+      });
+    }
+  }
+  return { errors, warnings };
 }

@@ -1,9 +1,7 @@
-export { breaches, withRiskyFlagsOff } from "./breaches";
+export { breaches, concealed, withRiskyFlagsOff } from "./breaches";
 export { compareGuardrails, type RuleChange } from "./compare";
-export { inheritGuardrails, parseGuardrails } from "./config";
+export { inheritGuardrails, namespaceProblems, parseGuardrails } from "./config";
 export { type GuardedResource, rulesFor } from "./exemptions";
-export { namespaceProblems } from "./namespace";
-export { concealed } from "./secrecy";
 export {
   describeFreeze,
   holdBreaches,

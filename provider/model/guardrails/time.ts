@@ -16,7 +16,7 @@ import { lacksRunner } from "../form/opTypes";
 import { hasPath } from "../form/partial";
 import { hidesReach } from "../form/reach";
 import type { PartialForm } from "../form/types";
-import { concealed } from "./secrecy";
+import { concealed } from "./breaches";
 import { type Breach, CONFIG_KEY, type Freeze, type Rules } from "./types";
 import { allowedTimes, anyOpen, freezesOf, frozenTimes, windowsOf } from "./windows";
 
