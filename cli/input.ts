@@ -14,8 +14,6 @@ export interface InputRules {
   mebibytes: number;
   /** What to do about an input that is over the limit. */
   fix: string;
-  /** Characters of another encoding may be lost, since nothing depends on them. */
-  allowsDamage?: boolean;
 }
 
 /** A parsed object takes some 20 times the memory of `{}`. Pulumi's own JSON is under this at the size limit. */
@@ -33,7 +31,7 @@ export async function readTextInput(io: Io, file: string | undefined, rules: Inp
     );
   }
   // The decoder puts this in place of bytes that it cannot read.
-  const unread = rules.allowsDamage ? -1 : text.indexOf("\ufffd");
+  const unread = text.indexOf("\ufffd");
   if (unread >= 0 && !isUtf8(bytes)) {
     throw new PentestError(
       `${named} is not UTF-8: line ${lineAt(text, unread)} has a character of another encoding, such as Windows-1252. Save it as UTF-8, which Excel calls "CSV UTF-8" and PowerShell -Encoding utf8.`,

@@ -67,6 +67,13 @@ export const SERVICE_OPTIONS = {
   connection: repeatable("<url=variable>", "a service, and the variable that holds its key"),
 };
 
+/** The options of every command that reads an inventory. */
+export const TABLE_OPTIONS = {
+  column: text("<name>", "read the inventory as CSV, with the networks in this column"),
+  maskColumn: text("<name>", "with --column, the column of the prefix lengths or masks"),
+  lastColumn: text("<name>", "with --column, the column of each range's last address"),
+};
+
 /** An option that takes one value. If the last of two won, a second `--fail-on` would loosen a gate in silence. */
 function single<Value>(create: (flag: string) => Option): DeclaredOption<Value | undefined> {
   return {

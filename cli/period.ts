@@ -3,16 +3,16 @@ import type { DateTime } from "luxon";
 import { PentestError } from "../provider/common/error";
 import { quote } from "../provider/common/text";
 
-/** Both ends are part of it. An end that was not given is absent. */
+/** In milliseconds. Both ends are part of it. An end that was not given is absent. */
 export interface Period {
-  since?: Date;
-  until?: Date;
+  since?: number;
+  until?: number;
 }
 
 /** A date without a time stands for that whole day, so `--until 2026-03-31` includes the 31st. */
 export function parsePeriod(options: { since?: string; until?: string }): Period {
-  const since = options.since === undefined ? undefined : parseTime("--since", options.since).toJSDate();
-  const until = options.until === undefined ? undefined : parseEnd(options.until).toJSDate();
+  const since = options.since === undefined ? undefined : parseTime("--since", options.since).toMillis();
+  const until = options.until === undefined ? undefined : parseEnd(options.until).toMillis();
   if (since && until && since > until) throw new PentestError("--since: is after --until. Swap them.");
   return { since, until };
 }

@@ -6,7 +6,7 @@ const path = require("node:path");
 
 process.chdir(path.join(__dirname, ".."));
 
-const sources = ["provider", "sdk", "cli", "sandbox"]
+const sources = ["provider", "sdk", "programme", "report", "cli", "sandbox"]
   .flatMap((folder) => fs.readdirSync(folder, { recursive: true }).map((file) => path.join(folder, file)))
   .filter((file) => file.endsWith(".ts"))
   .sort();

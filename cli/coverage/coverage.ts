@@ -1,106 +1,70 @@
 import { basename } from "node:path";
+import { readCoverage } from "../../programme/coverage/coverage";
 import { PentestError } from "../../provider/common/error";
-import { DAY } from "../../provider/model/calendar/intervals";
-import { inEachRegion, printFailures, type RegionFailure, regionsOf } from "../connect";
-import { connectionsOf } from "../connections";
+import { coverageDocument, remarksOf } from "../../report/coverage/document";
+import { coverageCsv, coverageJson } from "../../report/coverage/json";
+import { coveragePage } from "../../report/coverage/page";
+import { writeHtml } from "../../report/formats/html";
+import { toJson } from "../../report/formats/json";
+import { writeMarkdown } from "../../report/formats/markdown";
+import { writeText } from "../../report/formats/text";
+import { painterFor } from "../colours";
+import { printFailures, regionsOf } from "../connect";
+import { readExclusions, readInventory, type TableOptions } from "../inventory";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 import { parsePeriod } from "../period";
-import { painterFor, toJson } from "../render/style";
-import { type AccountHistory, readHistory, readHosts } from "./history";
-import { readExclusions, readInventory, type TableOptions } from "./inventory";
-import { isGap } from "./model";
-import { historiesOf, judgeNetworks, type Source, toNetworks } from "./networks";
-import { coverageCsv } from "./render/csv";
-import { coverageHtml } from "./render/html";
-import { coverageText } from "./render/text";
-import { remarksOf } from "./render/words";
-import { buildReport, type CoverageReport } from "./report";
+import { withProgress } from "../reporting";
+import { readRules } from "../rules";
 
-interface CoverageOptions extends ServiceOptions, TableOptions {
+interface CoverageCommandOptions extends ServiceOptions, TableOptions {
   accountColumn?: string;
   exclude?: string[];
   until?: string;
   /** In days. */
   maxAge: number;
+  rules?: string[];
   failOnGap?: true;
-  format: "text" | "json" | "csv" | "html";
+  format: "text" | "markdown" | "json" | "csv" | "html";
 }
 
-export async function run(io: Io, options: CoverageOptions, file: string): Promise<ExitCode> {
-  const { exclude = [], maxAge } = options;
+export async function run(io: Io, options: CoverageCommandOptions, file: string): Promise<ExitCode> {
+  const { exclude = [], rules, format } = options;
   if (file === "-" && exclude.includes("-"))
     throw new PentestError("--exclude: cannot read standard input, as the inventory does. Name a file.");
-  const now = (io.runtime ?? Date).now();
-  // A period that ended in the future would start too late, and make recent pentests stale.
-  const until = Math.min(parsePeriod(options).until?.getTime() ?? now, now);
-  const since = until - maxAge * DAY;
-  const entries = await readInventory(io, file, options, { account: options.accountColumn });
-  const exclusions = await readExclusions(io, exclude);
-
-  // This machine's clock may be behind the service's, so a period that ends now leaves nothing out.
-  const { sources, failures } = await readAccounts(
-    io,
-    options,
-    until < now ? until : Number.POSITIVE_INFINITY,
-  );
-  printFailures(io, failures);
-  const histories = historiesOf(sources);
-  // A report in which everything is "never" must not stand for a question that nobody answered.
-  if (histories.length === 0) return EXIT.failed;
-
-  const networks = judgeNetworks(toNetworks(entries, sources, exclusions), sources, since);
-  const lastPentests = networks.flatMap(({ judgements }) =>
-    judgements.flatMap(({ evidence }) => evidence[0] ?? []),
-  );
-  const hosts = await readHosts(histories, new Set(lastPentests));
-  const report = buildReport(networks, {
-    histories,
-    failures,
-    hosts,
-    exclusions,
-    inventory: nameOf(file),
-    excludeFiles: [...new Set(exclude)].map(nameOf),
-    period: { since, until, now },
-  });
-  const renderers: Record<CoverageOptions["format"], (report: CoverageReport) => string> = {
-    text: () => coverageText(report, painterFor(io)),
-    json: toJson,
-    csv: coverageCsv,
-    html: coverageHtml,
+  const request = {
+    now: (io.runtime ?? Date).now(),
+    until: parsePeriod(options).until,
+    maxAgeDays: options.maxAge,
+    inventory: await readInventory(io, file, options, { account: options.accountColumn }),
+    exclusions: await readExclusions(io, exclude),
+    // A freeze that is not seen can only make the check stricter.
+    freezes: rules && (await readRules(io, rules)).guardrails.freezes,
   };
-  printLines(io.stdout, renderers[options.format](report));
-  // A table has no room for them.
-  if (options.format === "csv") printLines(io.stderr, ...remarksOf(report));
-  if (failures.length > 0) return EXIT.failed;
-  return options.failOnGap && report.networks.some(({ status }) => isGap(status))
-    ? EXIT.thresholdReached
-    : EXIT.fine;
-}
-
-async function readAccounts(
-  io: Io,
-  options: ServiceOptions,
-  until: number,
-): Promise<{ sources: Source[]; failures: RegionFailure[] }> {
   const regions = regionsOf(io, options);
-  const outcomes = await Promise.all(
-    regions.map((region) => inEachRegion([region], (service) => readHistory(service, until))),
-  );
-  const read = outcomes.flatMap(({ results }) => results);
-  const sources = connectionsOf(io.env, options).map(
-    ({ baseUrl, apiKeyEnv = "PENTEST_API_KEY" }, at): Source => {
-      const own = outcomes[at]?.results[0];
-      const history = own && read.find((other) => isSameAccount(own, other));
-      return { baseUrl, companyName: history?.companyName, keyVariable: apiKeyEnv, history };
-    },
-  );
-  return { sources, failures: outcomes.flatMap(({ failures }) => failures) };
-}
+  const report = await withProgress(io, (progress) => readCoverage(regions, { ...request, progress }));
+  printFailures(io, report.failures);
+  // A report in which everything is "never" must not stand for a question that nobody answered.
+  if (report.accounts.length === 0) return EXIT.failed;
 
-/** Two keys of one account list the same pentests. */
-function isSameAccount(a: AccountHistory, b: AccountHistory): boolean {
-  const opId = a.evidence[0]?.pentest.opId;
-  return a === b || (a.baseUrl === b.baseUrl && b.evidence.some(({ pentest }) => pentest.opId === opId));
+  const names = { inventory: nameOf(file), exclusions: [...new Set(exclude)].map(nameOf) };
+  const writers: Record<typeof format, () => string> = {
+    text: () => writeText(coverageDocument(report, names), painterFor(io)),
+    markdown: () => writeMarkdown(coverageDocument(report, names)),
+    json: () => toJson(coverageJson(report, names)),
+    csv: () => coverageCsv(report),
+    html: () => writeHtml(coveragePage(report, names)),
+  };
+  printLines(io.stdout, writers[format]());
+  // A table has no room for the verdict and the remarks.
+  if (format === "csv") {
+    const remarks = { ...coverageDocument(report, names), failures: [], sections: remarksOf(report, names) };
+    printLines(
+      io.stderr,
+      writeText(remarks, (_, plain) => plain),
+    );
+  }
+  if (report.outcome === "incomplete") return EXIT.failed;
+  return options.failOnGap && report.outcome === "failed" ? EXIT.thresholdReached : EXIT.fine;
 }
 
 function nameOf(file: string): string {

@@ -1,3 +1,4 @@
+import { inEachRegion } from "../../programme/accounts";
 import type { Dialect } from "../../provider/api/discovery/dialect";
 import type { Service } from "../../provider/api/service";
 import { wireName } from "../../provider/api/wire/names";
@@ -5,14 +6,20 @@ import { describeError } from "../../provider/common/error";
 import { count } from "../../provider/common/text";
 import { SENT_FIELDS } from "../../provider/model/form/fieldTable";
 import { DEFAULT_OP_TYPE } from "../../provider/model/form/opTypes";
-import { inEachRegion, printFailures, regionsOf } from "../connect";
+import type { Colour, Paint } from "../../report/formats/text";
+import { painterFor } from "../colours";
+import { printFailures, regionsOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
-import { type Colour, type Paint, painterFor } from "../render/style";
 import { PROBES, type Probe } from "./probes";
 
-type Status = "ok" | "listed" | "absent" | "FAILED";
+type ProbeStatus = "ok" | "listed" | "absent" | "FAILED";
 
-const COLOURS: Record<Status, Colour> = { ok: "green", listed: "green", absent: "yellow", FAILED: "red" };
+const COLOURS: Record<ProbeStatus, Colour> = {
+  ok: "green",
+  listed: "green",
+  absent: "yellow",
+  FAILED: "red",
+};
 
 export async function run(io: Io, options: ServiceOptions): Promise<ExitCode> {
   const { results, failures } = await inEachRegion(regionsOf(io, options), (service) =>
@@ -44,7 +51,7 @@ async function checkUp(service: Service, paint: Paint): Promise<{ text: string; 
 async function examine(
   service: Service,
   { what, isOffered, read, otherwise }: Probe,
-): Promise<{ status: Status; what: string; detail: string }> {
+): Promise<{ status: ProbeStatus; what: string; detail: string }> {
   if (!isOffered(service.dialect))
     return {
       status: otherwise ? "absent" : "FAILED",

@@ -1,7 +1,9 @@
 /** What `doctor` tries, or looks for. */
 import type { Ability, Dialect } from "../../provider/api/discovery/dialect";
 import { hello, listAssetGroups, listRunners, sessionUser } from "../../provider/api/operations/account";
+import { listActions } from "../../provider/api/operations/actionLog";
 import { getCatalogue } from "../../provider/api/operations/catalogue";
+import { listHosts } from "../../provider/api/operations/hosts";
 import { PAGE_SIZE } from "../../provider/api/operations/paging";
 import { countPentests, listPentests, readPentest } from "../../provider/api/operations/pentests";
 import { confirmsLines, listSchedules } from "../../provider/api/operations/schedules";
@@ -48,7 +50,23 @@ export const PROBES: Probe[] = [
       `${(await listLiveOps(service)).length} live, of ${await countPentests(service, {})}`,
   },
   { what: "Read one pentest", isOffered: always, read: readOnePentest },
-  { what: "Read weaknesses", isOffered: always, read: readSomeWeaknesses },
+  {
+    what: "Read weaknesses",
+    isOffered: always,
+    read: (service) => withFinishedPentest(service, readSomeWeaknesses),
+  },
+  {
+    what: "Read a pentest's hosts",
+    isOffered: can("hosts"),
+    read: (service) => withFinishedPentest(service, readSomeHosts),
+    otherwise: "a pentest's scope stands in for its hosts, and no weakness is called fixed",
+  },
+  {
+    what: "Read a pentest's action log",
+    isOffered: can("actionLog"),
+    read: (service) => withFinishedPentest(service, readSomeActions),
+    otherwise: "list --touched does not work, and status --rules judges a pentest by its launch and its end",
+  },
   {
     what: "Show a pentest's scope",
     isOffered: can("pentestScopes"),
@@ -121,12 +139,43 @@ async function readOnePentest(service: Service): Promise<string | Untried> {
   throw new PentestError(`pentest gave nothing for ${printable(newest.opId)}, which pentests_page lists.`);
 }
 
-async function readSomeWeaknesses(service: Service): Promise<string | Untried> {
+async function withFinishedPentest(
+  service: Service,
+  read: (service: Service, opId: string) => Promise<string | Untried>,
+): Promise<string | Untried> {
   const filters = [{ field: "state", values: ["done"] }];
   const [done] = await listPentests(service, { filters, limit: 1 });
-  if (done === undefined) return { untried: "the account has no finished pentest to try it on" };
-  const weaknesses = await listWeaknesses(service, done.opId, { limit: PAGE_SIZE });
-  return `${weaknesses.length} on the first page of ${printable(done.opId)}`;
+  return done ? read(service, done.opId) : { untried: "the account has no finished pentest to try it on" };
+}
+
+async function readSomeWeaknesses(service: Service, opId: string): Promise<string> {
+  const weaknesses = await listWeaknesses(service, opId, { limit: PAGE_SIZE });
+  return `${weaknesses.length} on the first page of ${printable(opId)}`;
+}
+
+async function readSomeHosts(service: Service, opId: string): Promise<string> {
+  const hosts = await listHosts(service, opId, { limit: PAGE_SIZE });
+  const inScope = hosts.filter(({ isInScope }) => isInScope);
+  return `${inScope.length} in scope on the first page of ${printable(opId)}, ${inScope.filter(({ name }) => name).length} with a name`;
+}
+
+/** A filter that the service does not understand may give no rows and no error, so a known row is asked for again. */
+async function readSomeActions(service: Service, opId: string): Promise<string | Untried> {
+  const action = (await listActions(service, opId, { limit: PAGE_SIZE })).findLast(({ address }) => address);
+  if (action?.address === undefined)
+    return { untried: `the log of ${printable(opId)} has no action on an address` };
+  const { startedAt, endedAt, address } = action;
+  const query = {
+    startedFrom: startedAt,
+    startedBefore: startedAt + 1000,
+    endedFrom: endedAt,
+    addresses: [address],
+  };
+  if ((await listActions(service, opId, { ...query, limit: PAGE_SIZE })).length > 0)
+    return `the log of ${printable(opId)} can be filtered by time and address`;
+  throw new PentestError(
+    `A filter by time and address did not find a row that the log of ${printable(opId)} has. Do not rely on list --touched or status --rules.`,
+  );
 }
 
 async function readAllTemplates(service: Service): Promise<string> {

@@ -1,9 +1,10 @@
+import { describeAccount } from "../../programme/accounts";
 import { confirmsLines, listSchedules } from "../../provider/api/operations/schedules";
 import { describeUnlisted } from "../../provider/api/operations/templateLists";
 import { templateListing } from "../../provider/api/operations/templates";
 import { compare, count, quote } from "../../provider/common/text";
 import { mergeCatalogues } from "../../provider/model/form/flags";
-import { connect, describeAccount } from "../connect";
+import { connect } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 import { isDefaultTemplate, toAdoption } from "./adoption";
 import { toScheduleAdoption } from "./schedules";

@@ -1,10 +1,11 @@
+import { describeAccount, inEachRegion } from "../../programme/accounts";
 import { listFeatureFlags } from "../../provider/api/operations/catalogue";
 import type { Service } from "../../provider/api/service";
 import { PentestError } from "../../provider/common/error";
 import { oneLine, printable } from "../../provider/common/text";
-import { describeAccount, inEachRegion, printFailures, regionsOf } from "../connect";
+import { columns } from "../../report/formats/text";
+import { printFailures, regionsOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
-import { columns } from "../render/style";
 
 export async function run(io: Io, options: ServiceOptions): Promise<ExitCode> {
   const regions = regionsOf(io, options);

@@ -33,7 +33,7 @@ export const commands = [
       ignore: repeatable("<vuln-id>", "leave this vulnerability out, on every host"),
       minHosts: wholeNumber(
         "<count>",
-        "fail if fewer hosts were reached (default: 1, or half of the baseline's)",
+        "fail if fewer hosts were reached (default: 1, or half of the baseline's own hosts)",
       ),
       timeout: withDefault(positiveNumber("<minutes>", "fail if the results take longer"), 1440),
       reports: text("<dir>", "save the report archive in this folder"),

@@ -1,26 +1,32 @@
+import { posix } from "node:path";
+import { describeAccount, serviceWith } from "../../programme/accounts";
+import { type GateReport, runGate } from "../../programme/gate/gate";
+import type { Severity } from "../../programme/weaknesses/finding";
 import type { Runtime } from "../../provider/api/runtime";
 import { PentestError } from "../../provider/common/error";
 import { foldName, printable, quote } from "../../provider/common/text";
 import { isPaused } from "../../provider/pentests/states";
-import { type Watcher, waitForResults } from "../../provider/pentests/wait";
-import { regionsOf } from "../connect";
-import { serviceWith } from "../incident/locate";
+import type { Watcher } from "../../provider/pentests/wait";
+import { acceptanceNotes } from "../../report/findings";
+import { toJson } from "../../report/formats/json";
+import { writeMarkdown } from "../../report/formats/markdown";
+import { toText, writeText } from "../../report/formats/text";
+import { gateCsv, gateDocument } from "../../report/gate/document";
+import { gateJson } from "../../report/gate/json";
+import { gateJunit } from "../../report/gate/junit";
+import { gateSarif } from "../../report/gate/sarif";
+import { readAcceptances } from "../acceptances";
+import { painterFor } from "../colours";
+import { printFailures, regionsOf, warnerOf } from "../connect";
 import { EXIT, type ExitCode, type Format, type Io, printLines, type ServiceOptions } from "../io";
-import { painterFor, toJson } from "../render/style";
-import { readAcceptances } from "./acceptances";
+import { rethrowWithFlag } from "../reporting";
 import { prepareFolder, saveReports } from "./archive";
-import { fetchBaseline, isOpId, readBaselineFile } from "./baseline";
-import { readGone, toFinding } from "./findings";
-import { compareFindings } from "./model";
-import { toFindingsCsv } from "./render/csv";
-import { toJunit } from "./render/junit";
-import { parseAnchor, toSarif } from "./render/sarif";
-import { summaryMarkdown, summaryText } from "./render/summary";
-import { acceptanceNotes, toText } from "./render/words";
-import { type Gate, type Summary, summarise } from "./summary";
+import { readBaseline } from "./baseline";
 
-interface WaitOptions extends ServiceOptions, Gate {
+interface WaitOptions extends ServiceOptions {
   format: Format | "sarif" | "junit" | "csv";
+  failOn?: Severity;
+  minHosts?: number;
   baseline?: string;
   accept?: string[];
   ignore?: string[];
@@ -36,66 +42,68 @@ const HEARTBEAT_MS = 5 * 60_000;
 
 export async function run(io: Io, options: WaitOptions, opId: string): Promise<ExitCode> {
   // Whatever can be wrong with the options is found before a wait of hours, and the files before any request.
-  const { baseline: named, ignore = [] } = options;
-  const judged = { opId, minHosts: options.minHosts };
-  if (named === "-" && options.accept?.includes("-"))
+  const { failOn, minHosts, ignore = [], reports } = options;
+  if (options.baseline === "-" && options.accept?.includes("-"))
     throw new PentestError("--accept: cannot read standard input, as --baseline does. Name a file.");
-  const render = rendererFor(io, options);
-  const saved = named === undefined || isOpId(named) ? undefined : await readBaselineFile(io, named, judged);
+  const write = writerFor(io, options);
+  const baseline =
+    options.baseline === undefined
+      ? undefined
+      : await readBaseline(io, options.baseline, { opId, minHosts }).catch(rethrowWithFlag);
   const acceptances = await readAcceptances(io, options.accept ?? []);
-  const service = await serviceWith(io, regionsOf(io, options), opId);
-  if (options.reports !== undefined) await prepareFolder(service, options.reports);
-  const baseline = saved ?? (named === undefined ? undefined : await fetchBaseline(service, named, judged));
+  const regions = regionsOf(io, options);
+  const service = await serviceWith(regions, opId, warnerOf(io));
+  if (regions.length > 1)
+    printLines(io.stderr, `The pentest ${printable(opId)} is at ${await describeAccount(service)}.`);
+  if (reports !== undefined) await prepareFolder(service, reports);
 
-  const { runtime } = service;
-  const { pentest, weaknesses } = await waitForResults(
-    service,
-    opId,
-    options.timeout * 60_000,
-    progress(io, runtime),
-  );
-  const comparison = compareFindings(weaknesses.map(toFinding), {
-    baseline: baseline?.findings ?? [],
-    acceptances,
-    ignore,
-    now: runtime.now(),
-  });
-  const gone = await readGone(service, pentest, comparison.gone, runtime.warn);
-  const summary = summarise(pentest, { baseline: baseline?.pentest, ...comparison, gone }, options);
-
-  for (const warning of warningsOf(summary, options)) runtime.warn(warning);
-  printLines(io.stdout, render(summary));
-  if (options.reports !== undefined)
+  const report = await runGate(service, {
+    ...{ opId, failOn, minHosts, baseline, acceptances, ignore },
+    timeoutMs: options.timeout * 60_000,
+    watcher: progress(io, service.runtime),
+  }).catch(rethrowWithFlag);
+  for (const warning of warningsOf(report, options)) service.runtime.warn(warning);
+  printLines(io.stdout, write(report));
+  printFailures(io, report.failures);
+  if (reports !== undefined)
     printLines(
       io.stderr,
-      `Saved the reports as ${printable(await saveReports(service, opId, options.reports), 1000)}.`,
+      `Saved the reports as ${printable(await saveReports(service, opId, reports), 1000)}.`,
     );
-  if (summary.outcome === "inconclusive") {
-    const shrunk =
-      baseline && options.minHosts === undefined ? " If the network has shrunk, set --min-hosts." : "";
-    throw new PentestError(`${summary.verdict}. Check the scope, and where the agent ran.${shrunk}`);
+  if (report.outcome === "inconclusive") {
+    const shrunk = report.mayHaveShrunk ? " If the network has changed, set --min-hosts." : "";
+    throw new PentestError(`${report.verdict}. ${report.nextStep}${shrunk}`);
   }
-  return summary.outcome === "failed" ? EXIT.thresholdReached : EXIT.fine;
+  return report.outcome === "failed" ? EXIT.thresholdReached : EXIT.fine;
 }
 
-function rendererFor(
+function writerFor(
   io: Io,
   { format, sarifAnchor, sarifOpenOnly }: WaitOptions,
-): (summary: Summary) => string {
+): (report: GateReport) => string {
   const anchor = parseAnchor(sarifAnchor);
-  const warn = (message: string): void => printLines(io.stderr, `warning: ${message}`);
-  const renderers: Record<typeof format, (summary: Summary) => string> = {
-    text: (summary) => summaryText(summary, painterFor(io)),
-    markdown: summaryMarkdown,
-    json: toJson,
-    sarif: (summary) => toSarif(summary, { anchor, openOnly: sarifOpenOnly === true, warn }),
-    junit: toJunit,
-    csv: (summary) => toFindingsCsv(summary).trimEnd(),
+  const writers: Record<typeof format, (report: GateReport) => string> = {
+    text: (report) => writeText(gateDocument(report), painterFor(io)),
+    markdown: (report) => writeMarkdown(gateDocument(report)),
+    json: (report) => toJson(gateJson(report)),
+    sarif: (report) => gateSarif(report, { anchor, openOnly: sarifOpenOnly === true, warn: warnerOf(io) }),
+    junit: gateJunit,
+    csv: gateCsv,
   };
-  return renderers[format];
+  return writers[format];
 }
 
-function warningsOf({ weaknesses, acceptances }: Summary, { ignore = [], format }: WaitOptions): string[] {
+/** The file of `--sarif-anchor`, as a URI from the repository's root. */
+function parseAnchor(file: string): string {
+  const path = posix.normalize(file.replaceAll("\\", "/"));
+  if (!/^(\/|\.\.?(\/|$)|[a-z][a-z\d+.-]*:)|\/$/i.test(path))
+    return path.split("/").map(encodeURIComponent).join("/");
+  throw new PentestError(
+    `--sarif-anchor: ${quote(file)} is not a file within the repository. Give its path from the root, such as infra/Pulumi.yaml.`,
+  );
+}
+
+function warningsOf({ weaknesses, acceptances }: GateReport, { ignore = [], format }: WaitOptions): string[] {
   const found = new Set(weaknesses.map(({ vulnId }) => vulnId && foldName(vulnId)));
   return [
     ...ignore

@@ -21,20 +21,24 @@ export const commands = [
       until: text("<date>", "only those created on or before this date or time"),
       schedule: repeatable("<name>", "only those that this schedule launched"),
       reaching: repeatable("<scope>", "only those that may reach any of these addresses"),
+      touched: text(
+        "<address>",
+        "only those that acted on this address between --since and --until, by their logs",
+      ),
       format: withDefault(choice("<format>", "of the list", ["text", "json", "csv"]), "text"),
     },
     load: (): typeof import("./list") => require("./list"),
   }),
   declareCommand({
-    usage: "pause [op-id]",
-    description: "Pause one live pentest, or all, and wait until they pause",
+    usage: "pause [op-id...]",
+    description: "Pause some live pentests, or all, and wait until they pause",
     example: "pulumi-pentest pause --all --yes",
     options: HALT_OPTIONS,
     load: (): typeof import("./pause") => require("./pause"),
   }),
   declareCommand({
-    usage: "stop [op-id]",
-    description: "Cancel one live pentest, or all, and wait until they stop",
+    usage: "stop [op-id...]",
+    description: "Cancel some live pentests, or all, and wait until they stop",
     example: "pulumi-pentest stop --all --yes",
     options: HALT_OPTIONS,
     load: (): typeof import("./stop") => require("./stop"),
@@ -48,7 +52,7 @@ export const commands = [
   }),
   declareCommand({
     usage: "enable [name...]",
-    description: "Hand stopped schedules back to the code, for the next up to write",
+    description: "Re-enable stopped schedules. They launch again after the next apply",
     example: "pulumi-pentest enable programme-prod-berlin",
     options: {
       ...SERVICE_OPTIONS,

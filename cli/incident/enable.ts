@@ -2,6 +2,8 @@
  * `enable` ends a stop. It takes a schedule's run and resume away before it enables it, so that nothing attacks until
  * an `up` has written them again from today's code, under today's guardrails.
  */
+
+import { describeAccount, inEachRegion, type Region } from "../../programme/accounts";
 import {
   deleteAction,
   findSchedule,
@@ -17,7 +19,7 @@ import { describeError, PentestError } from "../../provider/common/error";
 import { count, quote, suggest } from "../../provider/common/text";
 import { callsToRemoveStarts, hasStarts } from "../../provider/model/schedule";
 import { hasTagOf } from "../../provider/pentests/scheduled";
-import { describeAccount, inEachRegion, printFailures, type Region, regionsOf } from "../connect";
+import { printFailures, regionsOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 import { disable } from "./schedules";
 
@@ -26,22 +28,25 @@ interface EnableOptions extends ServiceOptions {
   yes?: true;
 }
 
-type Outcome = "enabled" | "unchanged" | "failed";
+type EnableOutcome = "enabled" | "unchanged" | "failed";
 
-const PORTALS = "is the portal's, as its run has no tag, and is left alone. Enable it in the portal.";
+const PORTAL_MANAGED = "was made in the portal, so it is left alone. Enable it in the portal.";
 
 export async function run(io: Io, options: EnableOptions, names: string[]): Promise<ExitCode> {
   if (names.length > 0 === (options.all === true))
     throw new PentestError("Give either the names of schedules, or --all --yes for every stopped one.");
   const regions = regionsOf(io, options);
-  if (options.all && !options.yes) return rehearse(io, regions);
+  if (options.all && !options.yes) return listWithoutEnabling(io, regions);
   io.outliveTerminal?.();
   const known = new Set<string>();
   const { results, failures } = await inEachRegion(regions, async (service) => {
     const schedules = await readSchedules(service, options.all ? undefined : names, known);
-    const outcomes = await Promise.all(schedules.map((schedule) => handBack(io, service, schedule, options)));
+    const outcomes = await Promise.all(
+      schedules.map((schedule) => enableOne(io, service, schedule, options)),
+    );
     const enabled = outcomes.filter((outcome) => outcome === "enabled").length;
-    const next = enabled > 0 ? " Nothing launches until the next `pulumi up --refresh`." : "";
+    const next =
+      enabled > 0 ? " To let them launch again, run the apply workflow, or `pulumi up --refresh`." : "";
     printLines(io.stdout, `${await describeAccount(service)}: Enabled ${count(enabled, "schedule")}.${next}`);
     return !outcomes.includes("failed");
   });
@@ -54,11 +59,11 @@ export async function run(io: Io, options: EnableOptions, names: string[]): Prom
   return failures.length === 0 && missing.length === 0 && results.every(Boolean) ? EXIT.fine : EXIT.failed;
 }
 
-async function rehearse(io: Io, regions: Region[]): Promise<ExitCode> {
+async function listWithoutEnabling(io: Io, regions: Region[]): Promise<ExitCode> {
   const { results, failures } = await inEachRegion(regions, async (service) => {
     const stopped = await readSchedules(service);
     const rows = stopped.map(
-      (schedule) => `  ${quote(schedule.name)}${isPortals(schedule) ? ` ${PORTALS}` : ""}`,
+      (schedule) => `  ${quote(schedule.name)}${isPortalManaged(schedule) ? ` ${PORTAL_MANAGED}` : ""}`,
     );
     return [`${await describeAccount(service)}: ${stopped.length} stopped`, ...rows].join("\n");
   });
@@ -84,29 +89,29 @@ async function readSchedules(service: Service, names?: string[], known?: Set<str
   return schedules.filter((schedule) => schedule !== undefined);
 }
 
-function isPortals({ name, params }: Schedule): boolean {
+function isPortalManaged({ name, params }: Schedule): boolean {
   return params !== undefined && !hasTagOf(name, params.form.opName);
 }
 
-async function handBack(
+async function enableOne(
   io: Io,
   service: Service,
   schedule: Schedule,
   { all }: EnableOptions,
-): Promise<Outcome> {
+): Promise<EnableOutcome> {
   const subject = `The schedule ${quote(schedule.name)}`;
   if (schedule.enabled) {
     printLines(io.stdout, `${subject} is not stopped.`);
     return "unchanged";
   }
-  if (isPortals(schedule)) {
-    printLines(io.stderr, `${all ? "warning" : "error"}: ${subject} ${PORTALS}`);
+  if (isPortalManaged(schedule)) {
+    printLines(io.stderr, `${all ? "warning" : "error"}: ${subject} ${PORTAL_MANAGED}`);
     return all ? "unchanged" : "failed";
   }
   try {
     await removeStarts(service, schedule.name);
     await switchOn(service, schedule.name);
-    printLines(io.stdout, `${subject} is enabled, without its run.`);
+    printLines(io.stdout, `${subject} is enabled, but launches nothing until the next apply.`);
     return "enabled";
   } catch (error) {
     // A write may have enabled it while it still has its old run.

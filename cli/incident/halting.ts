@@ -1,4 +1,12 @@
 /** What `stop` and `pause` share. */
+
+import {
+  describeAccount,
+  inEachRegion,
+  type LocatedPentest,
+  type Region,
+  search,
+} from "../../programme/accounts";
 import type { Service } from "../../provider/api/service";
 import { poll, SEARCH } from "../../provider/api/transport/retry";
 import type { Pentest } from "../../provider/api/types";
@@ -9,9 +17,8 @@ import { type Halt, type HaltFailure, halt, isHalted } from "../../provider/pent
 import { listLiveStates, readLiveOnce } from "../../provider/pentests/live";
 import { launchedBy } from "../../provider/pentests/scheduled";
 import { isLive, mayResumeByItself } from "../../provider/pentests/states";
-import { describeAccount, inEachRegion, printFailures, type Region, regionsOf } from "../connect";
+import { printFailures, regionsOf, warnerOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
-import { locate } from "./locate";
 import { parseReaching, type Selection, selectReaching, WHOLE_ACCOUNT } from "./reaching";
 import { describeEnabled, disableSchedules, findJustFired } from "./schedules";
 
@@ -37,34 +44,53 @@ export interface HaltCommand {
   advice: string;
 }
 
+export const STOP: HaltCommand = {
+  action: "cancel",
+  doing: "Cancelling",
+  done: "Stopped",
+  undone: "live",
+  otherwise: "Stop it in the portal.",
+  advice: "Run this again, or use the portal.",
+};
+
+export const PAUSE: HaltCommand = {
+  action: "pause",
+  doing: "Pausing",
+  done: "Paused",
+  undone: "running",
+  otherwise: "Pause it in the portal, or stop it.",
+  advice: "What cannot be paused can be stopped, with `pulumi-pentest stop OP_ID`.",
+};
+
 export async function runHalt(
   io: Io,
   command: HaltCommand,
   options: HaltOptions,
-  opId: string | undefined,
+  opIds: string[],
 ): Promise<ExitCode> {
   const { all, reaching, schedules: disables = false } = options;
-  if ([opId, all, reaching].filter((given) => given !== undefined).length !== 1)
+  if ([opIds[0], all, reaching].filter((given) => given !== undefined).length !== 1)
     throw new PentestError(
-      "Give either a pentest's id, or --all --yes for every live pentest, or --reaching SCOPE --yes for one site.",
+      "Give either the ids of pentests, or --all --yes for every live pentest, or --reaching SCOPE --yes for one site.",
     );
-  if (disables && opId !== undefined)
+  if (disables && opIds.length > 0)
     throw new PentestError("--schedules goes with --all or --reaching, not with a pentest's id.");
   const addresses = reaching && parseReaching(reaching);
   const select = async (service: Service): Promise<Selection> =>
-    addresses ? selectReaching(service, addresses, disables) : WHOLE_ACCOUNT;
+    addresses ? selectReaching(service, addresses) : WHOLE_ACCOUNT;
   const regions = regionsOf(io, options);
-  if (opId === undefined && !options.yes) return rehearse(io, command, regions, select, options);
+  if (opIds.length === 0 && !options.yes) return listWithoutHalting(io, command, regions, select, options);
   io.outliveTerminal?.();
-  if (opId !== undefined) return haltById(io, command, regions, opId);
+  if (opIds.length > 0) return haltByIds(io, command, regions, opIds);
   const { results, failures } = await inEachRegion(regions, async (service) => {
     const startedAt = service.runtime.now();
     const selection = await select(service);
     const areDisabled = disables ? await disableSchedules(io, service, selection) : true;
     const haveHalted = await haltAll(io, command, service, selection, startedAt);
+    const arePaused = !disables || (await pauseUnattended(io, service, selection, startedAt));
     const enabled = disables ? [] : await describeEnabled(service, selection);
     if (enabled.length > 0) printLines(io.stderr, ...enabled);
-    return areDisabled && haveHalted;
+    return areDisabled && haveHalted && arePaused;
   });
   printFailures(io, failures);
   for (const { baseUrl } of failures)
@@ -75,7 +101,7 @@ export async function runHalt(
   return failures.length === 0 && results.every(Boolean) ? EXIT.fine : EXIT.failed;
 }
 
-async function rehearse(
+async function listWithoutHalting(
   io: Io,
   { action, done }: HaltCommand,
   regions: Region[],
@@ -84,11 +110,14 @@ async function rehearse(
 ): Promise<ExitCode> {
   const { results, failures } = await inEachRegion(regions, async (service) => {
     const selection = await select(service);
-    const live = await selection.pick(await listLiveStates(service));
+    const allLive = await listLiveStates(service);
+    const live = await selection.pick(allLive);
+    const unattended = (schedules && (await selection.losingTheirPause?.pick(allLive))) || [];
     return [
       `${await describeAccount(service)}: ${live.length} live${selection.qualifier}`,
       ...live.map(row),
       ...(await describeEnabled(service, selection, schedules)),
+      ...(unattended.length > 0 ? [`${UNATTENDED}:`, ...unattended.map(row)] : []),
     ].join("\n");
   });
   const effect = all ? `--all ${action}s every live pentest` : `--reaching ${action}s each of these pentests`;
@@ -101,15 +130,61 @@ async function rehearse(
   return EXIT.failed;
 }
 
-async function haltById(io: Io, command: HaltCommand, regions: Region[], opId: string): Promise<ExitCode> {
-  const { service, pentest } = await locate(io, regions, opId);
+/** An id that is not found, or a pentest that will not halt, keeps none of the others from halting. */
+async function haltByIds(
+  io: Io,
+  command: HaltCommand,
+  regions: Region[],
+  opIds: string[],
+): Promise<ExitCode> {
+  const searches = [...new Set(opIds)].map((opId) => search(regions, opId, warnerOf(io)));
+  const halts = searches.map((found) =>
+    found
+      .then((located) => haltLocated(io, command, located))
+      .then(
+        () => true,
+        (error: unknown) => {
+          printLines(io.stderr, `error: ${describeError(error)}`);
+          return false;
+        },
+      ),
+  );
+  // A region that has none of them may hang, and would keep the process alive.
+  const needed = (await Promise.allSettled(searches)).map(
+    (each) => each.status === "fulfilled" && each.value.region,
+  );
+  for (const region of regions) if (!needed.includes(region)) region.abandon();
+  return (await Promise.all(halts)).every(Boolean) ? EXIT.fine : EXIT.failed;
+}
+
+async function haltLocated(
+  io: Io,
+  command: HaltCommand,
+  { service, pentest }: LocatedPentest,
+): Promise<void> {
   const wasHalted = isHalted(command.action, pentest.state);
   if (!wasHalted) printLines(io.stderr, `${command.doing} ${label(pentest)}…`);
   const now = await haltOne(service, pentest, { ...command, onRetry: retryNotice(io) });
   if (mayResumeByItself(now.state)) throw pausedByService(now);
   const outcome = `${label(pentest)} ${wasHalted ? "had already" : "has"} ${describeHalt(now)}.`;
   printLines(io.stdout, `${await describeAccount(service)}: ${outcome}`);
-  return EXIT.fine;
+}
+
+const UNATTENDED =
+  "A disabled schedule no longer pauses its pentest when the window closes, so these pentests of other addresses are paused";
+
+/** Whether no pentest of other addresses is left to attack outside its window. Such a one is paused, never cancelled. */
+async function pauseUnattended(
+  io: Io,
+  service: Service,
+  { losingTheirPause }: Selection,
+  startedAt: number,
+): Promise<boolean> {
+  const unattended = await losingTheirPause?.pick(await listLiveStates(service));
+  if (losingTheirPause === undefined || !unattended?.some(({ state }) => !isHalted("pause", state)))
+    return true;
+  printLines(io.stderr, `warning: ${UNATTENDED}.`);
+  return haltAll(io, PAUSE, service, losingTheirPause, startedAt);
 }
 
 /** Whether every pentest of the selection has halted, and will stay so. */

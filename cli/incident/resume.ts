@@ -1,13 +1,13 @@
+import { describeAccount, locate } from "../../programme/accounts";
 import { PentestError } from "../../provider/common/error";
 import { printable } from "../../provider/common/text";
 import { resume } from "../../provider/pentests/control";
 import { isLive } from "../../provider/pentests/states";
-import { describeAccount, regionsOf } from "../connect";
+import { regionsOf, warnerOf } from "../connect";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
-import { locate } from "./locate";
 
 export async function run(io: Io, options: ServiceOptions, opId: string): Promise<ExitCode> {
-  const { service, pentest } = await locate(io, regionsOf(io, options), opId);
+  const { service, pentest } = await locate(regionsOf(io, options), opId, warnerOf(io));
   const subject = `The pentest ${printable(opId)}`;
   if (!isLive(pentest.state))
     throw new PentestError(

@@ -11,6 +11,8 @@ import { hasJustFired } from "../../provider/pentests/scheduled";
 import { type Io, printLines } from "../io";
 import type { Selection } from "./reaching";
 
+const MAX_ROUNDS = 5;
+
 async function enabledNames(service: Service, selection: Selection): Promise<string[]> {
   const schedules = service.dialect.can("listSchedules") ? await listScheduleStatuses(service) : [];
   return schedules
@@ -57,9 +59,19 @@ export async function disableSchedules(io: Io, service: Service, selection: Sele
       printLines(io.stdout, `The schedule ${quote(name)} is disabled.`);
       return true;
     });
-  return attempt("Schedules", async () =>
-    (await Promise.all((await enabledNames(service, selection)).map(disableOne))).every(Boolean),
-  );
+  // An `up` that is under way may create another meanwhile, so the list is read again until it shows none.
+  return attempt("Schedules", async () => {
+    const failed = new Set<string>();
+    for (let round = 0; ; round++) {
+      const names = (await enabledNames(service, selection)).filter((name) => !failed.has(name));
+      if (names.length === 0) return failed.size === 0;
+      if (round === MAX_ROUNDS)
+        throw new PentestError(
+          "Something keeps creating or enabling them. Cancel the pipeline's jobs, and run this again.",
+        );
+      await Promise.all(names.map(async (name) => (await disableOne(name)) || failed.add(name)));
+    }
+  });
 }
 
 /** Disables a schedule, and insists that the service says so. That switches off its pause too. */

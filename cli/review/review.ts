@@ -1,11 +1,12 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
+import type { ReadFailure } from "../../programme/accounts";
 import { PentestError } from "../../provider/common/error";
 import { ours, renderPhrase } from "../../provider/common/phrase";
 import { count, printable } from "../../provider/common/text";
 import type { JsonObject } from "../../provider/common/values";
 import { type Assessment, type KnownGuardrails, reviewSteps } from "../../provider/review";
-import { connectAll, type RegionFailure, regionsIfAny } from "../connect";
+import { connectAll, regionsIfAny } from "../connect";
 import { readJsonInput } from "../input";
 import { EXIT, type ExitCode, type Io, printLines, type ServiceOptions } from "../io";
 import { inScratchFolder } from "../scratch";
@@ -87,7 +88,7 @@ export async function reviewPreview(
   options: ServiceOptions,
   preview: Preview,
   base?: KnownGuardrails,
-): Promise<{ review: Assessment; failures: RegionFailure[] }> {
+): Promise<{ review: Assessment; failures: ReadFailure[] }> {
   const { steps, otherChanges } = preview;
   const { services, failures } = await connectAll(steps.length > 0 ? regionsIfAny(io, options) : []);
 

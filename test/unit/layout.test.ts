@@ -14,10 +14,16 @@ const LAYERS = [
   "provider/",
   "sdk/",
   "sandbox/",
+  "programme/",
+  "report/",
+  "programme/index.ts",
   "cli/",
 ];
-const layerOf = (file: string) => LAYERS.findIndex((layer) => file.startsWith(layer));
-const sources = ["provider", "sdk", "sandbox", "cli"].flatMap(filesIn);
+const layerOf = (file: string) =>
+  LAYERS.includes(file) && file.endsWith(".ts")
+    ? LAYERS.indexOf(file)
+    : LAYERS.findIndex((layer) => file.startsWith(layer));
+const sources = ["provider", "sdk", "sandbox", "programme", "report", "cli"].flatMap(filesIn);
 const imports = sources.flatMap((file) =>
   Array.from(readSource(file).matchAll(/(?:from |require\()"(\.[^"]+)"/g), ([, target]) => [
     file,
@@ -45,14 +51,47 @@ describe("imports", () => {
   });
 });
 
+describe("the reports", () => {
+  const isOfReports = (file: string) => /^(programme|report)\//.test(file);
+
+  it("import only the provider's model and API", () => {
+    assert.ok(imports.some(([file]) => isOfReports(file)));
+    assertNone(
+      (file, target) =>
+        isOfReports(file) && !/^(programme|report|provider\/(common|model|api|pentests))\//.test(target),
+    );
+  });
+
+  it("know no flag, file or exit code where they judge", () => {
+    const judging = sources.filter((file) => file.startsWith("programme/") && file !== "programme/index.ts");
+    assert.deepEqual(
+      judging.filter((file) =>
+        /[\s"`]--[a-z]|node:fs|\bEXIT\b|process\./.test(
+          readSource(file).replace(/\/\*.*?\*\/|\/\/.*?\n/gs, ""),
+        ),
+      ),
+      [],
+    );
+  });
+});
+
 describe("each feature of the command", () => {
   const declarations = sources.filter((file) => /^cli\/\w+\/commands\.ts$/.test(file));
 
   it("has a folder, which declares its commands", () => {
-    const folders = new Set(sources.flatMap((file) => /^cli\/(?!render\/)\w+(?=\/)/.exec(file) ?? []));
+    const folders = new Set(sources.flatMap((file) => /^cli\/\w+(?=\/)/.exec(file) ?? []));
     assert.deepEqual(
       declarations,
       Array.from(folders, (folder) => `${folder}/commands.ts`),
+    );
+  });
+
+  it("imports no other feature", () => {
+    const featureOf = (file: string) =>
+      declarations.find((each) => file.startsWith(each.replace("commands.ts", "")));
+    assertNone(
+      (file, target) =>
+        Boolean(featureOf(file) && featureOf(target)) && featureOf(file) !== featureOf(target),
     );
   });
 

@@ -3,7 +3,7 @@ import { parseNotice } from "../../../provider/common/notice";
 import { listed, ours, type Phrase, renderPhrase, say } from "../../../provider/common/phrase";
 import { count } from "../../../provider/common/text";
 import { LEVELS, type Level, type Remark } from "../../../provider/review";
-import { codeSpan } from "../../render/style";
+import { codeSpan } from "../../../report/formats/markdown";
 import type { FailedPreview } from "../pulumi/preview";
 import type { StackName } from "../pulumi/resources";
 import {

@@ -1,9 +1,11 @@
+import type { ReadFailure } from "../../../programme/accounts";
 import { describeNotice } from "../../../provider/common/notice";
 import { renderPhrase } from "../../../provider/common/phrase";
 import { compareLevels, type Level } from "../../../provider/review";
-import { printFailures, type RegionFailure } from "../../connect";
+import { toJson } from "../../../report/formats/json";
+import { painterFor } from "../../colours";
+import { printFailures } from "../../connect";
 import { EXIT, type ExitCode, type Format, type Io, printLines, type ServiceOptions } from "../../io";
-import { painterFor, toJson } from "../../render/style";
 import { toMarkdown } from "./markdown";
 import { levelOf, type Report, totalsOf, verdictOf } from "./report";
 import { toText } from "./text";
@@ -23,7 +25,7 @@ export function printReport(
   io: Io,
   unsorted: Report,
   options: ReportOptions,
-  regions: RegionFailure[],
+  regions: ReadFailure[],
 ): ExitCode {
   const hasFailed = regions.length + unsorted.failures.length > 0;
   const unseen = hasFailed

@@ -1,7 +1,7 @@
 import { renderPhrase } from "../../../provider/common/phrase";
 import { count, listSome, printable } from "../../../provider/common/text";
 import type { Level } from "../../../provider/review";
-import { type Colour, columns, type Paint } from "../../render/style";
+import { type Colour, columns, type Paint } from "../../../report/formats/text";
 import type { Table } from "./blocks";
 import {
   type Block,

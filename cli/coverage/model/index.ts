@@ -1,3 +1,0 @@
-export * from "./coverage";
-export * from "./evidence";
-export * from "./sweep";
