@@ -1,11 +1,26 @@
 import assert from "node:assert/strict";
 import { op } from "../support/declarations";
-import { fleet, IDLE, lines, withRunner } from "../support/schedules";
+import { attacking, fleet, held, IDLE, lines, programme, SITE, withRunner } from "../support/schedules";
 import type { Simulator } from "../support/simulator";
 
 let sim: Simulator;
 
 describe("a fleet's first up", () => {
+  it("sees a stop that lands just before a first run, in an account so large that such reads are shared", async () => {
+    sim = await attacking();
+    for (let at = 0; at < 120; at++)
+      sim.portal.addSchedule(`other ${at}`).setAction("pause-pentest", "0 1 * * *");
+    const sites = fleet(
+      [{ opParamMaxScope: ["10.9.0.0/24"] }, {}],
+      [{ opParamMaxScope: SITE.opParamMaxScope }, {}],
+    );
+    sim.onTime = () => {
+      if (held(sim, "test-dev-s1")) held(sim).enabled = false;
+    };
+    await sim.fails([...programme(), ...sites], /would attack what the stopped schedule "test-dev-s" did/);
+    assert.equal(held(sim, "test-dev-s1").actions.has("run-pentest"), false);
+  });
+
   it("lists the pins once, and asks for each live pentest once", async () => {
     sim = withRunner();
     sim.portal.addPracticeOps(3);

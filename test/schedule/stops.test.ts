@@ -6,6 +6,7 @@ import {
   calls,
   DAY_HOURS,
   DAYS,
+  fleet,
   held,
   IDLE,
   lines,
@@ -18,6 +19,7 @@ import {
   STOP_ALL,
   schedule,
   UNKNOWNS,
+  withRunner,
   writesRun,
 } from "../support/schedules";
 import type { Simulator } from "../support/simulator";
@@ -168,6 +170,16 @@ describe("a schedule that was disabled in the portal", () => {
 });
 
 describe("a suspended schedule", () => {
+  it("that is stopped before it ever launched keeps every new schedule from a first run", async () => {
+    sim = withRunner();
+    await sim.up(programme({}, { enabled: false }));
+    await sim.command(STOP_ALL);
+    const next = [...programme({}, { enabled: false }), ...fleet([{ opParamMaxScope: ["10.9.0.0/24"] }, {}])];
+    await sim.fails(next, /would attack what the stopped schedule "test-dev-s" did/);
+    await sim.command(["enable", NAME]);
+    await sim.up(next);
+  });
+
   it("keeps one action that seldom fires, so that a stop can mark it", async () => {
     sim = await attacking(programme({}, { cron: { run: "0 22 * * 4" } }), { dropsEmptySchedules: true });
     await sim.up(programme({}, { cron: { run: "0 22 * * 4" }, enabled: false }));

@@ -170,6 +170,33 @@ export const listScheduleStatuses = coalesced(async (service) =>
   (await requestAll(service, STATUS)).map(toStatus),
 );
 
+/** Up to this many schedules, their list is small enough to read for each caller. */
+const SMALL_ACCOUNT = 100;
+
+/** In a larger account, how long callers wait for each other, for each schedule in the list. */
+const BATCH_MS_PER_SCHEDULE = 0.5;
+
+const batches = cached(
+  async (): Promise<{ size: number; waiting?: Promise<ScheduleStatus[]> }> => ({ size: 0 }),
+);
+
+/**
+ * As fresh as `listScheduleStatuses`, for a question that each of many schedules asks. In a large account the callers
+ * wait a moment and share one request, or else the bytes read would grow with the square of the number of schedules.
+ */
+export async function listScheduleStatusesInBatch(service: Service): Promise<ScheduleStatus[]> {
+  const batch = await batches(service);
+  if (batch.size > SMALL_ACCOUNT) {
+    batch.waiting ??= service.runtime.sleep(batch.size * BATCH_MS_PER_SCHEDULE).then(() => {
+      batch.waiting = undefined;
+      return listScheduleStatuses(service);
+    });
+  }
+  const statuses = await (batch.waiting ?? listScheduleStatuses(service));
+  batch.size = statuses.length;
+  return statuses;
+}
+
 /** It may be a minute old. */
 export const cachedScheduleStatuses = cachedFor(MAX_AGE_MS, listScheduleStatuses);
 

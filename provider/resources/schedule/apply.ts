@@ -3,7 +3,7 @@
 import {
   deleteAction,
   findScheduleOutline,
-  listScheduleStatuses,
+  listScheduleStatusesInBatch,
   type Schedule,
   writeAction,
 } from "../../api/operations/schedules";
@@ -128,7 +128,7 @@ export async function suspendOrphan(source: Source, remote: Schedule, urn: strin
 }
 
 async function requireNoStop({ service }: Job, run: FirstRun): Promise<void> {
-  const statuses = await listScheduleStatuses(service);
+  const statuses = await listScheduleStatusesInBatch(service);
   // If it is stopped itself, it launches nothing, and no call may touch it.
   if (statuses.some(({ name, enabled }) => name === run.name && !enabled)) return;
   const stop = describeStopsOver(run, await readStoppedSchedules(service, statuses));

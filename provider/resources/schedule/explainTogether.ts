@@ -99,7 +99,7 @@ function successorRemarks(
       .map((item) => ({ ...item, message: [...lead, ...item.message], figure: undefined }));
   });
 
-  // With a key, the plan has refused that already, unless the stopped schedule has neither a run nor a pentest.
+  // With a key, the plan has normally refused that already. Without one, only state shows the stop.
   const stopped = others
     .filter((other) => other.isStopped && (hasTemplate(other) || predecessors.includes(other)))
     .map(({ state }) => state.scheduleName);

@@ -6,13 +6,14 @@ import { hidesReach } from "../../model/form/reach";
 import { listedForm } from "../../model/form/shownForm";
 import type { Form, PartialForm } from "../../model/form/types";
 import { mayAttack } from "../../model/guardrails";
+import { changedActions, IDLE_PAUSE } from "../../model/schedule";
 import { intersect } from "../../model/scope/addresses";
 import { findLastPentest } from "../../pentests/recent";
 import { hasTagOf, scheduleTag } from "../../pentests/scheduled";
 
 export interface StoppedSchedule {
   name: string;
-  /** Its pin, or else the scope of its last pentest. Absent if it is not ours, or has neither. */
+  /** Its pin, or else the scope of its last pentest. With neither, a form without a limit. Absent if it is not ours. */
   form?: Form;
   templateName?: string;
 }
@@ -33,10 +34,12 @@ export function readStoppedSchedules(
   const stopped = all.filter(({ enabled }) => !enabled);
   return Promise.all(
     stopped.map(async ({ name }) => {
-      const { params } = (await readSchedule(service, name, findCachedSchedule)) ?? {};
+      const { params, cron = {} } = (await readSchedule(service, name, findCachedSchedule)) ?? {};
       if (params) return hasTagOf(name, params.form.opName) ? { name, ...params } : { name };
       const last = await findLastPentest(service, scheduleTag(name).declaration);
-      return { name, form: last && listedForm(last) };
+      if (last) return { name, form: listedForm(last) };
+      // Only this provider writes the idle pause. Nothing says what that schedule reached, so it could be any address.
+      return changedActions(cron, { pause: IDLE_PAUSE }).length === 0 ? { name, form: {} } : { name };
     }),
   );
 }
