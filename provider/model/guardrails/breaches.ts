@@ -171,7 +171,7 @@ export function domainOf(text: string): string | undefined {
 }
 
 /** Whether a domain is one of `allowed`, or a subdomain of one. */
-function isWithin(text: string, allowed: readonly string[]): boolean {
+export function isWithin(text: string, allowed: readonly string[]): boolean {
   const domain = domainOf(text);
   return domain !== undefined && allowed.some((parent) => `.${domain}`.endsWith(`.${parent}`));
 }

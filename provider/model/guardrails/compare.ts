@@ -4,8 +4,8 @@ import { RISKS } from "../form/flags";
 import { id } from "../form/valueTypes";
 import { type AddressSet, describeSize, formatSpan, subtract } from "../scope/addresses";
 import { scopeOf } from "../scope/scope";
+import { isWithin } from "./breaches";
 import { exemptionGains, freezeGains, windowGains } from "./compareTime";
-import { isWithin } from "./domains";
 import type { Guardrails } from "./types";
 
 /** One way in which a rule is looser (danger) or tighter (info) than it was. */
