@@ -1,4 +1,4 @@
-/** How a feature declares a command. The compiler holds the declaration to what the command's `run` takes. */
+/** How a feature declares a command. The compiler checks the declaration against what the command's `run` takes. */
 import type { Command } from "commander";
 import type { ExitCode, Io } from "./io";
 import type { DeclaredOption } from "./options";

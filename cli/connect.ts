@@ -59,7 +59,7 @@ export function warnerOf(io: Io): (message: string) => void {
   return (message) => printLines(io.stderr, `warning: ${message}`);
 }
 
-function runtimeOf(io: Io): Runtime {
+export function runtimeOf(io: Io): Runtime {
   return io.runtime ?? processRuntime(warnerOf(io), io.env);
 }
 

@@ -5,13 +5,13 @@ interface Sink {
   isTTY?: boolean;
 }
 
-/** The outside world of one command. Results go to `stdout`, progress and errors to `stderr`. */
+/** The environment and the streams of one command. Results go to `stdout`, progress and errors to `stderr`. */
 export interface Io {
   env: Env;
   stdin(): AsyncIterable<Buffer> & { isTTY?: boolean };
   stdout: Sink;
   stderr: Sink;
-  /** From here on, neither a hang-up nor an output that is closed, full or stalled holds up the command. */
+  /** After this call, the command goes on even if the terminal hangs up, or an output is closed, full or stalled. */
   outliveTerminal?(): void;
   /** In place of the real network and clock. */
   runtime?: Runtime;
@@ -29,12 +29,6 @@ export interface ServiceOptions {
   baseUrl?: string;
   /** Each is `URL=KEY_VARIABLE`. */
   connection?: string[];
-}
-
-export function runtimeOf(io: Io): Runtime {
-  // Loaded on first use, which keeps `--help` quick.
-  const { processRuntime }: typeof import("../provider/api/runtime") = require("../provider/api/runtime");
-  return io.runtime ?? processRuntime((message) => printLines(io.stderr, `warning: ${message}`), io.env);
 }
 
 export function printLines(sink: Sink, ...lines: string[]): void {

@@ -1,6 +1,6 @@
 /**
  * Applies a plan that `review` saved. It previews again first, and refuses whatever the reviewer did not read before
- * any step is taken. Pulumi then holds each step to the plan as well.
+ * any step is taken. Pulumi then checks each step against the plan as well.
  * @module
  */
 import { writeFile } from "node:fs/promises";
@@ -47,6 +47,7 @@ export async function run(io: Io, options: ApplyOptions): Promise<ExitCode> {
       stack: options.stack,
       args,
       env: PLAN_ENV,
+      beforeRetry: () => requireSameChanges(io, options, reviewed),
       onLine: (line) => progress.read(line),
     });
   });

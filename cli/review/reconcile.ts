@@ -12,7 +12,8 @@ import {
   type StackConfig,
 } from "../../provider/reconcile";
 import { MODULE } from "../../provider/review";
-import { EXIT, type ExitCode, type Io, printLines, runtimeOf } from "../io";
+import { runtimeOf } from "../connect";
+import { EXIT, type ExitCode, type Io, printLines } from "../io";
 import { inScratchFolder } from "../scratch";
 import { exportStack, identifyStack, pulumiFailure, pulumiJson, runPulumi } from "./pulumi/cli";
 import { readAppliedResources } from "./pulumi/stackExport";

@@ -2,7 +2,7 @@ name: pentests
 description: A weekly pentest of each site, in its own night hours.
 runtime: nodejs
 config:
-  # The rules of engagement. They bind every stack, and the program cannot go past them.
+  # The rules of engagement. They bind every stack, and the nightly checks read them from this file.
   pentest:guardrails:
     value:
       allowedScope: [10.0.0.0/8]

@@ -57,6 +57,17 @@ describe("the tarball", () => {
       assert.equal((await stack.run(process.execPath, args)).stdout, "function function function\n");
   });
 
+  it("writes a starter that installs, passes its test, and rehearses through to a status page", async () => {
+    await stack.run(path.join(stack.folder, "node_modules/.bin/pulumi-pentest"), ["init", "../pentests"]);
+    const inStarter = ["--prefix", path.join(stack.scratch, "pentests")];
+    await stack.run("npm", [...inStarter, ...NPM_INSTALL, "--include=dev", SDK]);
+    await stack.run("npm", [...inStarter, "test"]);
+    const requests = stack.sandbox.requests.length;
+    assert.match((await stack.run("npm", [...inStarter, "start"])).stdout, /All 3 schedules are healthy/);
+    assert.match(stack.read("../pentests/status.html"), /pentests-rehearsal-berlin/);
+    assert.equal(stack.sandbox.requests.length, requests, "It used the service that the environment names.");
+  });
+
   it("fails every step while the package is missing, and nothing leaves state", async () => {
     fs.rmSync(path.join(stack.folder, "node_modules/pulumi-pentest"), { recursive: true });
     for (const command of ["refresh", "destroy"])
@@ -113,6 +124,8 @@ describe("a git URL", () => {
       ".gitignore",
       "provider",
       "sdk",
+      "programme",
+      "report",
       "cli",
       "sandbox",
       "scripts",

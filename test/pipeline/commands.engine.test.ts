@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { itNeeds } from "../support/cliVersion";
-import { NIGHTS } from "../support/schedules";
+import { restore } from "../support/restore";
+import { calls, NIGHTS } from "../support/schedules";
 import { closeStacks, Stack } from "../support/stack";
 import { installQuickNpx } from "../support/workflow";
 
@@ -127,5 +128,16 @@ describe("review, apply and reconcile on the real engine", () => {
     assert.equal((await command("drift --fail-on danger")).code, 2);
     assert.match((await passes("reconcile")).stdout, /"test-dev-s": suspended \(no resource holds it\)/);
     assert.equal(launches(), false);
+  });
+});
+
+describe("reconcile on state from 0.3.0", () => {
+  after(closeStacks);
+
+  it("rewrites only the runs, as an up would, and neither launches nor cancels", async () => {
+    const stack = await restore("format-1-0.3.0", { now: () => Date.UTC(2026, 0, 1, 23) });
+    const result = await stack.recording(() => stack.command(["reconcile", "--stack", "dev"]));
+    assert.deepEqual([result.code, calls(result)], [0, ["write run", "write run"]], result.output);
+    assert.deepEqual((await stack.apply()).sent, []);
   });
 });

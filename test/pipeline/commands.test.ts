@@ -111,6 +111,19 @@ describe("the commands that run Pulumi", () => {
     );
   });
 
+  it("apply nothing if the update that held the lock has put the plan out of date", async () => {
+    const other = {
+      op: "create",
+      urn: "urn:pulumi:dev::test::aws:s3:Bucket::logs",
+      newState: { custom: true },
+    };
+    fakePulumi(`if [ $1 = up ]; then echo up >> ups; echo 'error: the stack is currently locked' >&2; exit 1; fi
+if [ -f ups ]; then\n${prints({ steps: [other], changeSummary: { create: 1 } })}\nexit; fi\n${prints(NO_CHANGES)}`);
+    write("plan.json", JSON.stringify(plan()));
+    await refuses("apply --stack dev --plan plan.json", /the plan is out of date for "logs"/);
+    assert.equal(fs.readFileSync("ups", "utf8"), "up\n");
+  });
+
   it("wait for the stack's lock, and in the end say how to stop without it", async () => {
     const locked = "echo 'error: the stack is currently locked by 1 lock(s).' >&2; exit 1";
     const io = { env: world.env, runtime: world.runtime(), stderr: { write: () => true } } as never;

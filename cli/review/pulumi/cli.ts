@@ -18,6 +18,8 @@ export interface PulumiCall {
   stack: string;
   args: string[];
   env?: Record<string, string | undefined>;
+  /** Called after a wait for the lock, since the update that held it may have changed the stack. */
+  beforeRetry?(): Promise<void>;
   /** Gets each line of stdout as it comes. `stdout` is then empty. */
   onLine?(line: string): void;
 }
@@ -45,6 +47,7 @@ export async function runPulumi(io: Io, call: PulumiCall): Promise<PulumiResult>
         `Another update holds the stack's lock. Waiting up to ${LOCK_WAIT_MINUTES} minutes.`,
       );
     await (io.runtime?.sleep ?? sleep)(LOCK_RETRY_SECONDS * 1000);
+    await call.beforeRetry?.();
   }
 }
 

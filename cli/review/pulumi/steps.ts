@@ -71,7 +71,7 @@ export function readSteps(all: RawStep[]): Steps {
   const deletesLast = (newUrn: string, oldUrn = newUrn): boolean =>
     (order.get(`delete-replaced ${oldUrn}`) ?? -1) >
     (order.get(`create-replacement ${newUrn}`) ?? all.length);
-  /** Pulumi goes by the options in state. A parent's are inherited in the engine, where the SDK cannot take them off. */
+  /** Pulumi uses the options in state. Those of a parent are inherited in the engine, where the SDK cannot remove them. */
   const skipsDelete = ({ op, urn: own, oldState }: RawStep): PreviewStep["skipsDelete"] => {
     if (oldState?.retainOnDelete) return "retainOnDelete";
     const other = oldState?.deletedWith ?? "";

@@ -100,31 +100,31 @@ function unlessContradicted(cell: string, joined: Span | EntryFault): Span | Ent
 }
 
 /** A bare address, and the cell of another column in its row. */
-export type Pair = readonly [address: bigint, other: string];
+export type AddressAndCell = readonly [address: bigint, other: string];
 
-/** What the other column would be to the addresses, with one network that they would make. */
-export interface Companion {
+/** What another column would mean beside a column of addresses, with one network that the two would make. */
+export interface SecondColumn {
   role: "mask" | "last" | "first" | "size";
   example: string;
 }
 
-/** Whether a column could be the other half of a column of bare addresses. Headings are in any language, so the cells decide. */
-export function companionOf(pairs: readonly Pair[]): Companion | undefined {
+/** Whether a column could hold the addresses' masks, sizes or other ends. Headings may be in any language, so the cells decide. */
+export function secondColumnRole(pairs: readonly AddressAndCell[]): SecondColumn | undefined {
   if (!pairs.some(([, other]) => /^'?[\d/]|:/.test(other))) return undefined;
   const ends = pairs.map(([address, other]) => [address, other === "" ? address : addressOf(other)] as const);
   const ranges = ends.map(([address, other]) => rangeOf(address, other));
-  const companion = (role: Companion["role"], network: Span | undefined): Companion | undefined =>
+  const asRole = (role: SecondColumn["role"], network: Span | undefined): SecondColumn | undefined =>
     network && { role, example: formatSpan(network) };
   return (
-    companion("mask", withMask(pairs)) ??
-    companion("last", separateRanges(ranges) ?? wholeBlocks(ranges)) ??
-    companion("first", wholeBlocks(ends.map(([address, other]) => rangeOf(other, address)))) ??
-    companion("size", withSize(pairs))
+    asRole("mask", networkIfMasks(pairs)) ??
+    asRole("last", networkIfSeparateRanges(ranges) ?? networkIfWholeBlocks(ranges)) ??
+    asRole("first", networkIfWholeBlocks(ends.map(([address, other]) => rangeOf(other, address)))) ??
+    asRole("size", networkIfSizes(pairs))
   );
 }
 
-/** It is enough that most rows fit: one mistyped mask must not make hosts of all the rest. */
-function withMask(pairs: readonly Pair[]): Span | undefined {
+/** It is enough that most rows fit: one mistyped mask must not cause all the others to be read as hosts. */
+function networkIfMasks(pairs: readonly AddressAndCell[]): Span | undefined {
   const masks = pairs
     .filter(([, other]) => other !== "")
     .map(([address, other]) => {
@@ -148,7 +148,7 @@ function withMask(pairs: readonly Pair[]): Span | undefined {
 }
 
 /** No last address is below its first, and no two ranges overlap. Gateways and second interfaces seldom pass both tests. */
-function separateRanges(ranges: (Span | undefined)[]): Span | undefined {
+function networkIfSeparateRanges(ranges: (Span | undefined)[]): Span | undefined {
   if (!ranges.every((range) => range !== undefined)) return undefined;
   const overlaps = ranges.toSorted(compareSpans).some((range, at, all) => {
     const before = all[at - 1];
@@ -158,15 +158,15 @@ function separateRanges(ranges: (Span | undefined)[]): Span | undefined {
   return overlaps ? undefined : ranges.find(({ first, last }) => last > first);
 }
 
-/** Ranges may nest. They still show if one is a whole network, or most are the usable addresses of one (.1 to .254). */
-function wholeBlocks(ranges: (Span | undefined)[]): Span | undefined {
+/** Ranges may nest. They are still recognised if one is a whole network, or most are the usable addresses of one (.1 to .254). */
+function networkIfWholeBlocks(ranges: (Span | undefined)[]): Span | undefined {
   const usable = ranges.filter((range) => range && range.first % 64n <= 1n && range.last % 64n >= 62n);
   const whole = usable.find((range) => range && isWholeBlocks(range));
   return whole ?? (usable.length * 2 > ranges.length ? usable[0] : undefined);
 }
 
 /** Every row's number of addresses, such as 256, or of usable ones, such as 254. */
-function withSize(pairs: readonly Pair[]): Span | undefined {
+function networkIfSizes(pairs: readonly AddressAndCell[]): Span | undefined {
   let example: Span | undefined;
   for (const [address, other] of pairs) {
     const hostBits =

@@ -7,11 +7,11 @@ import { count, listSome, quote } from "../../common/text";
 import { formatSpan, type Span } from "./addresses";
 import {
   type Columns,
-  type Companion,
-  companionOf,
   joinMask,
   joinRange,
   rangeWithin,
+  type SecondColumn,
+  secondColumnRole,
   withoutHostPrefixes,
 } from "./columns";
 import { addressOf, type EntryFault, parseEntry } from "./entry";
@@ -54,8 +54,8 @@ interface TopRow {
   cells: string[];
 }
 
-/** The columns, as the reader goes through them. */
-interface Choice {
+/** `Columns` in the one shape that the reader works with. */
+interface ChosenColumns {
   heading: string;
   holdsHosts?: true;
   second?: { heading: string; join(cell: string, second: string): Span | EntryFault };
@@ -103,7 +103,7 @@ interface HostRow {
 
 /**
  * There are no items if there are problems.
- * @param itemsOf what to keep of a row. The rest is let go at once, so that a large table is never held whole.
+ * @param itemsOf what to keep of a row. The rest is dropped at once, so that a large table is never held whole.
  */
 export function readCsv<Item>(
   field: string,
@@ -112,7 +112,7 @@ export function readCsv<Item>(
   itemsOf: (row: CsvRow) => Item[],
 ): { items: Item[]; problems: Problem[] } {
   const reader = new ScopeReader(field, [text]);
-  const choice = toChoice(options.columns);
+  const choice = chooseColumns(options.columns);
   const others = [...(choice.second ? [choice.second.heading] : []), ...(options.required ?? [])];
   if (!reader.hasStopped && hasLongLine(text)) reader.refuse("the table", LONG_LINE);
   const canRead = reader.problems.length === 0 && hasWords(text);
@@ -148,7 +148,7 @@ function hasLongLine(text: string): boolean {
   return false;
 }
 
-function toChoice(columns: Columns): Choice {
+function chooseColumns(columns: Columns): ChosenColumns {
   if (typeof columns === "string") return { heading: columns };
   if ("hosts" in columns) return { heading: columns.hosts, holdsHosts: true };
   return "mask" in columns
@@ -164,11 +164,11 @@ function findHeader(
   others: string[],
 ): TopRow | undefined {
   const splits = DELIMITERS.map((delimiter) => topRows(text.slice(0, MAX_TITLE_CHARACTERS), delimiter));
-  if (splits.flat().some(({ cells }) => filled(cells).length > MAX_HEADINGS)) {
+  if (splits.flat().some(({ cells }) => nonEmpty(cells).length > MAX_HEADINGS)) {
     reader.refuse("the table", TOO_MANY_COLUMNS);
     return undefined;
   }
-  const header = widest(
+  const header = widestRow(
     splits.flatMap(
       (rows) => rows.find(({ cells }) => indexOf(cells, heading) >= 0 && !cells.some(isEntry)) ?? [],
     ),
@@ -190,7 +190,9 @@ function findHeader(
   const at = indexOf(header.cells, heading);
   const stray = splits[DELIMITERS.indexOf(header.delimiter)]
     ?.slice(0, header.number - 1)
-    .find(({ cells }) => isEntry(cells[at] ?? "") && filled(cells).length * 2 > filled(header.cells).length);
+    .find(
+      ({ cells }) => isEntry(cells[at] ?? "") && nonEmpty(cells).length * 2 > nonEmpty(header.cells).length,
+    );
   if (stray)
     reader.refuse(`row ${stray.number}`, {
       cause: `holds an address, but is above the header in row ${header.number}`,
@@ -204,7 +206,7 @@ function topRows(text: string, delimiter: string): TopRow[] {
   let line = 1;
   // A bad quotation mark further down must not hide the header.
   parseCsv(text, { delimiter, relax_quotes: true, to: MAX_TITLE_ROWS }, (cells) => {
-    rows.push({ delimiter, number: rows.length + 1, line, cells: trimmed(cells) });
+    rows.push({ delimiter, number: rows.length + 1, line, cells: trimCells(cells) });
     line += cells.join().split(/\r\n|[\r\n]/).length;
   });
   return rows;
@@ -212,17 +214,17 @@ function topRows(text: string, delimiter: string): TopRow[] {
 
 /** Says what the headings are. They can only be above the first row that has an address. */
 function refuseHeading(reader: ScopeReader, heading: string, splits: TopRow[][]): void {
-  const data = widest(splits.flatMap((rows) => rows.find(({ cells }) => cells.some(isEntry)) ?? []));
+  const data = widestRow(splits.flatMap((rows) => rows.find(({ cells }) => cells.some(isEntry)) ?? []));
   const isAbove = ({ delimiter, number }: TopRow): boolean =>
     data === undefined || (delimiter === data.delimiter && number < data.number);
-  const likeliest = widest(splits.flat().filter(isAbove).toReversed());
-  const isTitle = filled(likeliest?.cells ?? []).length < Math.min(2, filled(data?.cells ?? []).length);
+  const likeliest = widestRow(splits.flat().filter(isAbove).toReversed());
+  const isTitle = nonEmpty(likeliest?.cells ?? []).length < Math.min(2, nonEmpty(data?.cells ?? []).length);
   if (data && (isTitle || isEntry(heading.trim()))) reader.refuse("the table", NO_HEADER);
   else reader.refuse(quote(heading), notAHeading(likeliest));
 }
 
 function notAHeading(header: TopRow | undefined): EntryFault {
-  const headings = filled(header?.cells ?? []).map(quote);
+  const headings = nonEmpty(header?.cells ?? []).map(quote);
   return {
     cause: "is not the heading of a column",
     fix: "Name a column of the table's header.",
@@ -234,7 +236,7 @@ function readBody(
   reader: ScopeReader,
   text: string,
   top: TopRow,
-  choice: Choice,
+  choice: ChosenColumns,
   onRow: (row: CsvRow) => void,
 ): void {
   let latest = toHeader(top.cells, choice, undefined);
@@ -242,7 +244,7 @@ function readBody(
   const byKind = new Map<string, Header>();
   const read = (written: string[], below: number): void => {
     if (reader.hasStopped) return;
-    const cells = trimmed(written);
+    const cells = trimCells(written);
     if (isDecoration(cells)) return;
     const kind = (cells[0] ?? "").toLowerCase();
     const header = byKind.get(kind) ?? latest;
@@ -265,11 +267,15 @@ function readBody(
   if (table.rows > MAX_ROWS) reader.refuse("the table", TOO_MANY_ROWS);
 }
 
-function isHeaderRow(cells: string[], { heading }: Choice): boolean {
+function isHeaderRow(cells: string[], { heading }: ChosenColumns): boolean {
   return indexOf(cells, heading) >= 0 && !cells.some(isEntry);
 }
 
-function toHeader(headings: string[], { heading, second }: Choice, earlier: Header | undefined): Header {
+function toHeader(
+  headings: string[],
+  { heading, second }: ChosenColumns,
+  earlier: Header | undefined,
+): Header {
   const at = indexOf(headings, heading);
   if (second === undefined) return { headings, chosen: [at] };
   const named = indexOf(headings, second.heading);
@@ -280,25 +286,25 @@ function toHeader(headings: string[], { heading, second }: Choice, earlier: Head
 
 /** An empty row, a comment, or the rule under the header of a Markdown table. */
 function isDecoration(cells: string[]): boolean {
-  const [first, ...others] = filled(cells);
+  const [first, ...others] = nonEmpty(cells);
   if (first === undefined || (first.startsWith("#") && others.length === 0)) return true;
   return [first, ...others].every((cell) => /^:?-{3,}[-+]*:?$/.test(cell));
 }
 
-function readRow(reader: ScopeReader, row: CsvRow, { second, holdsHosts }: Choice): Span[] {
+function readRow(reader: ScopeReader, row: CsvRow, { second, holdsHosts }: ChosenColumns): Span[] {
   const { number, header, cells } = row;
   const [cell, other] = [addressCell(row), cells[header.chosen[1] ?? -1] ?? ""];
   const place = `in row ${number}`;
   const known = reader.problems.length;
   let subnets: Span[] = [];
-  if (filled(cells.slice(header.headings.length)).length > 0)
+  if (nonEmpty(cells.slice(header.headings.length)).length > 0)
     reader.refuse(`${quote(cell)} ${place}`, SHIFTED);
   else if (second === undefined)
     subnets = reader.read([holdsHosts ? withoutHostPrefixes(cell) : cell], place);
   else if (cell !== "") {
     const entry = second.join(cell, other);
     if ("first" in entry) subnets = reader.accept(entry);
-    else reader.refuse(`${filled([cell, other]).map(quote).join(" with ")} ${place}`, entry);
+    else reader.refuse(`${nonEmpty([cell, other]).map(quote).join(" with ")} ${place}`, entry);
   }
   if (subnets.length === 0 && reader.problems.length === known && !reader.hasStopped)
     reader.refuse(`the cell ${place}`, { cause: "has no address", fix: "Fill it in, or delete the row." });
@@ -342,11 +348,11 @@ function refuseNetworksAsHosts(reader: ScopeReader, hosts: HostRow[], { describe
   for (const [header, own] of groupBy(hosts, ({ row }) => row.header)) {
     const heading = header.headings[header.chosen[0]] ?? "";
     const found = header.headings.flatMap((other, at) => {
-      const companion =
+      const second =
         at === header.chosen[0]
           ? undefined
-          : companionOf(own.map(({ address, row }) => [address, row.cells[at] ?? ""]));
-      return companion ? [{ ...companion, other }] : [];
+          : secondColumnRole(own.map(({ address, row }) => [address, row.cells[at] ?? ""]));
+      return second ? [{ ...second, other }] : [];
     });
     // A DHCP export has a scope's address, its mask, and the range that it leases. The mask gives the network.
     const best = found.find(({ role }) => role === "mask") ?? found.at(-1);
@@ -364,7 +370,7 @@ function refuseNetworksAsHosts(reader: ScopeReader, hosts: HostRow[], { describe
   }
 }
 
-function bothColumns(role: Companion["role"], own: string, other: string): Columns | undefined {
+function bothColumns(role: SecondColumn["role"], own: string, other: string): Columns | undefined {
   if (role === "mask") return { address: own, mask: other };
   if (role === "size") return undefined;
   return role === "last" ? { first: own, last: other } : { first: other, last: own };
@@ -400,8 +406,8 @@ function parseCsv(
 }
 
 /** The first of the rows that have the most cells. */
-function widest(rows: TopRow[]): TopRow | undefined {
-  return rows.toSorted((a, b) => filled(b.cells).length - filled(a.cells).length)[0];
+function widestRow(rows: TopRow[]): TopRow | undefined {
+  return rows.toSorted((a, b) => nonEmpty(b.cells).length - nonEmpty(a.cells).length)[0];
 }
 
 /** An address, a subnet or a range, even with host bits set. */
@@ -411,7 +417,7 @@ function isEntry(cell: string): boolean {
 }
 
 /** The library leaves the spaces within quotes. */
-function trimmed(cells: string[]): string[] {
+function trimCells(cells: string[]): string[] {
   return cells.map((cell) => cell.trim());
 }
 
@@ -423,6 +429,6 @@ function indexOf(headings: string[], heading: string): number {
   return headings.findIndex((cell) => cell !== "" && fold(cell) === wanted);
 }
 
-function filled(cells: string[]): string[] {
+function nonEmpty(cells: string[]): string[] {
   return cells.filter((cell) => cell !== "");
 }

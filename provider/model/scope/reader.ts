@@ -41,7 +41,7 @@ interface Word {
   refusal?: EntryFault;
 }
 
-/** Reads the texts of one scope, holds them to the limits together, and collects what is wrong with them. */
+/** Reads the texts of one scope, counts them together against the limits, and collects what is wrong with them. */
 export class ScopeReader {
   problems: Problem[] = [];
   /** The input is too large, or is not text. */
@@ -109,7 +109,7 @@ export class ScopeReader {
           this.#refuseWhole(TOO_LARGE);
           return [];
         }
-        if (words.length === start + 2 && !refusal) words.push(...unlessRange(words.splice(start)));
+        if (words.length === start + 2 && !refusal) words.push(...refuseIfRangeEnds(words.splice(start)));
       }
     }
     return words;
@@ -122,7 +122,7 @@ export class ScopeReader {
 }
 
 /** The two words of a line, or one refusal if they could be a row from a table of ranges. */
-function unlessRange(words: Word[]): Word[] {
+function refuseIfRangeEnds(words: Word[]): Word[] {
   const [from = "", to = ""] = words.map(({ text }) => text);
   const [first, last] = [addressOf(from), addressOf(to)];
   if (first === undefined || last === undefined || !isWholeBlocks({ first, last })) return words;

@@ -8,7 +8,7 @@ import { hasWords, headingsOf, linesOf } from "./words";
 export const READ_A_COLUMN = "Read one column of it with pentest.scope.fromCsv(text, column).";
 
 /** What a list of entries stands for. */
-export interface Scope {
+export interface ScopeContents {
   addresses: AddressSet;
   /** Entries that the service holds and we cannot parse. */
   opaque: string[];
@@ -79,10 +79,10 @@ export function readRemoteScope(text: string): string[] {
   return formatEntries(subnets, opaque);
 }
 
-const scopes = new WeakMap<readonly string[], Scope>();
+const scopes = new WeakMap<readonly string[], ScopeContents>();
 
 /** The addresses of entries that `parseScope` or `readRemoteScope` returned. */
-export function scopeOf(entries: readonly string[] = []): Scope {
+export function scopeOf(entries: readonly string[] = []): ScopeContents {
   let scope = scopes.get(entries);
   if (scope === undefined) {
     const spans: Span[] = [];

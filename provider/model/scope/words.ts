@@ -1,10 +1,10 @@
 import { isHostName } from "./entry";
 
 /** One line of a scope file, without its comments. */
-export interface Line {
+export interface ScopeLine {
   /** Absent if the text is one line. */
   number?: number;
-  /** Its entries, not yet understood. They come lazily, so that a caller can stop at a limit. */
+  /** Its entries, not yet parsed. They come lazily, so that a caller can stop at a limit. */
   words: Iterable<string>;
   /** It began with `;` and holds an address, so it could be a comment or a row with an empty first cell. */
   afterSemicolon: boolean;
@@ -21,7 +21,7 @@ const LOOKALIKE =
   /^(\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|v\d+(\.\d+){1,2}|[\da-f]{2}(:[\da-f]{2}){5})\.?$/i;
 
 /** Splits the text of a scope file into lines, lazily. */
-export function linesOf(text: string): Iterable<Line> {
+export function linesOf(text: string): Iterable<ScopeLine> {
   // Nearly every item of a list and every cell of a table is one bare entry.
   return /^[\da-f.:/]+$/i.test(text) ? [{ words: [text], afterSemicolon: false }] : splitLines(text);
 }
@@ -32,7 +32,7 @@ export function hasWords(text: string): boolean {
   return false;
 }
 
-function* splitLines(text: string): Generator<Line> {
+function* splitLines(text: string): Generator<ScopeLine> {
   const hasLines = /[\n\r]/.test(text);
   let number = 0;
   for (const line of contentsOf(text)) {
@@ -56,7 +56,7 @@ export function headingsOf(text: string): string[] | undefined {
   let labelledRows = 0;
   for (const line of contentsOf(text)) {
     const cells = cellsOf(line.replaceAll("|", ","));
-    const addresses = cells.filter((cell) => isJust(cell, looksLikeAddress)).length;
+    const addresses = cells.filter((cell) => holdsOnlyEntries(cell, looksLikeAddress)).length;
     if (addresses === 0) {
       if (cells.length > 1 && labelledRows === 0 && !startsWithSemicolon(line)) headings = cells;
       continue;
@@ -64,7 +64,11 @@ export function headingsOf(text: string): string[] | undefined {
     if (headings && cells.length > 1) return headings;
     // What follows a semicolon may be a comment, and no label.
     const kept = cellsOf(withoutSemicolonComment(line).replaceAll("|", ","));
-    if (!kept.some((cell) => !isJust(cell, looksLikeAddress) && !isHostName(cell)) || kept.length < 2) break;
+    if (
+      !kept.some((cell) => !holdsOnlyEntries(cell, looksLikeAddress) && !isHostName(cell)) ||
+      kept.length < 2
+    )
+      break;
     if (++labelledRows === 2) return [];
   }
   return undefined;
@@ -94,7 +98,7 @@ function withoutSemicolonComment(line: string): string {
     ? looksLikeAddress
     : (word: string) => looksLikeAddress(word) || isHostName(word);
   const parts = line.split(";");
-  const last = parts.findLastIndex((part) => cellsOf(part).some((cell) => isJust(cell, isEntry)));
+  const last = parts.findLastIndex((part) => cellsOf(part).some((cell) => holdsOnlyEntries(cell, isEntry)));
   return parts.slice(0, Math.max(last, 0) + 1).join(";");
 }
 
@@ -109,8 +113,8 @@ function cellsOf(line: string): string[] {
     .filter((cell) => cell !== "");
 }
 
-/** Whether a cell holds entries and no prose. A stray space, as in "10.0.0.0 /24", makes no prose. */
-function isJust(cell: string, isEntry: (word: string) => boolean): boolean {
+/** Whether a cell holds entries and no words. A stray space, as in "10.0.0.0 /24", does not count as a word. */
+function holdsOnlyEntries(cell: string, isEntry: (word: string) => boolean): boolean {
   let hasEntry = false;
   for (const word of wordsIn(cell)) {
     if (word.length <= 300 && isEntry(word)) hasEntry = true;
