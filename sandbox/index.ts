@@ -20,13 +20,14 @@ export type {
   RateLimit,
   RecordedRequest,
   Role,
+  RunnerQueue,
   SandboxDialect,
   SandboxOptions,
+  StoredForm,
 } from "./options";
-export type { StoredForm } from "./portal/forms";
 export type { SandboxLogEntry, SandboxOp } from "./portal/op";
 export type { Portal, SandboxTemplate } from "./portal/portal";
-export type { RunnerQueue, SandboxRunner } from "./portal/runners";
+export type { SandboxRunner } from "./portal/runners";
 export type { SandboxAction, SandboxSchedule } from "./portal/schedule";
 
 export interface Sandbox {

@@ -1,6 +1,4 @@
-import type { StoredForm } from "./portal/forms";
-import type { RunnerQueue } from "./portal/runners";
-import type { ScheduleQuirks } from "./portal/schedule";
+import type { CronQuirks } from "./portal/cron";
 
 /**
  * - `spec`: only the operations of the specification.
@@ -59,6 +57,37 @@ export interface RateLimit {
   burst?: number;
   /** The `Retry-After` of each refusal, in seconds. There is none without it. */
   retryAfter?: number;
+}
+
+export type FlagValue = boolean | number | string;
+
+/** A form as the sandbox keeps it: the service's field names, with `feature_flags` as a map by name. */
+export interface StoredForm {
+  [field: string]: unknown;
+  feature_flags?: Record<string, FlagValue>;
+}
+
+/**
+ * Whether a paused pentest keeps its Runner is not known.
+ * - `pauseHolds`: it does, so the next waits until it has ended.
+ * - `pauseFrees`: the next starts. A resume jumps the queue: the service pauses the other, and resumes it later.
+ */
+export type RunnerQueue = "pauseHolds" | "pauseFrees";
+
+/** Other answers to what is not known of the real service's schedules. */
+export interface ScheduleQuirks extends CronQuirks {
+  /** A run is laid over the default template, whatever template its `params` name. */
+  ignoresTemplateName?: boolean;
+  /** Creating or deleting an action enables a disabled schedule. */
+  writesEnable?: boolean;
+  /** A schedule goes with its last action, where it would stay. */
+  dropsEmptySchedules?: boolean;
+  /** The reply for a schedule that does not exist. The default is `404`. */
+  missingSchedule?: "403" | "404" | "null";
+  /** A pause, resume or cancel that has nothing to act on sets `last_triggered_error`. */
+  idleActionsFail?: boolean;
+  /** A null is dropped from the form in `params`. */
+  dropsNullParams?: boolean;
 }
 
 /** Other answers to what is not known of the real service. */

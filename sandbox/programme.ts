@@ -28,14 +28,14 @@ const VULNERABILITIES = {
 } as const;
 
 /** A vulnerability, its hosts, and the first and last run that have it, in weeks before the newest. */
-type Spell = [keyof typeof VULNERABILITIES, hosts: number[], first: number, last: number];
+type Sightings = [keyof typeof VULNERABILITIES, hosts: number[], first: number, last: number];
 
 interface Site {
   name: string;
   hosts: number;
   /** How many days ago its newest run was due. */
   daysAgo: number;
-  spells: Spell[];
+  weaknesses: Sightings[];
   /** Changes a run, which is some weeks before the newest. */
   mishap?(op: SandboxOp, weeksAgo: number): void;
 }
@@ -46,52 +46,77 @@ const SITES: Site[] = [
     name: "berlin",
     hosts: 212,
     daysAgo: 1,
-    spells: [
+    weaknesses: [
       ["relay", [10], 3, 0],
       ["password", [21, 22, 23, 24, 25], WEEKS, 6],
       ["certificate", [40, 41], WEEKS, 0],
     ],
+    // The server with the critical weakness was switched off for the last run.
+    mishap(op, weeksAgo) {
+      if (weeksAgo === 0) switchOff(op, "10.1.0.10");
+    },
   },
   {
     name: "chicago",
     hosts: 96,
     daysAgo: 1,
-    spells: [
+    weaknesses: [
       ["console", [30], 0, 0],
       ["database", [12], 5, 1],
       ["snmp", [1, 2, 3], WEEKS, 4],
     ],
   },
-  { name: "dublin", hosts: 54, daysAgo: 3, spells: [["snmp", [1, 2, 3, 4], WEEKS, 9]] },
+  {
+    name: "dublin",
+    hosts: 54,
+    daysAgo: 3,
+    weaknesses: [["snmp", [1, 2, 3, 4], WEEKS, 9]],
+    // A laptop gets another address each week, and takes its weakness along.
+    mishap(op, weeksAgo) {
+      const ip = `10.3.1.${100 + weeksAgo}`;
+      op.hosts?.push(ip);
+      op.hostsCount++;
+      op.hostNames[ip] = "laptop-17.dublin.example";
+      if (weeksAgo <= 3) op.findings = [...op.findings, findingOf(op, "password", ip)];
+    },
+  },
   {
     name: "lisbon",
     hosts: 71,
     daysAgo: 3,
-    spells: [["snmp", [1], WEEKS, 0]],
+    weaknesses: [["snmp", [1], WEEKS, 0]],
     mishap(op, weeksAgo) {
       op.fails = weeksAgo < 3;
     },
   },
-  { name: "madrid", hosts: 88, daysAgo: 4, spells: [["password", [5, 6, 7], 10, 3]] },
-  { name: "nairobi", hosts: 37, daysAgo: 4, spells: [["certificate", [8], WEEKS, 0]] },
+  {
+    name: "madrid",
+    hosts: 88,
+    daysAgo: 4,
+    weaknesses: [
+      ["password", [5, 6, 7], 10, 3],
+      ["console", [20], 2, 0],
+    ],
+  },
+  { name: "nairobi", hosts: 37, daysAgo: 4, weaknesses: [["certificate", [8], WEEKS, 0]] },
   {
     name: "osaka",
     hosts: 120,
     daysAgo: 2,
-    spells: [["relay", [10, 11], WEEKS, 8]],
+    weaknesses: [["relay", [10, 11], WEEKS, 8]],
     mishap(op, weeksAgo) {
       if (weeksAgo === 2) op.leaveWaiting();
     },
   },
-  { name: "oslo", hosts: 45, daysAgo: 5, spells: [] },
-  { name: "sydney", hosts: 63, daysAgo: 5, spells: [["certificate", [9], WEEKS, 0]] },
+  { name: "oslo", hosts: 45, daysAgo: 5, weaknesses: [] },
+  { name: "sydney", hosts: 63, daysAgo: 5, weaknesses: [["certificate", [9], WEEKS, 0]] },
   {
     name: "toronto",
     hosts: 140,
     daysAgo: 6,
-    spells: [["database", [12], 2, 1]],
+    weaknesses: [["database", [12], 2, 1]],
     mishap(op, weeksAgo) {
-      if (weeksAgo === 0) Object.assign(op, { hostsCount: 1, hosts: [] });
+      if (weeksAgo === 0) Object.assign(op, { hostsCount: 1, hosts: [op.agentAddress] });
     },
   },
 ];
@@ -124,13 +149,21 @@ export async function startProgramme(options: SandboxOptions = {}): Promise<Sand
   for (const schedule of portal.schedules) if (schedule.name === "sydney") schedule.enabled = false;
   goTo(7);
   for (const { name, uuid } of portal.templates) if (name === "nairobi") portal.deleteTemplate(uuid);
+  // A retest shows that Madrid's build server has been fixed since its last run.
+  goTo(2 - 1 / 12);
+  const retest = portal.addOp({ op_name: "Retest of the build server", op_param_max_scope: "10.5.0.20" });
+  Object.assign(retest, {
+    findings: [],
+    hostsCount: 1,
+    hostNames: { "10.5.0.20": "host-20.madrid.example" },
+  }).startAgent();
   goTo(0);
   past = undefined;
   return sandbox;
 }
 
 function addSite(portal: Portal, site: Site, prefix: string, today: number): void {
-  const { name, hosts, daysAgo, spells, mishap } = site;
+  const { name, hosts, daysAgo, weaknesses, mishap } = site;
   const newest = today - daysAgo * DAY + HOUR;
   const form = {
     op_name: `${name} weekly`,
@@ -145,15 +178,33 @@ function addSite(portal: Portal, site: Site, prefix: string, today: number): voi
     const weeksAgo = Math.max(Math.round((newest - op.scheduledAt) / (7 * DAY)), 0);
     op.hostsCount = hosts + (weeksAgo % 3);
     op.hosts = Array.from({ length: op.hostsCount }, (_, at) => `${prefix}.${at + 1}`);
-    op.findings = spells
+    op.hostNames = Object.fromEntries(op.hosts.map((ip, at) => [ip, `host-${at + 1}.${name}.example`]));
+    op.agentAddress = `${prefix}.250`;
+    op.findings = weaknesses
       .filter(([, , first, last]) => weeksAgo <= first && weeksAgo >= last)
-      .flatMap(([kind, numbers]) => numbers.map((number) => findingOf(kind, `${prefix}.${number}`)));
+      .flatMap(([kind, numbers]) => numbers.map((number) => findingOf(op, kind, `${prefix}.${number}`)));
     mishap?.(op, weeksAgo);
   };
 }
 
-function findingOf(kind: keyof typeof VULNERABILITIES, ip: string): Finding {
+function switchOff(op: SandboxOp, address: string): void {
+  op.hosts = op.hosts?.filter((ip) => ip !== address);
+  op.hostsCount--;
+  op.findings = op.findings.filter(({ ip }) => ip !== address);
+}
+
+function findingOf({ hostNames }: SandboxOp, kind: keyof typeof VULNERABILITIES, ip: string): Finding {
   const [severity, score, port, name, fix] = VULNERABILITIES[kind];
   const vulnId = `SANDBOX-${101 + Object.keys(VULNERABILITIES).indexOf(kind)}`;
-  return { vulnId, name: `Invented: ${name}`, severity, score, ip, port, fix, hasProof: score > 9 };
+  return {
+    vulnId,
+    name: `Invented: ${name}`,
+    severity,
+    score,
+    ip,
+    port,
+    fix,
+    hasProof: score > 9,
+    hostNames: [hostNames[ip] ?? ip],
+  };
 }

@@ -58,6 +58,7 @@ function commandsToTry(): string[] {
   return [
     `  npx --no -- pulumi-pentest status --inventory ${inventory} --column prefix --owner-column owner --fix-within critical=7,high=30 --rules ${rules}`,
     `  npx --no -- pulumi-pentest coverage ${inventory} --column prefix --max-age 14`,
+    "  npx --no -- pulumi-pentest list --touched 10.1.9.7",
   ];
 }
 

@@ -1,11 +1,5 @@
-import type { Quirks } from "../options";
-import { FLAGS, type FlagSpec, type FlagValue } from "./invented";
-
-/** A form as the sandbox keeps it: the service's field names, with `feature_flags` as a map by name. */
-export interface StoredForm {
-  [field: string]: unknown;
-  feature_flags?: Record<string, FlagValue>;
-}
+import type { FlagValue, Quirks, StoredForm } from "../options";
+import { FLAGS, type FlagSpec } from "./invented";
 
 interface FlagInput {
   name: string;

@@ -1,6 +1,6 @@
 /** Invents the hosts that a pentest reaches, so that its results fit its scope. */
 import ipaddr from "ipaddr.js";
-import type { StoredForm } from "./forms";
+import type { StoredForm } from "../options";
 
 type Subnet = ReturnType<typeof ipaddr.parseCIDR>;
 

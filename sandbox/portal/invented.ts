@@ -1,7 +1,5 @@
 // Everything here is invented. The real service's flag names, risks and defaults are not known.
-import type { Finding } from "../options";
-
-export type FlagValue = boolean | number | string;
+import type { Finding, FlagValue } from "../options";
 
 export interface FlagSpec {
   name: string;

@@ -1,6 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import type { Finding, Quirks, SandboxOptions } from "../options";
-import type { StoredForm } from "./forms";
+import type { Finding, Quirks, SandboxOptions, StoredForm } from "../options";
 import { inventHosts } from "./hosts";
 import { FINDINGS } from "./invented";
 

@@ -1,6 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
+import type { StoredForm } from "../options";
 import { agentTypeOf, type Quirks, type Role, type SandboxOptions } from "../options";
-import type { StoredForm } from "./forms";
+import { inventHosts } from "./hosts";
 import { SandboxOp } from "./op";
 import { type SandboxRunner, serveQueues } from "./runners";
 import { SandboxSchedule } from "./schedule";
@@ -167,7 +168,15 @@ export class Portal {
       if (typeof runner === "string" && !this.runners.some(({ name }) => name === runner))
         this.addRunner(runner);
       schedule.trigger("run-pentest", this.#now(), this);
-      if (schedule.ops.at(-1)?.state === "paused") schedule.ops.at(-1)?.resume();
+      const op = schedule.ops.at(-1);
+      if (op === undefined) continue;
+      if (op.state === "paused") op.resume();
+      // The invented findings move into its scope, so that an inventory gives them an owner.
+      const hosts = inventHosts(op.form, op.findings.length);
+      op.findings = op.findings.map((finding, at) => ({
+        ...finding,
+        ip: finding.ip && (hosts[at] ?? hosts[0] ?? finding.ip),
+      }));
     }
   }
 

@@ -1,3 +1,4 @@
+import type { RunnerQueue } from "../options";
 import type { SandboxOp } from "./op";
 
 export interface SandboxRunner {
@@ -6,13 +7,6 @@ export interface SandboxRunner {
   /** When it last reported to the service. Without it, just now. */
   lastHeartbeatAt?: number;
 }
-
-/**
- * Whether a paused pentest keeps its Runner is not known.
- * - `pauseHolds`: it does, so the next waits until it has ended.
- * - `pauseFrees`: the next starts. A resume jumps the queue: the service pauses the other, and resumes it later.
- */
-export type RunnerQueue = "pauseHolds" | "pauseFrees";
 
 /** Leaves each Runner with one pentest at most, and gives one that is free the oldest that waits for it. */
 export function serveQueues(live: SandboxOp[], runners: SandboxRunner[], queue: RunnerQueue): void {

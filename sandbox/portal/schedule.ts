@@ -1,23 +1,13 @@
-import type { Quirks } from "../options";
-import { accept, type CronQuirks, firesAt } from "./cron";
+import type { Quirks, StoredForm } from "../options";
+import { accept, firesAt } from "./cron";
 import { type FormInput, isFilled, write } from "./forms";
 import type { SandboxOp } from "./op";
-import type { Portal } from "./portal";
 
-/** Other answers to what is not known of the real service's schedules. */
-export interface ScheduleQuirks extends CronQuirks {
-  /** A run is laid over the default template, whatever template its `params` name. */
-  ignoresTemplateName?: boolean;
-  /** Creating or deleting an action enables a disabled schedule. */
-  writesEnable?: boolean;
-  /** A schedule goes with its last action, where it would stay. */
-  dropsEmptySchedules?: boolean;
-  /** The reply for a schedule that does not exist. The default is `404`. */
-  missingSchedule?: "403" | "404" | "null";
-  /** A pause, resume or cancel that has nothing to act on sets `last_triggered_error`. */
-  idleActionsFail?: boolean;
-  /** A null is dropped from the form in `params`. */
-  dropsNullParams?: boolean;
+/** What a schedule needs of the portal to launch a pentest. */
+export interface LaunchingPortal {
+  templates: readonly { name: string; companyName: string; form: StoredForm }[];
+  agentType: string;
+  addOp(form: StoredForm, companyName: string): SandboxOp;
 }
 
 export interface SandboxAction {
@@ -70,7 +60,7 @@ export class SandboxSchedule {
   }
 
   /** @internal Carries out each action that is due at this hour. */
-  fire(hour: number, portal: Portal): void {
+  fire(hour: number, portal: LaunchingPortal): void {
     const date = new Date(hour);
     for (const kind of this.enabled ? ACTIONS : []) {
       const action = this.actions.get(kind);
@@ -79,7 +69,7 @@ export class SandboxSchedule {
   }
 
   /** @internal Carries out one action, whether or not it is due. */
-  trigger(kind: string, at: number, portal: Portal): void {
+  trigger(kind: string, at: number, portal: LaunchingPortal): void {
     const action = this.actions.get(kind);
     if (action === undefined) return;
     action.lastTriggeredAt = at;
@@ -91,7 +81,7 @@ export class SandboxSchedule {
     }
   }
 
-  #act(kind: string, { params }: SandboxAction, portal: Portal): void {
+  #act(kind: string, { params }: SandboxAction, portal: LaunchingPortal): void {
     const last = this.ops.at(-1);
     if (kind === "run-pentest") {
       if (last?.isLive) return;
@@ -104,7 +94,7 @@ export class SandboxSchedule {
     else if (this.#quirks.idleActionsFail) throw new Error("[400] No pentest to act on");
   }
 
-  #launch(params: SandboxAction["params"], portal: Portal): SandboxOp {
+  #launch(params: SandboxAction["params"], portal: LaunchingPortal): SandboxOp {
     const quirks = this.#quirks;
     const name = quirks.ignoresTemplateName ? undefined : params.op_template_name;
     const template = portal.templates.find(
