@@ -52,7 +52,7 @@ export const commands = [
   }),
   declareCommand({
     usage: "enable [name...]",
-    description: "Re-enable stopped schedules. They launch again after the next apply",
+    description: "Re-enable stopped schedules. They launch again after the next reconcile",
     example: "pulumi-pentest enable programme-prod-berlin",
     options: {
       ...SERVICE_OPTIONS,

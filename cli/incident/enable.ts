@@ -46,7 +46,9 @@ export async function run(io: Io, options: EnableOptions, names: string[]): Prom
     );
     const enabled = outcomes.filter((outcome) => outcome === "enabled").length;
     const next =
-      enabled > 0 ? " To let them launch again, run the apply workflow, or `pulumi up --refresh`." : "";
+      enabled > 0
+        ? " To let them launch again, run `pulumi-pentest reconcile --stack NAME`, or the nightly workflow by hand."
+        : "";
     printLines(io.stdout, `${await describeAccount(service)}: Enabled ${count(enabled, "schedule")}.${next}`);
     return !outcomes.includes("failed");
   });
@@ -111,7 +113,7 @@ async function enableOne(
   try {
     await removeStarts(service, schedule.name);
     await switchOn(service, schedule.name);
-    printLines(io.stdout, `${subject} is enabled, but launches nothing until the next apply.`);
+    printLines(io.stdout, `${subject} is enabled, but launches nothing until the next reconcile or apply.`);
     return "enabled";
   } catch (error) {
     // A write may have enabled it while it still has its old run.

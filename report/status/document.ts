@@ -114,7 +114,7 @@ export function slugOf(owner: string | undefined): string {
 export function describeFilter({ filter: { schedules, owners } }: StatusReport): Phrase | undefined {
   if (schedules === undefined && owners === undefined) return undefined;
   const whose = owners?.length === 0 ? ours(" that have no owner") : owners && say` of ${listed(owners)}`;
-  return say`Filtered: only the weaknesses${whose ?? []}${schedules ? say`, as found by ${listed(schedules)}` : []}.`;
+  return say`Filtered: only the weaknesses${whose ?? []}${schedules ? say` that were found by ${listed(schedules)}` : []}.`;
 }
 
 export function notesOf({ acceptances, notes, filter, failures }: StatusReport): Phrase[] {

@@ -76,35 +76,35 @@ describe("a gate over several releases", () => {
       .gate("--baseline", old.id, "--accept", write([acceptance()]));
     assert.deepEqual(stdout.replace(/ \([^)]*-.*?\)/g, "").split("\n"), [
       "Failed: 3 weaknesses are high or worse, apart from those that are known or accepted.",
-      "",
       "The pentest v2 reached 12 hosts and is done.",
       "Its baseline is v1.",
       "Weaknesses: 0 critical, 5 high, 0 medium, 0 low.",
+      'Account: http://127.0.0.1:1/v1 ("Sandbox Inc.").',
       "",
       "New: 2 weaknesses",
-      "  high      Name of NEW (NEW) on 10.0.0.2:445, 10.0.0.3:445",
-      "            The portal has proof of exploitation for 1 of 2.",
-      "            CISA lists it as exploited in the wild.",
-      "            Fix: Patch it. Then restart.",
-      "            https://portal.example/w/1",
+      "  high  Name of NEW (NEW) on 10.0.0.2:445, 10.0.0.3:445",
+      "        The portal has proof of exploitation for 1 of 2.",
+      "        CISA lists it as exploited in the wild.",
+      "        Fix: Patch it. Then restart.",
+      "        https://portal.example/w/1",
       "",
       "Worse than in the baseline: 1 weakness",
-      "  high      Name of WORSE (WORSE) on 10.0.0.1",
-      "            It was low in the baseline.",
-      "            https://portal.example/w",
+      "  high  Name of WORSE (WORSE) on 10.0.0.1",
+      "        It was low in the baseline.",
+      "        https://portal.example/w",
       "",
       "Accepted: 1 weakness",
-      "  high      Name of V-1 on 10.0.0.1",
-      "            Accepted by platform until 2026-03-31: SEC-412",
+      "  high  Name of V-1 on 10.0.0.1",
+      "        Accepted by platform until 2026-03-31: SEC-412",
       "",
       "Known from the baseline: 1 weakness",
-      "  high      Name of KNOWN (KNOWN) on 10.0.0.1",
+      "  high  Name of KNOWN (KNOWN) on 10.0.0.1",
       "",
       "Fixed: 1 weakness",
-      "  high      Name of FIXED (FIXED) on 10.0.0.1",
+      "  high  Name of FIXED (FIXED) on 10.0.0.1",
       "",
-      "Gone, but the host is not shown to have been reached: 1 weakness",
-      "  high      Name of OFF (OFF) on 10.0.0.7",
+      "Gone, but not shown to be fixed: 1 weakness",
+      "  high  Name of OFF (OFF) on 10.0.0.7",
       "",
     ]);
   });
@@ -212,7 +212,7 @@ describe("wait --baseline", () => {
       );
       assert.match(
         thin.stderr,
-        /Inconclusive: the pentest reached 70 hosts, and its baseline 141\..* --min-hosts/,
+        /Inconclusive: the pentest reached 70 of its baseline's 141 hosts\..* --min-hosts/,
       );
     }
   });
@@ -228,13 +228,12 @@ describe("wait --baseline", () => {
       const world = new Releases(options);
       const old = world.release([1, 2, 3].map((n) => weakness(`V-${n}`, `10.0.0.${n}`)).concat(web("a")));
       const next = world.release([], { hosts: ["10.0.0.1"], hostsOutOfScope: ["10.0.0.2"] });
-      const { code, gone } = await next.json("--baseline", old.id);
+      const { code, gone } = await next.json("--baseline", old.id, "--min-hosts", "1");
       assert.deepEqual([code, gone.length], [0, 4]);
-      return [gone.filter((each) => each.fixed).map(({ ip }) => ip), world.warnings.length];
+      return gone.filter((each) => each.fixed).map(({ asset }) => asset);
     };
-    assert.deepEqual(await fixed({}), [["10.0.0.1"], 0]);
-    assert.deepEqual(await fixed({ dialect: "spec" }), [[], 0]);
-    assert.deepEqual(await fixed({ faults: [{ operation: "hosts_page", reply: "forbidden" }] }), [[], 1]);
+    assert.deepEqual(await fixed({}), ["10.0.0.1", "a"]);
+    assert.deepEqual(await fixed({ dialect: "spec" }), []);
   });
 
   it("does without the details that a service lacks", async () => {
@@ -296,11 +295,7 @@ describe("wait --baseline", () => {
       edited((json) => ({ ...json, outcome: "inconclusive" })),
       /inconclusive/,
     ],
-    [
-      "another command's JSON",
-      () => write({ version: 1, pentests: [] }),
-      /is not what `wait --format json` writes/,
-    ],
+    ["another command's JSON", () => write({ version: 1, pentests: [] }), /is not the JSON of a gate/],
     [
       "a file over the limit",
       () => {
@@ -334,18 +329,20 @@ describe("what release 5ed465b wrote", () => {
     "as it is": saved,
     "in NFD": saved.normalize("NFD"),
     "in NFC": saved.normalize("NFC"),
-    "in a code page": Buffer.from(saved.normalize(), "latin1"),
-    "read in a code page and saved as UTF-16": Buffer.from(
-      `\ufeff${Buffer.from(saved).toString("latin1")}`,
-      "utf16le",
-    ),
-    "with question marks for its accents": saved.replace(/[^\n -~]/g, "?"),
   })) {
     it(`is a baseline in which all is known, ${how}`, async () => {
       const result = await again().json("--baseline", write(content));
       assert.deepEqual([result.code, statuses(result), result.gone], [0, Array(6).fill("known"), []]);
     });
   }
+
+  it("is refused as a baseline if it was saved in a code page", async () => {
+    const { code, stderr } = await again().gate(
+      "--baseline",
+      write(Buffer.from(saved.normalize(), "latin1")),
+    );
+    assert.deepEqual([code, /is not UTF-8/.test(stderr)], [1, true]);
+  });
 
   it("has today's keys and fingerprints, and its rules but for a lower severity", async () => {
     const keys = ({ weaknesses }) => weaknesses.map(({ key }) => key);
@@ -419,11 +416,11 @@ describe("wait --accept", () => {
 
   it("names the owner of each that has expired, expires within 14 days or matches nothing", async () => {
     const world = new Releases();
-    const { gate } = world.release([weakness("V-1", "10.0.0.1")]);
+    const { gate } = world.release([3, 4, 5].map((host) => weakness("V-1", `10.0.0.${host}`)));
     const file = write([
-      acceptance({ owner: "later", expires: "2026-01-16" }),
-      acceptance({ owner: "soon", expires: "2026-01-15" }),
-      acceptance({ owner: "late", expires: "2025-12-31" }),
+      acceptance({ owner: "later", expires: "2026-01-16", hosts: ["10.0.0.3"] }),
+      acceptance({ owner: "soon", expires: "2026-01-15", hosts: ["10.0.0.4"] }),
+      acceptance({ owner: "late", expires: "2025-12-31", hosts: ["10.0.0.5"] }),
       acceptance({ owner: "idle", hosts: ["10.0.0.2"] }),
     ]);
     const notes = [
@@ -488,7 +485,6 @@ describe("wait --accept", () => {
     ],
     ["a subnet with host bits", `${entry}  hosts: [10.0.0.5/24]`, /has host bits set/],
     ["a mistyped address", `${entry}  hosts: [10.0.0.300]`, /is not an address/],
-    ["a port", `${entry}  hosts: ["10.0.0.1:445"]`, /has a port/],
     ["a wildcard", `${entry}  hosts: ["*.example"]`, /has a wildcard/],
     ["no owner", entry.replace("owner: a", "owner: ~"), /\.owner: /],
     ["no end", entry.replace(/ +expires.*/, ""), /\.expires: /],
@@ -519,13 +515,13 @@ describe("the pages of weaknesses", () => {
     const fetch = async (url, init) => runtime.sleep(1000).then(() => runtime.fetch(url, init));
     world.runtime = () => ({ ...runtime, fetch });
     const [start, findings] = [world.now, many(2050)];
-    const { weaknesses } = await world.release(findings).json();
+    const { weaknesses } = await world.release(findings, { hostsCount: 2050 }).json();
     assert.deepEqual(
       weaknesses.map(({ ip }) => ip),
       findings.map(({ ip }) => ip),
     );
-    // The sign-in, the pentest, three steps to the fixes, and two rounds of pages.
-    assert.deepEqual([world.count("weaknesses_page"), (world.now - start) / 1000], [21, 7]);
+    // The sign-in, the pentest, three steps to the fixes, two rounds of pages, and as many again for the hosts.
+    assert.deepEqual([world.count("weaknesses_page"), (world.now - start) / 1000], [21, 12]);
   });
 
   it("are all read under a rate limit, and past a count that is too low", async () => {

@@ -58,13 +58,13 @@ describe("wait", () => {
     );
     assert.deepEqual(stdout.replace(/^ +http:.*\n/gm, "").split("\n"), [
       "Done: 4 weaknesses.",
-      "",
       `The pentest Release (${pentest.id}) reached 12 hosts and is done.`,
       "Weaknesses: 0 critical, 2 high, 1 medium, 1 low.",
+      'Account: http://127.0.0.1:1/v1 ("Sandbox Inc.").',
       "",
-      "  high      Invented: reused admin password (SANDBOX-001) on 192.0.2.10 (host-10.example), 192.0.2.11 (host-11.example)",
-      "  medium    Invented: SMB signing is off (SANDBOX-002) on 192.0.2.10 (host-10.example)",
-      "  low       Invented: expired certificate (SANDBOX-003) on 192.0.2.12 (host-12.example)",
+      "  high    Invented: reused admin password (SANDBOX-001) on 192.0.2.10 (host-10.example), 192.0.2.11 (host-11.example)",
+      "  medium  Invented: SMB signing is off (SANDBOX-002) on 192.0.2.10 (host-10.example)",
+      "  low     Invented: expired certificate (SANDBOX-003) on 192.0.2.12 (host-12.example)",
       "",
     ]);
   });
@@ -161,7 +161,7 @@ describe("wait fails closed", () => {
     assert.deepEqual([(await wait()).code, (await wait("--min-hosts", "0")).code], [1, 0]);
     assert.match(
       (await finished().wait("--min-hosts", "13", "--fail-on", "low")).stderr,
-      /reached 12 hosts, and --min-hosts is 13/,
+      /reached 12 hosts, and the minimum is 13/,
     );
   });
 

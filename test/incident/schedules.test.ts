@@ -76,7 +76,7 @@ describe("the commands of an incident", () => {
     const { code, stdout } = await sim.command(["enable", "--all", "--yes"]);
     const sent = sim.sandbox.mutations.slice(before);
     assert.deepEqual([code, calls({ sent })], [0, ["delete resume", "delete run", "enable_schedule"]]);
-    assert.match(stdout, /Nothing launches until the next `pulumi up --refresh`/);
+    assert.match(stdout, /launches nothing until the next reconcile.*pulumi-pentest reconcile --stack/s);
     assert.deepEqual(pass(sim, 8 * 24), []);
   });
 
@@ -91,7 +91,7 @@ describe("the commands of an incident", () => {
       [results.map(({ code }) => code), sim.sandbox.mutations.length],
       [[0, 1, 0, 1, 1], before],
     );
-    assert.match(results[0].stderr, /"Clicked" is the portal's/);
+    assert.match(results[0].stderr, /"Clicked" was made in the portal/);
     assert.match(results[3].stderr, /Did you mean test-dev-s\?/);
   });
 
@@ -166,11 +166,14 @@ describe("--reaching", () => {
     );
   });
 
-  it("disables the schedule that would resume a picked pentest, and halts the pentest of a picked schedule", async () => {
+  it("disables the schedule that would resume a picked pentest, and only pauses a pentest of other addresses whose schedule is picked", async () => {
     pinned(sim, "site 1").op_param_max_scope = "10.7.0.0/24";
     pinned(sim, "site 2").op_param_max_scope = "10.1.5.0/24";
     assert.equal((await sim.command([...STOP, "--schedules"])).code, 0);
-    assert.deepEqual([liveScopes(), enabled()], [[], []]);
+    assert.deepEqual(
+      [liveScopes(), enabled(), sim.portal.liveOps[0].state],
+      [["10.2.0.0/24"], [], "user_paused"],
+    );
   });
 
   it("reads each scope by itself where a list of them is too large", async () => {

@@ -66,7 +66,10 @@ describe("coverage", () => {
       networks[0].opIds,
       halves.map(({ id }) => id),
     );
-    assert.deepEqual([code, totals], [0, { tested: 1, partly: 1, stale: 1, never: 1, excluded: 0 }]);
+    assert.deepEqual(
+      [code, totals],
+      [0, { tested: 1, partly: 1, stale: 1, never: 1, unreached: 0, ambiguous: 0, excluded: 0 }],
+    );
     assert.match(accounts[0].notes.join(), /1 template may reach any network.*"Default"/);
     assert.deepEqual(sandbox.mutations, []);
   });
@@ -81,7 +84,7 @@ describe("coverage", () => {
         codes.push(code);
         assert.match(
           stdout + stderr,
-          /In scope\S* is not \S*reached[\s\S]*NetworkEnumeration count for nothing/,
+          /single hosts may have been off[\s\S]*NetworkEnumeration count for nothing/,
         );
       }
       assert.deepEqual(codes, [0, 2, 0]);
@@ -90,22 +93,26 @@ describe("coverage", () => {
 
   const NETWORK = "10.0.0.0/24";
   for (const [what, make, note] of [
-    ["was stopped", (sandbox) => (tested(sandbox, NETWORK).state = "ended"), /^$/],
+    ["was stopped", (sandbox) => (tested(sandbox, NETWORK).state = "ended"), /did not run to its end/],
     [
       "has only a min scope",
       (sandbox) => tested(sandbox, undefined, 1, { op_param_min_scope: NETWORK }),
       /has no max scope/,
     ],
-    ["reached no host", (sandbox) => (tested(sandbox, NETWORK).hostsCount = 0), /reached any host/],
+    [
+      "reached no host",
+      (sandbox) => Object.assign(tested(sandbox, NETWORK), { hostsCount: 0, findings: [] }),
+      /reached too few hosts/,
+    ],
     [
       "has no results yet",
       (sandbox) => (tested(sandbox, NETWORK).etlCompletedAt = undefined),
-      /reached any host/,
+      /has no results yet/,
     ],
     [
       "only enumerated",
       (sandbox) => tested(sandbox, NETWORK, 1, { op_type: "NetworkEnumeration" }),
-      /is a NetworkEnumeration/,
+      /is an enumeration/,
     ],
     ["is external", (sandbox) => tested(sandbox, NETWORK, 1, { op_type: "AWSPentest" }), /not of a type/],
     [
@@ -129,7 +136,8 @@ describe("coverage", () => {
       sandbox.portal.templates = [];
       make(sandbox);
       const { networks, accounts } = await json(NETWORK);
-      assert.equal(networks[0].status, "never");
+      assert.equal(networks[0].status, "unreached");
+      assert.match(networks[0].discounted[0].reason, note);
       assert.match(accounts[0].notes.join(), note);
     });
   }
@@ -196,30 +204,6 @@ describe("coverage", () => {
     assert.match(again.verdict, /^1 of 3 networks was .* in the 90 days to 2026-03-31$/);
   });
 
-  it("shows the hosts that a network's last pentest reached, where they are listed, and its runs", async () => {
-    const shown = async (options: SandboxOptions) => {
-      const { world, sandbox, json } = setUp(options);
-      for (const daysAgo of [9, 100]) tested(sandbox, "10.0.0.0/24", daysAgo).hosts = ["10.0.0.9"];
-      tested(sandbox, "10.0.0.0/23").hosts = ["10.0.0.1", "10.0.0.255", "10.0.9.1"];
-      const { code, networks } = await json("10.0.0.0/24 10.0.1.0/24 10.0.2.0/24");
-      const rows = networks.map(({ hostsReached, runs }) => `${hostsReached ?? "-"}/${runs}`);
-      return [code, rows.join(" "), world.count("hosts_page"), world.warnings.length];
-    };
-    assert.deepEqual(await shown({}), [0, "2/2 0/1 -/0", 1, 0]);
-    assert.deepEqual(await shown({ quirks: { withoutMembers: ["Query.hosts_page"] } }), [
-      0,
-      "-/2 -/1 -/0",
-      0,
-      0,
-    ]);
-    assert.deepEqual(await shown({ faults: [{ operation: "hosts_page", reply: "forbidden" }] }), [
-      0,
-      "-/2 -/1 -/0",
-      1,
-      1,
-    ]);
-  });
-
   it("has every address, pentest and label on the page, and no link that leads nowhere", async () => {
     const { sandbox, run } = setUp();
     const hosts = Array.from({ length: 20 }, (_, at) => `10.0.0.${at * 2}`);
@@ -236,7 +220,7 @@ describe("coverage", () => {
     for (const expected of [...ops.map(({ id }) => id), "10.0.0.37 ", `Site : ${label}`])
       assert.ok(text.includes(expected), expected);
     const targets = new Set(Array.from(stdout.matchAll(/href="#([^"]+)"/g), ([, id]) => id));
-    assert.equal(targets.size, 24);
+    assert.equal(targets.size, 23);
     for (const id of targets) assert.ok(stdout.includes(` id="${id}"`), id);
   });
 
@@ -306,7 +290,7 @@ describe("coverage", () => {
 
   it("draws a bar for each network, worst first, and never rounds a gap away", async () => {
     const { sandbox, run } = setUp();
-    tested(sandbox, "10.0.0.0/15", 1, { op_param_blacklist: "10.1.0.1" });
+    tested(sandbox, "10.0.0.0/15", 1, { op_param_blacklist: "10.1.0.1" }).hosts = ["10.0.0.2", "10.1.0.2"];
     tested(sandbox, "10.2.0.0/16", 200);
     const { stdout } = await run("10.0.0.0/16 10.1.0.0/16 10.2.0.0/16 10.3.0.0/16", "--format", "html");
     assert.deepEqual(

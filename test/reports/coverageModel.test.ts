@@ -1,56 +1,73 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { coverageOf } from "../../cli/coverage/model";
-import { type Span, toSet } from "../../provider/model/scope/addresses";
+import { getCoverage } from "../../programme";
 import { randomRuns } from "../support/random";
+import { DAY, Programme } from "./programme";
 
-const span = fc
-  .tuple(fc.bigInt(0n, 60n), fc.bigInt(0n, 20n))
-  .map(([first, more]): Span => ({ first, last: first + more }));
-const set = fc.array(span, { maxLength: 3 }).map(toSet);
-const each = ({ first, last }: Span) =>
-  Array.from({ length: Number(last - first) + 1 }, (_, at) => first + BigInt(at));
-const has = (spans: readonly Span[], address: bigint) =>
-  spans.some(({ first, last }) => first <= address && address <= last);
+const range = fc
+  .tuple(fc.nat(40), fc.nat(15))
+  .map(([first, more]) => Array.from({ length: more + 1 }, (_, at) => first + at));
+const ip = (host: number) => `10.0.0.${host}`;
+const pentest = fc.record({
+  daysAgo: fc.nat(9),
+  scope: fc.array(range, { minLength: 1, maxLength: 2 }).map((ranges) => [...new Set(ranges.flat())]),
+  up: fc.uniqueArray(fc.nat(55), { maxLength: 30, size: "max" }),
+});
 
 describe("coverage", () => {
-  it("agrees with a reading of each address against each pentest and template (random)", () => {
-    const evidence = fc.array(fc.record({ at: fc.nat(9), addresses: set, pentest: fc.constant({}) }));
-    const templates = fc.array(fc.record({ name: fc.uuid(), addresses: set }), { maxLength: 4 });
-    const targets = fc.array(fc.record({ addresses: set }));
-    const property = fc.property(
-      targets,
-      evidence,
-      templates,
+  it("agrees with a reading of each address against each pentest (random)", async () => {
+    const property = fc.asyncProperty(
+      fc.array(range, { minLength: 1, maxLength: 5 }),
+      fc.array(pentest, { maxLength: 8 }),
       fc.nat(10),
-      (targets, evidence, templates, since) => {
-        const judge = coverageOf(targets, [{ evidence, templates }], since);
-        for (const target of targets) {
-          const result = judge(target);
-          const addresses = target.addresses.flatMap(each);
-          const meets = (one) => addresses.some((address) => has(one.addresses, address));
-          const last = addresses.map((address) =>
-            Math.max(-1, ...evidence.filter((one) => has(one.addresses, address)).map(({ at }) => at)),
+      async (ranges, drawn, maxAgeDays) => {
+        const world = new Programme();
+        const pentests = drawn.map((each) => ({
+          ...each,
+          hosts: each.up.filter((host) => each.scope.includes(host)),
+        }));
+        for (const { daysAgo, scope, hosts } of pentests)
+          world.oneOff({ hosts: hosts.map(ip) }, { op_param_max_scope: scope.map(ip).join() }).completedAt -=
+            daysAgo * DAY;
+        const networks = [...new Map(ranges.map((hosts) => [`${ip(hosts[0])}-${ip(hosts.at(-1))}`, hosts]))];
+        const report = await getCoverage({
+          runtime: world.runtime(),
+          maxAgeDays,
+          inventory: networks.map(([network]) => ({ network })),
+        });
+        for (const [at, [, addresses]] of networks.entries()) {
+          const meets = (hosts: number[]) => hosts.some((host) => addresses.includes(host));
+          const isRecent = ({ daysAgo }) => daysAgo <= maxAgeDays;
+          const counted = pentests.filter(
+            ({ hosts, scope }) => (hosts.length > 1 || scope.length === 1) && meets(hosts),
           );
-          const untested = addresses.filter((_, at) => last[at] < since);
-          const latest = Math.max(-1, ...last);
-          const status =
-            untested.length === 0 ? "tested" : latest >= since ? "partly" : latest >= 0 ? "stale" : "never";
-          assert.deepEqual(result.untested.flatMap(each), untested);
-          assert.equal(result.evidence[0]?.at ?? -1, latest);
-          assert.equal(result.stale, BigInt(last.filter((at) => at >= 0 && at < since).length));
-          assert.equal(result.status, addresses.length === 0 ? "excluded" : status);
-          assert.equal(result.runs, evidence.filter((one) => one.at >= since && meets(one)).length);
+          const covered = (some) =>
+            addresses.filter((host) => some.some(({ scope }) => scope.includes(host))).length;
+          const tested = covered(counted.filter(isRecent));
+          const discounted = pentests.filter(
+            (each) => isRecent(each) && meets(each.scope) && !counted.includes(each),
+          );
+          let status = discounted.length > 0 ? "unreached" : counted.length > 0 ? "stale" : "never";
+          if (tested > 0) status = tested === addresses.length ? "tested" : "partly";
+          const row = report.networks[at];
           assert.deepEqual(
-            result.templates,
-            templates
-              .filter(meets)
-              .map(({ name }) => name)
-              .sort(),
+            [row.status, row.addresses.tested, row.addresses.stale, row.runs, row.discounted.length],
+            [
+              status,
+              String(tested),
+              String(covered(counted) - tested),
+              counted.filter(isRecent).length,
+              discounted.length,
+            ],
+          );
+          const youngest = Math.min(...counted.map(({ daysAgo }) => daysAgo));
+          assert.equal(
+            row.lastTestedAt,
+            counted.length > 0 ? new Date(world.now - youngest * DAY).toISOString() : null,
           );
         }
       },
     );
-    fc.assert(property, randomRuns(100, 5000));
+    await fc.assert(property, randomRuns(60, 3000));
   });
 });

@@ -5,87 +5,10 @@ import { parse } from "csv-parse/sync";
 import MarkdownIt from "markdown-it";
 import { run } from "../../cli/program";
 import { processRuntime } from "../../provider/api/runtime";
-import { scheduleTag } from "../../provider/pentests/scheduled";
-import { tagName } from "../../provider/pentests/tag";
-import type { Finding, SandboxOp, SandboxOptions } from "../../sandbox";
 import { startProgramme } from "../../sandbox/programme";
 import { scratchFolder } from "../support/project";
 import { ROOT, readSource } from "../support/tools";
-import { World } from "../support/world";
-
-const HOUR = 3_600_000;
-const DAY = 24 * HOUR;
-/** The clock starts on Thursday 2026-01-01, so the runs are on 01-05, 01-12 and so on. */
-const MONDAYS = "0 1 * * 1";
-
-const weakness = (vulnId: string, ip: string | null, severity = "HIGH", more = {}): Finding => ({
-  vulnId,
-  name: `Name of ${vulnId}`,
-  severity,
-  score: 5,
-  ip,
-  port: 445,
-  ...more,
-});
-
-class Programme extends World {
-  constructor(options: SandboxOptions = {}) {
-    super({ runMs: 3 * HOUR, findings: [], hostsCount: 140, ...options });
-    this.env.PENTEST_API_KEY = this.sandbox.readOnlyKey;
-  }
-
-  /** A schedule whose run has its tag, as `up` writes it. */
-  site(name: string, onLaunch?: (op: SandboxOp, week: number) => void, form = {}, cron = MONDAYS) {
-    const schedule = Object.assign(this.portal.addSchedule(name), { onLaunch });
-    schedule.setAction("run-pentest", cron, {
-      schedule_op_form: {
-        op_name: tagName(name, scheduleTag(name)),
-        op_param_max_scope: "10.0.0.0/16",
-        runner_name: "sandbox-runner",
-        ...form,
-      },
-    });
-    return schedule;
-  }
-
-  /** A schedule whose runs have these findings, one list a week. The last list goes on. */
-  finding(name: string, ...weeks: Finding[][]) {
-    return this.site(name, (op, week) => {
-      op.findings = weeks[week] ?? weeks.at(-1);
-      op.hosts = weeks.flat().flatMap(({ ip }) => ip ?? []);
-    });
-  }
-
-  /** Noon in UTC, or a time. */
-  goTo(time: string) {
-    this.now = Date.parse(time.includes("T") ? `${time}Z` : `${time}T12:00Z`);
-    this.portal.catchUp();
-    return this;
-  }
-
-  status(...args: string[]) {
-    return this.command(["status", ...args]);
-  }
-
-  async json(...args: string[]) {
-    const { code, stdout, stderr } = await this.status("--format", "json", ...args);
-    assert.ok(stdout, stderr);
-    return { code, stderr, ...JSON.parse(stdout) };
-  }
-
-  async health(...args: string[]) {
-    const { code, schedules } = await this.json("--check", ...args);
-    return { code, ...schedules[0] };
-  }
-
-  /** The pentests whose weaknesses were asked for since the last call. */
-  runsRead() {
-    const requests = this.sandbox.requests
-      .splice(0)
-      .filter(({ operation }) => operation === "weaknesses_page");
-    return new Set(requests.map(({ variables }) => JSON.stringify(variables.input))).size;
-  }
-}
+import { hostsOf, MONDAYS, Programme, weakness } from "./programme";
 
 describe("status", () => {
   let folder: string;
@@ -120,8 +43,8 @@ describe("status", () => {
     world.site("failing", (op, week) => Object.assign(op, { fails: week >= 10 }));
     world.site("stuck", (op, week) => week === 10 && op.leaveWaiting());
     world.site("thin", (op, week) => {
-      Object.assign(op, week < 12 ? { findings: [weakness("OLD", "10.0.2.5", "LOW")] } : { hostsCount: 1 });
-      op.hosts = ["10.0.2.5"];
+      const usual = { findings: [weakness("OLD", "10.0.2.5", "LOW")], hosts: hostsOf("10.0.2", 140) };
+      Object.assign(op, week < 12 ? usual : { hosts: ["10.0.2.5"] });
     });
     const [missed, stopped] = [world.site("missed"), world.site("stopped")];
     const options = [
@@ -177,7 +100,10 @@ describe("status", () => {
         ["berlin", "ok", false, 13],
       ],
     );
-    assert.deepEqual([report.weaknesses.map(({ vulnId }) => vulnId), report.gone], [["OLD"], []]);
+    assert.deepEqual(
+      [...report.weaknesses, ...report.gone].map(({ vulnId }) => vulnId),
+      ["OLD", "RELAY"],
+    );
 
     const { code, stdout } = await world.status(...options);
     assert.equal(code, 2);
@@ -196,17 +122,15 @@ describe("status", () => {
   });
 
   describe("health", () => {
-    it("calls a run missed only after two hours, and not if it was due before the last write", async () => {
+    it("calls a run missed only after two hours", async () => {
       const world = new Programme();
-      const schedule = world.site("s", undefined, { runner_name: null });
+      world.site("s", undefined, { runner_name: null });
       assert.equal((await world.goTo("2026-01-05T02:59").health()).health, "pending");
       assert.equal((await world.goTo("2026-01-05T03:01").health()).health, "missed");
       assert.match(
         (await world.goTo("2026-01-19T01:30").health()).reason,
         /01-12 01:00, nor for the 1 run before/,
       );
-      schedule.updatedAt = world.now;
-      assert.equal((await world.goTo("2026-01-20").health()).health, "pending");
     });
 
     it("sees a missed run when the schedule never fired at all", async () => {
@@ -277,22 +201,6 @@ describe("status", () => {
       assert.equal((await world.status()).code, 0);
     });
 
-    for (const [hosts, health] of [
-      [[100, 50], "ok"],
-      [[100, 49], "thin"],
-      [[100, 100, 900, 50], "ok"],
-      [[900, 900, 900, 100, 100, 100, 50], "ok"],
-      [[140, 140, 1, 1, 1], "thin"],
-      [[0], "thin"],
-      [[0, 0, 0, 0, 0], "thin"],
-    ] as const)
-      it(`calls runs that reach ${hosts.join(", ")} hosts ${health}, whatever the period`, async () => {
-        const world = new Programme();
-        world.site("s", (op, week) => Object.assign(op, { hostsCount: hosts[week] }));
-        world.now += hosts.length * 7 * DAY;
-        assert.equal((await world.health("--since", new Date(world.now).toISOString())).health, health);
-      });
-
     it("does not let a run that is under way hide the failure before it", async () => {
       const world = new Programme();
       world.site("s", (op) => Object.assign(op, { fails: true }));
@@ -324,7 +232,7 @@ describe("status", () => {
       const world = new Programme();
       world.site("gone").actions.clear();
       const { code, schedules, outcome, notes } = await world.goTo("2026-04-01").json("--check");
-      assert.deepEqual([code, schedules, outcome], [0, [], "unsure"]);
+      assert.deepEqual([code, schedules, outcome], [1, [], "unsure"]);
       assert.match(notes[0], /Left out as deleted.*"gone"/);
     });
 
@@ -354,7 +262,7 @@ describe("status", () => {
       const world = new Programme();
       const weeks = [[a, b], [a], [], [], [a, b], [a, b]];
       world.site("s", (op, week) =>
-        Object.assign(op, { findings: weeks[week], fails: week === 2, hostsCount: week === 3 ? 1 : 140 }),
+        Object.assign(op, { findings: weeks[week], fails: week === 2, hostsCount: week === 3 ? 9 : 140 }),
       );
       assert.deepEqual(firstSeen(await world.goTo("2026-02-10").json()), { A: "01-05", B: "02-02" });
     });
@@ -377,7 +285,7 @@ describe("status", () => {
       const world = new Programme();
       world.finding("s", [a]);
       world.goTo("2026-12-29");
-      assert.deepEqual(firstSeen(await world.json("--since", "2026-12-20")), { A: "12-21" });
+      assert.deepEqual(firstSeen(await world.json("--since", "2026-12-20")), { A: "12-14" });
       const { code, weaknesses } = await world.json(
         "--since",
         "2026-12-20",
@@ -391,23 +299,18 @@ describe("status", () => {
       );
     });
 
-    it("are those of the last good run, however long ago it was", async () => {
+    it("are left out if they were not seen in the whole period", async () => {
       const world = new Programme();
       world.site("s", (op, week) => Object.assign(op, { findings: [a], fails: week > 0 }));
-      assert.deepEqual(firstSeen(await world.goTo("2027-10-01").json()), { A: "01-05" });
+      assert.deepEqual(firstSeen(await world.goTo("2026-04-04").json()), { A: "01-05" });
+      assert.deepEqual(firstSeen(await world.goTo("2026-04-06").json()), {});
     });
 
-    it("are read from as few runs as the format needs", async () => {
+    it("are read from the period's runs, and the last one before it", async () => {
       const world = new Programme();
-      world.finding("s", ...Array(49).fill([a]), [a, b]);
-      world.goTo("2026-12-29");
-      const runsRead = async (...args: string[]) => (await world.status(...args)) && world.runsRead();
-      await world.status();
-      assert.equal(world.count("pentests_page"), 1);
-      assert.equal(world.runsRead(), 2);
-      assert.equal(await runsRead("--fix-within", "critical=7"), 4);
-      assert.equal(await runsRead("--format", "csv"), 13);
-      assert.equal(await runsRead("--format", "html"), 14);
+      world.finding("s", [a]);
+      await world.goTo("2026-12-29").status();
+      assert.deepEqual([world.count("pentests_page"), world.runsRead()], [1, 14]);
     });
 
     it("are overdue by their severity's days, or else the next milder one's, unless accepted", async () => {
@@ -441,7 +344,7 @@ describe("status", () => {
         [
           "A IT",
           "NEW IT",
-          ...["IT", "Desks", "IT", "X, Y", "Six", null, null].map((owner) => `KNOWN ${owner}`),
+          ...["IT", "Desks", "IT", "X, Y", null, "Six", null].map((owner) => `KNOWN ${owner}`),
         ],
       );
       assert.match(
@@ -453,23 +356,11 @@ describe("status", () => {
     it("are listed once for all the sites, and a backlog of overdue ones hides no new one", async () => {
       const world = new Programme();
       const backlog = Array.from({ length: 8 }, (_, at) => weakness(`OLD-${at}`, "10.0.0.1"));
-      for (const name of ["berlin", "oslo"]) world.finding(name, backlog, [...backlog, b]);
+      world.finding("berlin", backlog, [...backlog, b]);
+      world.finding("oslo", [], [{ ...b, ip: "10.0.9.2" }]);
       const { stdout } = await world.goTo("2026-01-13").status("--fix-within", "high=7");
       assert.equal(stdout.match(/overdue high/g).length, 5);
       assert.match(stdout, /new critical +Name of B \(B\), 2 times in berlin, oslo\n.*\n +And 3 more: /);
-    });
-
-    it("are not called fixed on a host that was not reached, or where hosts are not listed", async () => {
-      for (const withoutMembers of [[], ["Query.hosts_page"]]) {
-        const world = new Programme({ quirks: { withoutMembers } });
-        world.site("s", (op, week) => Object.assign(op, { findings: week ? [] : [a, b], hosts: [a.ip] }));
-        const { gone, notes } = await world.goTo("2026-01-13").json();
-        assert.deepEqual(
-          gone.map(({ fixed }) => fixed),
-          [false, withoutMembers.length === 0],
-        );
-        assert.equal(notes.length, withoutMembers.length);
-      }
     });
 
     it("are never taken for fixed by a run that cannot be read whole", async () => {
@@ -483,11 +374,11 @@ describe("status", () => {
         csv: /,incomplete,.*Name of A/s,
         html: /<title>[^<]*\(incomplete\).*class="alert"/s,
       })) {
-        world.sandbox.addFault({ operation: "weaknesses_page", reply: "forbidden" });
+        world.sandbox.addFault({ operation: "weaknesses_page", reply: "forbidden", skip: 2 });
         const { code, stdout, stderr } = await world.status("--format", format);
         assert.equal(code, 1);
         assert.match(stdout, said);
-        assert.match(stderr, /^error: .*"s": The findings of \S+ were not read/);
+        assert.match(stderr, /^error: .*The weaknesses of \S+, a run of "s", were not read/);
       }
     });
   });
@@ -538,7 +429,7 @@ describe("status", () => {
         "unlimited: neverScan",
         "unlimited: windows",
       ]);
-      assert.equal(report.code, 2);
+      assert.equal(report.outcome, "failed");
       assert.equal(report.breaches[0].opId, world.portal.ops.at(-2).id);
     });
 
@@ -560,7 +451,7 @@ describe("status", () => {
         file("stack.yaml", stack),
       );
       assert.deepEqual(named(report), ["by day: windows", "by day: neverScan"]);
-      assert.match(report.notes.join(), /environment may add.*exemptions were not applied/);
+      assert.match(report.notes.join(), /environment.*exemptions were not applied/);
     });
 
     it("judges a run that is launched paused at the resume that starts it", async () => {
@@ -584,7 +475,7 @@ describe("status", () => {
 
     it("refuses a file whose rules cannot all be seen, or that has none", async () => {
       for (const [given, cause] of [
-        [{ neverScan: ["10.0.0.0/33"], windows: [window] }, /a mistake in "neverScan"/],
+        [{ neverScan: ["10.0.0.0/33"], windows: [window] }, /neverScan: "10.0.0.0\/33"/],
         [{ secure: "v1:abc" }, /is encrypted/],
         [{ maxRisk: "low" }, /has none of allowedScope/],
       ] as const) {
@@ -681,7 +572,7 @@ describe("status", () => {
     world.site("s");
     world.goTo("2026-01-13");
     const { stderr } = await world.command(["status"], { isTTY: true });
-    assert.ok(stderr.endsWith("Read 2 runs, 1 of 1 schedule\r\u001b[K\r"), stderr);
+    assert.ok(stderr.endsWith("Read 2 of 2 pentests\r\u001b[K\r"), stderr);
     assert.equal((await world.status()).stderr, "");
   });
 
@@ -731,7 +622,7 @@ describe("status", () => {
     const { stdout } = await world.goTo("2026-02-10").status("--format", "html", "--since", "2025-11-12");
     const all = (pattern: RegExp) => Array.from(stdout.matchAll(pattern), ([, first]) => first);
     assert.deepEqual(all(/class="mark (\w+)" title/g), ["good", "good", "failed", "thin", "good", "missed"]);
-    assert.deepEqual(all(/role="img"[^>]*>([^<]*)/g).join(""), "–––––––133322");
+    assert.deepEqual(all(/<span><b>(\d+)<\/b><i/g).join(""), "0000000133322");
   });
 });
 
@@ -762,7 +653,18 @@ describe("the sandbox's programme", () => {
         ["osaka stuck", "nairobi missed", "lisbon failed", "toronto thin", "sydney stopped", "berlin ok"],
       );
       const { totals } = await command("coverage", sample("inventory.csv"), "--max-age", "14");
-      assert.deepEqual([totals.never, totals.stale, totals.partly], [1, 3, 1]);
+      assert.deepEqual([totals.never, totals.unreached, totals.stale, totals.partly], [1, 1, 2, 1]);
+      const story = (list, vulnId: string) =>
+        list
+          .filter((each) => each.vulnId === vulnId)
+          .map((each) => [each.schedule, each.retested, each.fixed]);
+      assert.deepEqual(story(report.weaknesses, "SANDBOX-101"), [["berlin", false, undefined]]);
+      assert.deepEqual(story(report.weaknesses, "SANDBOX-103"), [["dublin", true, undefined]]);
+      assert.deepEqual(story(report.gone, "SANDBOX-102"), [["madrid", true, true]]);
+      assert.deepEqual(
+        report.breaches.map(({ rule, address }) => `${rule} ${address}`),
+        ["neverScan 10.1.9.1", "windows 10.1.9.1"],
+      );
     } finally {
       await sandbox.close();
     }

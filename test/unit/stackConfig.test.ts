@@ -94,7 +94,9 @@ describe("a stack's config file", () => {
 
   it("keeps the rules that can be seen beside those that cannot", () => {
     const rules = "{ maxRisk: low, neverScan: [{ secure: v1:abc }], maxRunTime: soon, windows: &w [*w] }";
-    assert.deepEqual(readOne(file(rules)), {
+    const { problems, ...known } = readOne(file(rules));
+    assert.equal(problems[0].field, "pentest:guardrails.maxRunTime");
+    assert.deepEqual(known, {
       ...LOW,
       unseen: 'there is an encrypted value in "neverScan", and there is a mistake in "maxRunTime", "windows"',
     });
