@@ -154,7 +154,7 @@ export async function readAccount(service: Service, options: AccountOptions): Pr
   return {
     account,
     schedules: listed && reports,
-    weaknesses: tracker.all,
+    weaknesses: [...tracker.all],
     hasUnreadBefore: ({ firstSeenAt, lastSeenBy: { record } }) =>
       launchersWithUnread.has(record.launcher) && firstSeenAt <= (firstRead.get(record.launcher) ?? 0),
     breaches: breaches.map((breach) => ({ ...breach, ...account })),

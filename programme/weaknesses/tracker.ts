@@ -47,10 +47,12 @@ interface Candidate {
   identity?: string;
   /** The pentest had it in scope. */
   isCovered: boolean;
+  /** The pentest's Runner is not known, and several Runners have found weaknesses at this private address. */
+  isContested?: boolean;
 }
 
 export class WeaknessTracker {
-  readonly all: TrackedWeakness[] = [];
+  readonly all = new Set<TrackedWeakness>();
   readonly #withoutHost: TrackedWeakness[] = [];
   readonly #byAddress = new Map<bigint, Set<TrackedWeakness>>();
   /** The keys of `#byAddress`, in order, so that a pentest looks only at the weaknesses of its own scope. */
@@ -78,9 +80,10 @@ export class WeaknessTracker {
 
     const isProof = record.grade === "good" && evidence.isWhole;
     const seen = new Set(seenAgain.values());
+    this.#mergeDuplicates(seen, candidates);
     for (const candidate of isProof ? candidates : []) {
-      const { weakness, identity, isCovered } = candidate;
-      if (weakness.closed) continue;
+      const { weakness, identity, isCovered, isContested } = candidate;
+      if (weakness.closed || isContested) continue;
       // Two pentests that ran at the same time do not show in which order they reached a host.
       if (weakness.lastSeenBy.record.endedAt > startedAt) continue;
       if (identity !== undefined || isCovered) weakness.severityBefore = weakness.finding.severity;
@@ -101,10 +104,12 @@ export class WeaknessTracker {
     ]);
     const candidates: Candidate[] = [];
     for (const address of addresses) {
-      for (const weakness of this.#byAddress.get(address) ?? []) {
-        if (weakness.hasReturned) continue;
-        if (areDifferent(weakness.runnerUuid, record.runnerUuid) && holds(PRIVATE_ADDRESSES, address))
-          continue;
+      const weaknesses = [...(this.#byAddress.get(address) ?? [])].filter(({ hasReturned }) => !hasReturned);
+      const isPrivate = weaknesses.length > 0 && holds(PRIVATE_ADDRESSES, address);
+      const runners = new Set(weaknesses.flatMap(({ runnerUuid }) => runnerUuid ?? []));
+      const isContested = isPrivate && record.runnerUuid === undefined && runners.size > 1;
+      for (const weakness of weaknesses) {
+        if (isPrivate && areDifferent(weakness.runnerUuid, record.runnerUuid)) continue;
         const isCovered = scope
           ? holds(scope, address)
           : weakness.lastSeenBy.record.launcher === record.launcher;
@@ -112,11 +117,36 @@ export class WeaknessTracker {
         candidates.push({
           weakness,
           isCovered,
+          isContested,
           identity: host && identityOf(weakness.finding, host.addresses[0]),
         });
       }
     }
     return candidates;
+  }
+
+  /**
+   * A host that moves out of one scope into another is taken for a second host, until a pentest has both addresses
+   * in scope. Its weakness is then counted once again, from the earlier of the two first sightings.
+   */
+  #mergeDuplicates(seen: ReadonlySet<Candidate>, candidates: readonly Candidate[]): void {
+    const unseen = candidates.filter(
+      (each) => each.identity && !each.weakness.closed && !each.isContested && !seen.has(each),
+    );
+    const byIdentity = groupBy(unseen, ({ identity }) => identity);
+    for (const { weakness, identity } of unseen.length > 0 ? seen : []) {
+      const others: Candidate[] = byIdentity.get(identity) ?? [];
+      const merged = new Set([weakness.lastSeenBy]);
+      for (const { weakness: other } of others) {
+        if (!this.all.has(other) || other.address === weakness.address || merged.has(other.lastSeenBy))
+          continue;
+        merged.add(other.lastSeenBy);
+        weakness.firstSeenAt = Math.min(weakness.firstSeenAt, other.firstSeenAt);
+        weakness.schedules = [...new Set([...weakness.schedules, ...other.schedules])];
+        this.#byAddress.get(other.address ?? -1n)?.delete(other);
+        this.all.delete(other);
+      }
+    }
   }
 
   #addressesIn(scope: AddressSet): bigint[] {
@@ -151,7 +181,7 @@ export class WeaknessTracker {
       schedules: [],
       retested: true,
     };
-    this.all.push(weakness);
+    this.all.add(weakness);
     if (addressOfFinding(finding) === undefined) this.#withoutHost.push(weakness);
     return weakness;
   }

@@ -7,15 +7,31 @@ const WEAKNESS_COLUMNS = columnsOf("uuid", "name", "vuln_name", "severity", "sco
 
 type WeaknessRow = Finding & { uuid: string; vuln_name: string };
 
-/** The last selection of each op, so that a long list is not sorted again for every page. */
-const selections = new WeakMap<SandboxOp, { key: string; from: readonly Finding[]; rows: WeaknessRow[] }>();
+/** The lists whose pages are being read, so that a long one is not built and sorted again for every page. */
+const selections = new Map<string, readonly object[]>();
+const MAX_SELECTIONS = 128;
+
+function selectOnce<Row extends object>(
+  list: unknown[],
+  { quirks }: World,
+  input: PageInput,
+  build: () => Row[],
+): Row[] {
+  const { page_num = 1, ...query } = input;
+  const key = JSON.stringify([list, query, quirks, quirks.unstablePages && page_num % 2]);
+  const rows = (page_num > 1 && (selections.get(key) as Row[] | undefined)) || build();
+  selections.delete(key);
+  selections.set(key, rows);
+  for (const oldest of selections.keys()) if (selections.size > MAX_SELECTIONS) selections.delete(oldest);
+  return rows;
+}
 
 export function weaknessesPage(world: World, op: SandboxOp, input: PageInput): object {
   const rows = op.hasResults ? selectWeaknesses(world, op, input) : [];
   return { weaknesses: page(rows, input).map((row) => weaknessView(world, op, row)) };
 }
 
-export function hostsPage({ quirks }: World, op: SandboxOp, input: PageInput): object {
+export function hostsPage(world: World, op: SandboxOp, input: PageInput): object {
   const row = (ip: string, is_in_scope: boolean): object => ({
     uuid: `${op.id}/${ip}`,
     ip,
@@ -23,11 +39,14 @@ export function hostsPage({ quirks }: World, op: SandboxOp, input: PageInput): o
     host_name: op.hostNames[ip] ?? null,
     ip_addresses: [ip, ...(op.otherAddresses[ip] ?? [])],
   });
-  const rows = [
+  const all = (): object[] => [
     ...(op.hasResults ? op.reachedHosts : []).map((ip) => row(ip, true)),
     ...op.hostsOutOfScope.map((ip) => row(ip, false)),
   ];
-  return { hosts: page(select(rows, columnsOf("uuid", "ip"), input, quirks), input) };
+  const rows = selectOnce(["hosts", op.id, op.hasResults], world, input, () =>
+    select(all(), columnsOf("uuid", "ip"), input, world.quirks),
+  );
+  return { hosts: page(rows, input) };
 }
 
 const LOG_COLUMNS: Columns<SandboxLogEntry> = {
@@ -47,20 +66,15 @@ export function actionLogsPage({ quirks }: World, op: SandboxOp, input: PageInpu
   };
 }
 
-function selectWeaknesses({ quirks }: World, op: SandboxOp, input: PageInput): WeaknessRow[] {
-  const { findings } = op;
-  const { page_num = 1, ...query } = input;
-  const key = JSON.stringify([query, quirks, findings.length, quirks.unstablePages && page_num]);
-  const last = selections.get(op);
-  if (page_num > 1 && last?.key === key && last.from === findings) return last.rows;
-  const all = findings.map((finding, at) => ({
+function selectWeaknesses(world: World, { id, findings }: SandboxOp, input: PageInput): WeaknessRow[] {
+  const toRow = (finding: Finding, at: number): WeaknessRow => ({
     ...finding,
-    uuid: `${op.id.slice(0, 24)}${String(at).padStart(12, "0")}`,
+    uuid: `${id.slice(0, 24)}${String(at).padStart(12, "0")}`,
     vuln_name: finding.name,
-  }));
-  const rows = select(all, WEAKNESS_COLUMNS, input, quirks);
-  selections.set(op, { key, from: findings, rows });
-  return rows;
+  });
+  return selectOnce(["weaknesses", id, findings.length], world, input, () =>
+    select(findings.map(toRow), WEAKNESS_COLUMNS, input, world.quirks),
+  );
 }
 
 function weaknessView({ origin }: World, op: SandboxOp, row: WeaknessRow): object {

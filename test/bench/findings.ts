@@ -28,17 +28,20 @@ async function inFolder(job: (file: string) => Promise<Figure[]>) {
 async function pagingFigure(): Promise<Figure> {
   const findings = weaknesses(20_000);
   const { ours } = await takeTurns(["ours"], async () => {
-    const { stdout, figures } = await measure({ findings, latencyMs: LATENCY_MS }, ({ portal }) => {
-      portal.addOp().finish();
-      return [COMMAND, "wait", portal.ops[0].id];
-    });
+    const { stdout, figures } = await measure(
+      { findings, hostsCount: findings.length, latencyMs: LATENCY_MS },
+      ({ portal }) => {
+        portal.addOp().finish();
+        return [COMMAND, "wait", portal.ops[0].id];
+      },
+    );
     if (!stdout.startsWith("Done: 20,000 weaknesses")) throw new Error("The list is not whole.");
     return figures;
   });
   // Page after page takes at least this long, even if nothing else takes any time.
-  const least = ((findings.length / 100) * LATENCY_MS) / 1000;
+  const least = (2 * (findings.length / 100) * LATENCY_MS) / 1000;
   return ratio(
-    "wait for 20,000 weaknesses at 150 ms a request, against page after page",
+    "wait for 20,000 weaknesses on as many hosts at 150 ms a request, against page after page",
     0.3,
     ours.time,
     least,
@@ -55,7 +58,7 @@ async function judge(size: number, file: string) {
   fs.writeFileSync(file, JSON.stringify(accepted));
   const { stdout, figures } = await measure({}, ({ portal }) => {
     const [old, next] = [weaknesses(size), findings].map((each) =>
-      Object.assign(portal.addOp(), { findings: each }),
+      Object.assign(portal.addOp(), { findings: each, hostsCount: size }),
     );
     for (const op of [old, next]) op.finish();
     return [COMMAND, "wait", next.id, "--baseline", old.id, "--accept", file, "--format", "json"];
@@ -93,7 +96,7 @@ async function cover(size: number, file: string) {
       const form = { op_param_max_scope: `${prefix}.0/24`, op_param_blacklist: `${prefix}.7` };
       const isWide = at % 10 === 0;
       const op = portal.addOp(isWide ? { ...form, op_param_max_scope: "10.0.0.0/8" } : form);
-      op.finish();
+      Object.assign(op, { hosts: [`${prefix}.1`, `${prefix}.2`], hostsCount: 2, findings: [] }).finish();
       if (isWide) op.completedAt -= 200 * 86_400_000;
       if (isWide) portal.addTemplate(`site ${at}`, form);
     }

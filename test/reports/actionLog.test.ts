@@ -92,7 +92,7 @@ describe("status --rules, by the action log", () => {
     };
     assert.deepEqual(await judged("10.0.0.1"), [[], 3]);
     assert.deepEqual(await judged("10.0.9.9"), [["freezes 01-16T03:06 10.0.9.9"], 3]);
-  }).slow(60_000);
+  });
 
   it("reads no log of a pentest that ended inside its window", async () => {
     const world = new Programme();

@@ -152,26 +152,23 @@ class History {
       const sightings = reached.flatMap((each) =>
         [...each.flaws].map((vulnId) => ({ vulnId, machine: each })),
       );
-      const claimed = new Set();
+      const firstSeen = new Map(sightings.map((sighting) => [sighting, op.completedAt]));
       open = open.flatMap((entry) => {
         const isInScope = entry.host >= scope.first && entry.host <= scope.last;
         const machine = reached.find(({ name, host }) =>
           entry.name ? isInScope && name === entry.name : host === entry.host,
         );
-        const sighting = sightings.find(
-          (each) => each.machine === machine && each.vulnId === entry.vulnId && !claimed.has(each),
-        );
-        claimed.add(sighting);
-        if (sighting) return { ...entry, host: machine.host, lastSeenAt: op.completedAt, retested: true };
-        if (isGood && machine) return [];
+        const sighting = sightings.find((each) => each.machine === machine && each.vulnId === entry.vulnId);
+        if (sighting) firstSeen.set(sighting, Math.min(firstSeen.get(sighting), entry.firstSeenAt));
+        if (sighting || (isGood && machine)) return [];
         return isGood && isInScope ? { ...entry, retested: false } : entry;
       });
-      for (const { vulnId, machine } of sightings.filter((each) => !claimed.has(each)))
+      for (const [{ vulnId, machine }, firstSeenAt] of firstSeen)
         open.push({
           vulnId,
           name: machine.name,
           host: machine.host,
-          firstSeenAt: op.completedAt,
+          firstSeenAt,
           lastSeenAt: op.completedAt,
           retested: true,
         });
@@ -189,8 +186,7 @@ describe("status, over random histories (random)", () => {
     return history;
   };
   const histories = [fc.boolean(), fc.array(move, { minLength: 5, maxLength: 30, size: "max" })] as const;
-  /** A machine that moves between two scopes can have a weakness under each address for a while. Which survives is free. */
-  const sorted = (rows: unknown[][]) => [...new Set(rows.map((row) => row.join(" ")))].sort();
+  const sorted = (rows: unknown[][]) => rows.map((row) => row.join(" ")).sort();
 
   it("has the model's open weaknesses, and closes nothing unless a good pentest reached its host", async () => {
     const property = fc.asyncProperty(...histories, async (hasNames, steps) => {

@@ -90,9 +90,12 @@ describe("a weakness in status", () => {
   }
 
   it("is not closed by a pentest that was stopped early, or whose hosts cannot be read", async () => {
-    const { world } = overdue();
+    const onRequest = ({ operation, variables }) =>
+      operation === "hosts_page" &&
+      variables.input.op_id === retest.id &&
+      world.sandbox.addFault({ operation, reply: "forbidden" });
+    const { world } = overdue({ onRequest });
     const retest = world.oneOff({ hosts: [SERVER, ...OTHERS] });
-    world.sandbox.addFault({ operation: "hosts_page", reply: "forbidden", skip: 4 });
     const unread = await world.json(...CHECK);
     assert.deepEqual([unread.code, unread.outcome, unread.gone], [1, "incomplete", []]);
     assert.match(unread.stderr, new RegExp(`The hosts of ${retest.id} were not read`));
@@ -191,6 +194,13 @@ describe("a weakness in status", () => {
         ["RELAY berlin", "RELAY austin", "WEB austin"],
       );
     });
+
+  it("is not closed by a pentest without a Runner, at a private address that two Runners share", async () => {
+    const world = new Programme();
+    for (const runner_name of ["berlin", "austin"]) world.oneOff({ findings: [critical] }, { runner_name });
+    world.goTo("2026-01-02").oneOff({ hosts: [SERVER, ...OTHERS] });
+    assert.equal((await world.json()).weaknesses.length, 2);
+  });
 
   it("is the same one when it loses its ip, and keeps that address as its asset", async () => {
     const world = new Programme();
