@@ -96,6 +96,10 @@ describe("the starter, through its own workflows", () => {
   });
 
   it("passes a night once every site has run, writes nothing, and pings the heartbeat", async () => {
+    // Coverage counts a network only if a host in it was reached, and Berlin has two networks.
+    stack.sandbox.portal.schedules.find(({ name }) => name.endsWith("berlin")).onLaunch = (op) => {
+      op.hosts = ["10.1.0.5", "10.1.1.5"];
+    };
     stack.now += 7 * 24 * HOUR;
     const { output, sent } = await passes("nightly", "reconcile");
     assert.deepEqual([output, sent], ["Reconciled 4 schedules of prod: 0 changed.\n", []]);
