@@ -63,28 +63,28 @@ export async function engineFigures(): Promise<Figure[]> {
     lifeOf(side, 200),
   );
   return [
-    ratio("Refresh, time against hand-written", 0.55, ours.refresh, handWritten.refresh, "s"),
+    ratio("Refresh, time against hand-written", 0.48, ours.refresh, handWritten.refresh, "s"),
     {
       name: "Refresh, requests",
       value: ours.refreshRequests,
       limit: 12,
       detail: `hand-written: ${handWritten.refreshRequests}; the floor takes ${floor.refresh.toFixed(2)} s`,
     },
-    ratio("First up, time against hand-written", 0.9, ours.up, handWritten.up, "s"),
+    ratio("First up, time against hand-written", 0.78, ours.up, handWritten.up, "s"),
     {
       name: "First up, requests",
       value: ours.upRequests,
       limit: 220,
       detail: `hand-written: ${handWritten.upRequests}; the floor takes ${floor.up.toFixed(2)} s`,
     },
-    ratio("Unchanged preview, time against the floor", 1.25, ours.preview, floor.preview, "s"),
+    ratio("Unchanged preview, time against the floor", 1.15, ours.preview, floor.preview, "s"),
     {
       name: "Unchanged preview, requests",
       value: ours.previewRequests,
       limit: few.previewRequests,
       detail: `${few.previewRequests} for 20 templates`,
     },
-    ratio("State file against hand-written", 0.5, ours.bytes, handWritten.bytes, "bytes"),
+    ratio("State file against hand-written", 0.42, ours.bytes, handWritten.bytes, "bytes"),
     { name: "One flag changed, mutations", value: ours.flipMutations, limit: 1, detail: "" },
   ];
 }

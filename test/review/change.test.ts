@@ -66,6 +66,21 @@ describe("a fleet's first review", () => {
   });
 });
 
+describe("one new site", () => {
+  it("is reviewed in under 25 lines", async () => {
+    const sim = withRunner();
+    for (const at of [1, 2, 3]) sim.portal.addRunner(`runner-${at}`);
+    const form = { maximumRunTime: 240, featureFlags: { password_spray: true } };
+    await sim.up(fleet([1, 2], form));
+    const { stdout } = await sim.command(["review"], {
+      input: (await sim.preview(fleet([1, 2, 3], form))).fullDocument,
+    });
+    assert.match(stdout, /\*\*OpTemplate and Schedule\*\* `site-3` \(create\)/);
+    assert.doesNotMatch(stdout, /site-[12]/);
+    assert.ok(stdout.trimEnd().split("\n").length < 25, stdout);
+  });
+});
+
 describe("new reach that no window governs", () => {
   const windows = [{ ...NIGHTS.window, scope: ["10.0.0.0/24"] }];
   const guarded = (rules: object = { windows }) =>

@@ -79,7 +79,7 @@ export function toBlocks(entries: Entry[]): Block[] {
       ? group.map((item) => numbers.get(item.entry)).join()
       : `table ${entry.type} ${entry.action}`;
   };
-  const blocks = mergeIntoTables([...groupBy(shared, placeOf).values()])
+  const blocks = mergeByName([...groupBy(shared, placeOf).values()])
     .map(toBlock)
     .sort(
       (a, b) => compareLevels(a, b) || Math.min(...a.remarks.map(rank)) - Math.min(...b.remarks.map(rank)),
@@ -93,15 +93,17 @@ export function toBlocks(entries: Entry[]): Block[] {
 
 type Section = [Shared, ...Shared[]];
 
-/** What is said of the same names as a table has, whatever their type, goes with that table. */
-function mergeIntoTables(sections: Section[]): Section[] {
+/** Resources of the same names, such as each site's template and schedule, share their table, and their heading if they are new. */
+function mergeByName(sections: Section[]): Section[] {
   const namesOf = (section: Section): string =>
     JSON.stringify(
       [section[0][0].entry.action, ...new Set(section.flat().map(({ entry }) => entry.name))].sort(),
     );
   const hasTable = (section: Section): boolean => section.some((group) => columnsOf(group).length > 0);
   return [...groupBy(sections, namesOf).values()].flatMap((same) =>
-    same.some(hasTable) && agreeOnCells(same.flat(2)) ? [same.flat() as Section] : same,
+    (same.some(hasTable) || same[0][0][0].entry.action === "create") && agreeOnCells(same.flat(2))
+      ? [same.flat() as Section]
+      : same,
   );
 }
 
