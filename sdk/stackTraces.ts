@@ -11,15 +11,19 @@
  * @module
  */
 
-let usual: Pick<ErrorConstructor, "prepareStackTrace"> | undefined;
+let usual: typeof Error.prepareStackTrace | undefined;
 
 export function pauseStackTraces(): void {
-  if (process.env.PULUMI_DEBUG_PROMISE_LEAKS) return;
-  usual ??= { prepareStackTrace: Error.prepareStackTrace };
-  Error.prepareStackTrace = () => "";
+  const format = Error.prepareStackTrace;
+  // Without a formatter, no frame is mapped to its source, and there is little to save.
+  if (usual || !format || process.env.PULUMI_DEBUG_PROMISE_LEAKS) return;
+  usual = format;
+  // Pulumi lifts the limit for the one trace from which it takes the position that state records.
+  Error.prepareStackTrace = (error, frames) =>
+    Error.stackTraceLimit === Number.POSITIVE_INFINITY ? format(error, frames) : "";
 }
 
 export function resumeStackTraces(): void {
-  Object.assign(Error, usual);
+  if (usual) Error.prepareStackTrace = usual;
   usual = undefined;
 }

@@ -73,7 +73,7 @@ export function addRestrictions(
   { guardrails, isSecret }: CheckedOutGuardrails,
   { urn, reach, now }: { urn: string; reach: AddressSet; now: number },
 ): Rules {
-  const resource = { type: "Schedule", name: parseUrn(urn).name, urn, hasTemplateNamesake: false };
+  const resource = { type: "Schedule", name: parseUrn(urn).name, urn };
   const rulesAt = (time: number): Rules => rulesWithin(rulesFor(guardrails, resource, time).rules, reach);
   const { hold, freezes = [], ...others } = rulesAt(now);
   const noLongerExempt = withoutKeys<unknown>(others, Object.keys({ ...rulesAt(0), ...applied }));

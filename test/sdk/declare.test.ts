@@ -9,6 +9,8 @@ async function inProgram(body: string) {
   const script = `
     const pulumi = require("@pulumi/pulumi");
     const pentest = require("pulumi-pentest");
+    // As Pulumi does when it runs a program.
+    require("source-map-support").install();
     const __heldForm = "{} low:+udp_scan";
     pulumi.runtime.setMocks({ newResource: ({ name }) => ({ id: name, state: { __heldForm } }) });
     (async () => {${body}})().then((result) => console.log(JSON.stringify(result)));`;
