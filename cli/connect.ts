@@ -11,7 +11,8 @@ import {
   URL_HINT,
 } from "../programme/connections";
 import { findCredentials } from "../provider/api/connection";
-import { type Env, processRuntime, type Runtime } from "../provider/api/runtime";
+import type { Env } from "../provider/api/env";
+import { processRuntime, type Runtime } from "../provider/api/runtime";
 import type { Service } from "../provider/api/service";
 import { PentestError } from "../provider/common/error";
 import { type Io, printLines, type ServiceOptions } from "./io";

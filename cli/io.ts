@@ -1,4 +1,5 @@
-import type { Env, Runtime } from "../provider/api/runtime";
+import type { Env } from "../provider/api/env";
+import type { Runtime } from "../provider/api/runtime";
 
 interface Sink {
   write(text: string): unknown;

@@ -1,6 +1,6 @@
 /** Which services a report is for, and where each one's key is. */
 import { parseConnection } from "../provider/api/connection";
-import type { Env } from "../provider/api/runtime";
+import type { Env } from "../provider/api/env";
 import { PentestError } from "../provider/common/error";
 
 /** A URL, and the variable that holds the key for it. Without one, that is `PENTEST_API_KEY`. */

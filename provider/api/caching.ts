@@ -1,23 +1,12 @@
 /** Ways for many resources to share one request. Which one a question uses decides how old its answer can be. */
 import pLimit from "p-limit";
+import { once } from "../common/once";
 import type { Service } from "./service";
 
 type Question<T> = (service: Service) => Promise<T>;
 
 /** With one, a caller would wait half a round trip, on average, before its own request is even sent. */
 const MAX_UNDER_WAY = 3;
-
-/** Shares one result between all callers. A failure is not kept, so the next caller tries again. */
-export function once<T>(load: () => Promise<T>): () => Promise<T> {
-  let shared: Promise<T> | undefined;
-  return () => {
-    shared ??= load().catch((error: unknown) => {
-      shared = undefined;
-      throw error;
-    });
-    return shared;
-  };
-}
 
 /** A question that each service is asked only once. */
 export function cached<T>(question: Question<T>): Question<T> {

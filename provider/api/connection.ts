@@ -2,7 +2,7 @@ import { isIPv4 } from "node:net";
 import { PentestError } from "../common/error";
 import type { Problem } from "../common/problem";
 import { printable } from "../common/text";
-import type { Env } from "./runtime";
+import type { Env } from "./env";
 
 /** A connection as state records it. With neither key setting, the key is in `PENTEST_API_KEY`. */
 export interface Connection {

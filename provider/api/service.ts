@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { PentestError } from "../common/error";
-import { once } from "./caching";
+import { once } from "../common/once";
 import { type Connection, findCredentials, requireCredentials } from "./connection";
 import type { Ability, Dialect } from "./discovery/dialect";
 import { discover } from "./discovery/discover";

@@ -4,7 +4,6 @@ import type { Problem } from "../common/problem";
 import { canonicalJson, type JsonObject } from "../common/values";
 import { INPUT_FIELDS, SCOPE_FIELDS } from "../model/form/fieldTable";
 import { fieldOf, flagPath } from "../model/form/partial";
-import type { Form } from "../model/form/types";
 import type { Context } from "./contract";
 import { SECRET_URL, secretNamesOf, TRANSFORMED } from "./secrets";
 

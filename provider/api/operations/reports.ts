@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { PentestError } from "../../common/error";
 import { isSafeTransport } from "../connection";
-import { requestTimeout } from "../runtime";
+import { requestTimeout } from "../env";
 import type { Service } from "../service";
 import type { FetchReply } from "../transport/fetch";
 import { networkError } from "../transport/network";

@@ -6,7 +6,7 @@ import http from "node:http";
 import https from "node:https";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import type { Env } from "../runtime";
+import type { Env } from "../env";
 import { proxyFor } from "./proxy";
 
 /** It follows no redirect, and never sends a request twice. */

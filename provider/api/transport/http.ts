@@ -1,5 +1,6 @@
 import { PentestError } from "../../common/error";
-import { type Runtime, requestTimeout } from "../runtime";
+import { requestTimeout } from "../env";
+import type { Runtime } from "../runtime";
 import type { FetchInit, FetchReply } from "./fetch";
 import { networkError } from "./network";
 import { ServiceError } from "./serviceError";

@@ -1,7 +1,7 @@
 /** Why a connection failed, and the setting that mends it. */
 import { codeOf, messageOf } from "../../common/error";
 import { printable } from "../../common/text";
-import type { Env } from "../runtime";
+import type { Env } from "../env";
 import { proxyFor } from "./proxy";
 import { ServiceError } from "./serviceError";
 

@@ -1,6 +1,6 @@
 /** Which proxy the environment names for a URL. A value may hold the proxy's password, so none is ever shown. */
 import { PentestError } from "../../common/error";
-import type { Env } from "../runtime";
+import type { Env } from "../env";
 
 export interface NamedProxy {
   /** As it is spelt. */
