@@ -1,4 +1,8 @@
-/** How a feature declares a command. The compiler checks the declaration against what the command's `run` takes. */
+/**
+ * How a feature declares a command. The compiler checks the declaration against what the command's `run` takes.
+ * Commander's own typings infer options from their flags, so a misspelt `--fail-on` would compile, and gate nothing.
+ * @module
+ */
 import type { Command } from "commander";
 import type { ExitCode, Io } from "./io";
 import type { DeclaredOption } from "./options";

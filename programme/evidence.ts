@@ -1,5 +1,5 @@
 /** Reads the hosts and weaknesses of many pentests, and grades each. */
-import type { Schedule } from "../provider/api/operations/schedules";
+import type { RemoteSchedule } from "../provider/api/operations/schedules";
 import type { Service } from "../provider/api/service";
 import { PentestError } from "../provider/common/error";
 import { count, printable, quote } from "../provider/common/text";
@@ -40,7 +40,7 @@ export interface EvidenceOptions {
   since: number;
   /** The time at which the pentests are judged. */
   at: number;
-  schedules: readonly Schedule[];
+  schedules: readonly RemoteSchedule[];
   withFixes?: boolean;
   progress?: ReadProgress;
   /** Gains a printable sentence for each thing that could not be read. */
@@ -154,7 +154,7 @@ function seriesOf({ schedule, pentest: { name } }: PentestRecord): string | unde
 /** The scope that each schedule has pinned today. One that pins none has the scope of its last run. */
 function todaysScopesOf(
   records: readonly PentestRecord[],
-  schedules: readonly Schedule[],
+  schedules: readonly RemoteSchedule[],
 ): Map<string | undefined, AddressSet | undefined> {
   const byName = new Map(schedules.map((schedule) => [schedule.name, schedule]));
   const lastRuns = new Map(records.map((record) => [seriesOf(record), record]));

@@ -15,13 +15,13 @@ import type { Portal } from "./portal/portal";
 
 export type {
   Fault,
-  Finding,
   Quirks,
   RateLimit,
   RecordedRequest,
   Role,
   RunnerQueue,
   SandboxDialect,
+  SandboxFinding as Finding,
   SandboxOptions,
   StoredForm,
 } from "./options";

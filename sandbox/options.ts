@@ -59,12 +59,12 @@ export interface RateLimit {
   retryAfter?: number;
 }
 
-export type FlagValue = boolean | number | string;
+export type SandboxFlagValue = boolean | number | string;
 
 /** A form as the sandbox keeps it: the service's field names, with `feature_flags` as a map by name. */
 export interface StoredForm {
   [field: string]: unknown;
-  feature_flags?: Record<string, FlagValue>;
+  feature_flags?: Record<string, SandboxFlagValue>;
 }
 
 /**
@@ -151,7 +151,7 @@ export interface Quirks extends ScheduleQuirks {
 }
 
 /** A weakness that a finished op reports. */
-export interface Finding {
+export interface SandboxFinding {
   vulnId: string;
   name: string;
   severity: string | null;
@@ -216,7 +216,7 @@ export interface SandboxOptions {
    */
   cancelMs?: number;
   /** In place of the four invented ones. */
-  findings?: Finding[];
+  findings?: SandboxFinding[];
   /**
    * How many hosts every finished op has reached.
    * @default 12

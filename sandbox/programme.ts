@@ -3,7 +3,7 @@
  * It is laid out back from today, so it tells the same story on any day. docs/samples has its inventory and rules.
  */
 import { type Sandbox, startSandbox } from "./index";
-import type { Finding, SandboxOptions } from "./options";
+import type { SandboxFinding, SandboxOptions } from "./options";
 import type { SandboxOp } from "./portal/op";
 import type { Portal } from "./portal/portal";
 
@@ -193,7 +193,7 @@ function switchOff(op: SandboxOp, address: string): void {
   op.findings = op.findings.filter(({ ip }) => ip !== address);
 }
 
-function findingOf({ hostNames }: SandboxOp, kind: keyof typeof VULNERABILITIES, ip: string): Finding {
+function findingOf({ hostNames }: SandboxOp, kind: keyof typeof VULNERABILITIES, ip: string): SandboxFinding {
   const [severity, score, port, name, fix] = VULNERABILITIES[kind];
   const vulnId = `SANDBOX-${101 + Object.keys(VULNERABILITIES).indexOf(kind)}`;
   return {

@@ -1,7 +1,7 @@
 // `npm start`: the root Pulumi project on the real engine, against the sandbox. It runs in a scratch copy,
 // without any PENTEST_ or PULUMI_ variable of yours, so it cannot reach a real service or stack.
 import { startSandbox } from "pulumi-pentest/sandbox";
-import { Project } from "../test/support/project";
+import { Project } from "../test/support/engine/project";
 import { COMMAND } from "../test/support/tools";
 
 const PROGRAM = "examples/quickstart/index.ts";

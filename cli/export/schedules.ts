@@ -1,4 +1,4 @@
-import type { Schedule } from "../../provider/api/operations/schedules";
+import type { RemoteSchedule } from "../../provider/api/operations/schedules";
 import { listSome, printable } from "../../provider/common/text";
 import { lacksRunner } from "../../provider/model/form/opTypes";
 import {
@@ -24,7 +24,7 @@ export interface ScheduleAdoption {
 }
 
 export function toScheduleAdoption(
-  schedule: Schedule,
+  schedule: RemoteSchedule,
   templates: Adoption[],
   now: number,
   allowsLists: boolean,

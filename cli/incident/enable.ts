@@ -9,7 +9,7 @@ import {
   findSchedule,
   findScheduleOutline,
   listScheduleStatuses,
-  type Schedule,
+  type RemoteSchedule,
   switchSchedule,
   writeAction,
 } from "../../provider/api/operations/schedules";
@@ -82,7 +82,11 @@ async function listWithoutEnabling(io: Io, regions: Region[]): Promise<ExitCode>
  * @param names without them, every stopped schedule
  * @param known gains the name of each schedule of the account
  */
-async function readSchedules(service: Service, names?: string[], known?: Set<string>): Promise<Schedule[]> {
+async function readSchedules(
+  service: Service,
+  names?: string[],
+  known?: Set<string>,
+): Promise<RemoteSchedule[]> {
   requireAbility(service, "schedules", "enable schedules");
   const statuses = await listScheduleStatuses(service);
   for (const { name } of statuses) known?.add(name);
@@ -91,14 +95,14 @@ async function readSchedules(service: Service, names?: string[], known?: Set<str
   return schedules.filter((schedule) => schedule !== undefined);
 }
 
-function isPortalManaged({ name, params }: Schedule): boolean {
+function isPortalManaged({ name, params }: RemoteSchedule): boolean {
   return params !== undefined && !hasTagOf(name, params.form.opName);
 }
 
 async function enableOne(
   io: Io,
   service: Service,
-  schedule: Schedule,
+  schedule: RemoteSchedule,
   { all }: EnableOptions,
 ): Promise<EnableOutcome> {
   const subject = `The schedule ${quote(schedule.name)}`;

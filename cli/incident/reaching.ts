@@ -1,7 +1,7 @@
 /** `--reaching`: the pentests and schedules of one site. Whatever cannot be ruled out is picked. */
 import { limitOf, mayReach, scopeOfPentest } from "../../programme/pentests";
 import { listPentests, readPentest, showsScopes } from "../../provider/api/operations/pentests";
-import { listSchedules, type Schedule } from "../../provider/api/operations/schedules";
+import { listSchedules, type RemoteSchedule } from "../../provider/api/operations/schedules";
 import type { Service } from "../../provider/api/service";
 import type { Pentest } from "../../provider/api/types";
 import { describeError, PentestError } from "../../provider/common/error";
@@ -60,7 +60,7 @@ export async function selectReaching(service: Service, addresses: AddressSet): P
 
   const all = schedules ?? [];
   const links = linkToSchedules(all);
-  const launchersOf = (pentest: Pentest): Schedule[] => {
+  const launchersOf = (pentest: Pentest): RemoteSchedule[] => {
     const linked = links.scheduleOf(pentest);
     return all.filter((each) =>
       linked === undefined
@@ -75,7 +75,7 @@ export async function selectReaching(service: Service, addresses: AddressSet): P
   ]);
   const launchers = new Set(picked.flatMap(launchersOf));
   // A run that sets no scope takes a template's, so it cannot be ruled out.
-  const scheduleReaches = ({ name, params }: Schedule): boolean =>
+  const scheduleReaches = ({ name, params }: RemoteSchedule): boolean =>
     params ? mayReach(limitOf(params.form), addresses) : reaches(lastPentests.get(name));
   const spared = new Set(
     all
@@ -106,7 +106,7 @@ export async function selectReaching(service: Service, addresses: AddressSet): P
 /** By schedule. It never fails: a schedule whose last pentest is not found is picked. */
 async function findLastPentests(
   service: Service,
-  schedules: Schedule[],
+  schedules: RemoteSchedule[],
   links: ScheduleLinks,
 ): Promise<Map<string | undefined, Pentest>> {
   let found = new Map<string | undefined, Pentest>();
@@ -120,7 +120,7 @@ async function findLastPentests(
   return found;
 }
 
-async function readSchedules(service: Service): Promise<Schedule[] | undefined> {
+async function readSchedules(service: Service): Promise<RemoteSchedule[] | undefined> {
   if (!service.dialect.can("listSchedules")) return [];
   return listSchedules(service).catch((error: unknown) => {
     service.runtime.warn(

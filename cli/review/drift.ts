@@ -5,9 +5,9 @@ import { readJsonInput } from "../input";
 import type { ExitCode, Io } from "../io";
 import { exportStack, identifyStack } from "./pulumi/cli";
 import { readStackExport } from "./pulumi/stackExport";
-import { printReport, type ReportOptions } from "./render/print";
+import { type PrintOptions, printReport } from "./render/print";
 
-export interface DriftOptions extends ReportOptions {
+export interface DriftOptions extends PrintOptions {
   stack?: string;
 }
 

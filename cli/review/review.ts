@@ -15,10 +15,10 @@ import { pulumiFailure, pulumiJson } from "./pulumi/cli";
 import { type FailedPreview, type Preview, readPreview } from "./pulumi/preview";
 import { sayOnce } from "./render/blocks";
 import { failureToMarkdown } from "./render/markdown";
-import { formatOf, printReport, type ReportOptions } from "./render/print";
+import { formatOf, type PrintOptions, printReport } from "./render/print";
 import { clearPlan, reviewedChangesOf, savePlan } from "./savedPlan";
 
-export interface ReviewOptions extends ReportOptions {
+export interface ReviewOptions extends PrintOptions {
   stack?: string;
   base?: string;
   baseConfig?: string[];

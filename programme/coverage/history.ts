@@ -1,5 +1,5 @@
 /** Which of one account's pentests count for each network, which do not and why, and which templates reach it. */
-import { listSchedules, type Schedule } from "../../provider/api/operations/schedules";
+import { listSchedules, type RemoteSchedule } from "../../provider/api/operations/schedules";
 import { describeUnlisted } from "../../provider/api/operations/templateLists";
 import { templateListing } from "../../provider/api/operations/templates";
 import type { Service } from "../../provider/api/service";
@@ -285,7 +285,7 @@ export function countAddresses(set: AddressSet): bigint {
 }
 
 /** They say which pentests are runs of one schedule, and so how many hosts are usual. */
-async function readSchedules(service: Service, failures: string[]): Promise<Schedule[]> {
+async function readSchedules(service: Service, failures: string[]): Promise<RemoteSchedule[]> {
   if (!service.dialect.can("listSchedules")) return [];
   return listSchedules(service).catch((error: unknown) => {
     failures.push(

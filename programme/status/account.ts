@@ -2,7 +2,7 @@
 import pLimit from "p-limit";
 import { listRunners } from "../../provider/api/operations/account";
 import { createdBetween, showsRunners } from "../../provider/api/operations/pentests";
-import { listSchedules, type Schedule } from "../../provider/api/operations/schedules";
+import { listSchedules, type RemoteSchedule } from "../../provider/api/operations/schedules";
 import type { Service } from "../../provider/api/service";
 import type { Runner } from "../../provider/api/types";
 import { describeError, PentestError } from "../../provider/common/error";
@@ -164,7 +164,7 @@ export async function readAccount(service: Service, options: AccountOptions): Pr
   };
 }
 
-async function readSchedules(service: Service, failures: string[]): Promise<Schedule[] | undefined> {
+async function readSchedules(service: Service, failures: string[]): Promise<RemoteSchedule[] | undefined> {
   if (service.dialect.can("listSchedules"))
     return listSchedules(service).catch((error: unknown) => {
       failures.push(describeError(error));
@@ -190,7 +190,7 @@ async function readRunners(service: Service, notes: string[]): Promise<Runner[] 
 /** The account's pentests, back to where older ones could change nothing in the report, in the order of their ends. */
 async function listHistory(
   service: Service,
-  schedules: readonly Schedule[],
+  schedules: readonly RemoteSchedule[],
   links: ScheduleLinks,
   { horizon, at, isPast }: AccountOptions,
 ): Promise<PentestRecord[]> {
@@ -203,7 +203,7 @@ async function listHistory(
     const withEarlierRun = new Set(
       [...records.values()].flatMap(({ schedule, endedAt }) => (endedAt < horizon ? schedule : [])),
     );
-    const lacksRun = ({ name, isEmpty, createdAt }: Schedule): boolean =>
+    const lacksRun = ({ name, isEmpty, createdAt }: RemoteSchedule): boolean =>
       !isEmpty && links.isLinked(name) && (timeOf(createdAt) ?? 0) < start && !withEarlierRun.has(name);
     if (!schedules.some(lacksRun)) break;
     end = start;
@@ -214,7 +214,7 @@ async function listHistory(
 /** Where the service does not show a pentest's Runner, a schedule's runs are taken to be from the one that it names. */
 function assumePinnedRunners(
   records: PentestRecord[],
-  schedules: readonly Schedule[],
+  schedules: readonly RemoteSchedule[],
   runners: Runner[],
 ): void {
   const pinned = new Map(schedules.map((schedule) => [schedule.name, runnerNamedBy(schedule, runners)]));
@@ -245,7 +245,7 @@ function pentestsToRead(records: readonly PentestRecord[], { horizon, at }: Acco
 async function findBreaches(
   service: Service,
   records: readonly PentestRecord[],
-  schedules: readonly Schedule[],
+  schedules: readonly RemoteSchedule[],
   {
     since,
     at,
@@ -262,7 +262,7 @@ async function findBreaches(
   if (canonicalJson(judged) !== canonicalJson(rules))
     failures.push("This service does not show pentests' scopes, so no rule that names addresses was judged.");
   const judge = new RuleJudge(service, judged, { start: since, end: at + 1 });
-  const byName = new Map<string | undefined, Schedule>(
+  const byName = new Map<string | undefined, RemoteSchedule>(
     schedules.map((schedule) => [schedule.name, schedule]),
   );
   const inPeriod = records

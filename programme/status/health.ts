@@ -1,5 +1,5 @@
 /** Whether a schedule does its job, with the evidence and the next step if it does not. */
-import type { Schedule } from "../../provider/api/operations/schedules";
+import type { RemoteSchedule } from "../../provider/api/operations/schedules";
 import type { Runner } from "../../provider/api/types";
 import { groupBy } from "../../provider/common/group";
 import { ours, type Phrase, say, verbatim } from "../../provider/common/phrase";
@@ -45,7 +45,7 @@ export type SharedCause =
 
 /** A schedule and what it has launched. */
 export interface ScheduleHistory {
-  schedule: Schedule;
+  schedule: RemoteSchedule;
   /** Its pentests can be told from others. */
   isLinked: boolean;
   /** Newest first. */
@@ -94,7 +94,7 @@ export function diagnose(history: ScheduleHistory, options: HealthOptions): Diag
   );
 }
 
-export function nextRunOf({ enabled, cron }: Schedule, now: number): number | undefined {
+export function nextRunOf({ enabled, cron }: RemoteSchedule, now: number): number | undefined {
   return enabled ? runsIn(cron, { start: now, end: now + LONGEST_GAP_MS }, 1)[0] : undefined;
 }
 
@@ -111,7 +111,7 @@ export function enableStep(names: readonly string[]): Phrase {
 
 /** What is wrong with the Runner that a schedule's run names, if anything. */
 export function runnerTrouble(
-  schedule: Schedule,
+  schedule: RemoteSchedule,
   runners: readonly Runner[],
   now: number,
 ): Phrase | undefined {
@@ -134,7 +134,7 @@ export function runnerTrouble(
 
 /** The Runner that a schedule's run names, with the account's entry for it if there is one. */
 export function runnerNamedBy(
-  { params }: Schedule,
+  { params }: RemoteSchedule,
   runners: readonly Runner[],
 ): { name: string; runner?: Runner } | undefined {
   const form = params?.form ?? {};
@@ -182,7 +182,7 @@ function stuck(history: ScheduleHistory, { at, isPast }: HealthOptions): Diagnos
   return undefined;
 }
 
-function idlenessOf({ enabled, cron }: Schedule): "stopped" | "suspended" | undefined {
+function idlenessOf({ enabled, cron }: RemoteSchedule): "stopped" | "suspended" | undefined {
   if (!enabled) return "stopped";
   return cron.run === undefined ? "suspended" : undefined;
 }

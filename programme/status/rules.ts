@@ -1,7 +1,7 @@
 /** Which guardrails a pentest broke, by its scope and by the service's log of what it really did. */
 import { type ActionQuery, type LoggedAction, listActions } from "../../provider/api/operations/actionLog";
 import { listHosts } from "../../provider/api/operations/hosts";
-import type { Schedule } from "../../provider/api/operations/schedules";
+import type { RemoteSchedule } from "../../provider/api/operations/schedules";
 import type { Service } from "../../provider/api/service";
 import { groupBy } from "../../provider/common/group";
 import { printable } from "../../provider/common/text";
@@ -120,7 +120,7 @@ export class RuleJudge {
   }
 
   /** The rules that its actions broke. */
-  async byActions(record: PentestRecord, schedule: Schedule | undefined): Promise<BrokenRule[]> {
+  async byActions(record: PentestRecord, schedule: RemoteSchedule | undefined): Promise<BrokenRule[]> {
     const active = this.#activeTimeOf(record);
     if (active === undefined) return [];
     const closedTimes = closedTimesOf(this.#rules, listedForm(record.pentest), active);
@@ -248,7 +248,7 @@ function closedTimesOf(rules: JudgedRules, form: Form, active: Interval): Closed
 /** Nothing shows when a schedule's pauses took effect, so such a pentest is judged only at its start. */
 function judgeWithoutLog(
   { startedAt = 0 }: PentestRecord,
-  schedule: Schedule | undefined,
+  schedule: RemoteSchedule | undefined,
   closedTimes: readonly ClosedTime[],
   active: Interval,
 ): BrokenRule[] {
@@ -275,7 +275,7 @@ function judgeWithoutLog(
 }
 
 /** A schedule may launch its pentest paused, on a day outside its window. That one starts at the next resume. */
-function firstAttackOf(launchedAt: number, schedule: Schedule | undefined): number {
+function firstAttackOf(launchedAt: number, schedule: RemoteSchedule | undefined): number {
   if (!schedule?.params?.form.startPaused) return launchedAt;
   const range = { start: launchedAt - (launchedAt % HOUR), end: launchedAt + WEEK };
   return Math.max(launchedAt, runsIn({ run: schedule.cron.resume }, range, 1)[0] ?? launchedAt);

@@ -5,7 +5,7 @@ import { printable } from "../common/text";
 import type { Env } from "./env";
 
 /** A connection as state records it. With neither key setting, the key is in `PENTEST_API_KEY`. */
-export interface Connection {
+export interface ServiceConnection {
   baseUrl?: string;
   apiKey?: string;
   apiKeyEnv?: string;
@@ -24,11 +24,11 @@ export function isSafeTransport({ protocol, hostname }: URL): boolean {
 }
 
 /** Checks and normalises a connection. No value is quoted: a key is easily pasted in the wrong place. */
-export function parseConnection(given: { [Key in keyof Connection]?: unknown }): {
-  connection: Connection;
+export function parseConnection(given: { [Key in keyof ServiceConnection]?: unknown }): {
+  connection: ServiceConnection;
   problems: Problem[];
 } {
-  const connection: Connection = {};
+  const connection: ServiceConnection = {};
   const problems: Problem[] = [];
   const add = (name: string, cause: string, fix: string): number =>
     problems.push({ field: `connection.${name}`, cause, fix });
@@ -64,7 +64,7 @@ function flawOf(url: URL, path: string): string | undefined {
 
 /** The URL and key, if both can be had. A named variable never falls back to `PENTEST_API_KEY`. */
 export function findCredentials(
-  { baseUrl, apiKey, apiKeyEnv }: Connection,
+  { baseUrl, apiKey, apiKeyEnv }: ServiceConnection,
   env: Env,
 ): Credentials | undefined {
   const key = apiKey ?? env[apiKeyEnv ?? "PENTEST_API_KEY"]?.trim();
@@ -75,7 +75,7 @@ export const NO_BASE_URL =
   "No base URL is set, and there is no default host. Set PENTEST_BASE_URL (or pentest:baseUrl, or " +
   "connection.baseUrl) to your region's https://…/v1. To try things out, run `pulumi-pentest sandbox`.";
 
-export function requireCredentials(connection: Connection, env: Env): Credentials {
+export function requireCredentials(connection: ServiceConnection, env: Env): Credentials {
   const credentials = findCredentials(connection, env);
   if (credentials !== undefined) return credentials;
   if (!connection.baseUrl) throw new PentestError(NO_BASE_URL);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { PentestError } from "../common/error";
 import { once } from "../common/once";
-import { type Connection, findCredentials, requireCredentials } from "./connection";
+import { findCredentials, requireCredentials, type ServiceConnection } from "./connection";
 import type { Ability, Dialect } from "./discovery/dialect";
 import { discover } from "./discovery/discover";
 import type { Runtime } from "./runtime";
@@ -28,7 +28,7 @@ export class Services {
     this.runtime = runtime;
   }
 
-  async open(connection: Connection): Promise<Service> {
+  async open(connection: ServiceConnection): Promise<Service> {
     const { runtime } = this;
     const credentials = requireCredentials(connection, runtime.env);
     const key = JSON.stringify([credentials.baseUrl, credentials.apiKey]);
@@ -50,7 +50,7 @@ export class Services {
   }
 
   /** For work that can do without the service when there is no URL or key. */
-  async openIfPossible(connection: Connection): Promise<Service | undefined> {
+  async openIfPossible(connection: ServiceConnection): Promise<Service | undefined> {
     return findCredentials(connection, this.runtime.env) ? this.open(connection) : undefined;
   }
 }

@@ -5,7 +5,7 @@
  * @module
  */
 import pLimit from "p-limit";
-import type { Connection } from "../api/connection";
+import type { ServiceConnection } from "../api/connection";
 import type { Runtime } from "../api/runtime";
 import { Services } from "../api/service";
 import { describeError, messageOf, PentestError } from "../common/error";
@@ -101,7 +101,7 @@ export async function reconcileSchedules(
 }
 
 /** An `Op` is left out. It is a record of the past, and its key may be long gone. */
-function connectionsOf(resources: AppliedResource[], run: Run): Connection[] {
+function connectionsOf(resources: AppliedResource[], run: Run): ServiceConnection[] {
   return resources.flatMap(({ type, outputs }) => {
     const { connection } = reveal({ connection: outputs.connection });
     if (type === "Op" || !isObject(connection)) return [];

@@ -1,5 +1,5 @@
 /** Suspends the schedules that a stack wrote, that still launch, and that none of its resources holds. */
-import type { Connection } from "../api/connection";
+import type { ServiceConnection } from "../api/connection";
 import { listSchedules } from "../api/operations/schedules";
 import type { Service, Services } from "../api/service";
 import { describeError } from "../common/error";
@@ -25,7 +25,7 @@ export interface OrphanResults {
 export async function suspendOrphans(
   { services, run }: { services: Services; run: Run },
   stack: StackIdentity,
-  connections: Connection[],
+  connections: ServiceConnection[],
   held: ReadonlySet<string>,
 ): Promise<OrphanResults> {
   const { now, warn, env } = services.runtime;

@@ -1,4 +1,4 @@
-import { type Connection, findCredentials } from "../api/connection";
+import { findCredentials, type ServiceConnection } from "../api/connection";
 import { getCatalogue } from "../api/operations/catalogue";
 import type { Service, Services } from "../api/service";
 import { PentestError } from "../common/error";
@@ -46,7 +46,7 @@ export class Check {
   readonly declared: PartialForm;
   readonly rules: Rules;
   /** Absent while it is unknown or wrong. */
-  readonly connection?: Connection;
+  readonly connection?: ServiceConnection;
   /** The secret inputs, and the marks of `Revisions`. */
   readonly #secretNames: string[];
   #unquotable: readonly string[];

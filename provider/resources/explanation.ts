@@ -5,7 +5,7 @@ import type { Phrase } from "../common/phrase";
 import type { Catalogue } from "../model/form/flags";
 import { fieldOf, withoutPasswords } from "../model/form/partial";
 import type { Form, PartialForm, Unknown } from "../model/form/types";
-import type { Acceptance } from "../model/risk/accepted";
+import type { AcceptedForm } from "../model/risk/accepted";
 import type { Remark } from "../model/risk/remark";
 import type { AddressSet } from "../model/scope/addresses";
 
@@ -16,7 +16,7 @@ export interface PredictedTemplate extends PartialForm {
   /** The fields in its code but passwords, if all of them can be seen. */
   declared?: Form;
   /** Absent if it is a secret, or this program does not manage the template. */
-  accepted?: Acceptance;
+  accepted?: AcceptedForm;
 }
 
 /** A template before and after a step. No value that is or was a secret is in either. */

@@ -1,6 +1,6 @@
 /** Makes a Pulumi dynamic provider of a resource's definition. */
 
-import type { Connection } from "../api/connection";
+import type { ServiceConnection } from "../api/connection";
 import { type Services, whileRateLimited } from "../api/service";
 import { describeError } from "../common/error";
 import { formatNotice, type Notice } from "../common/notice";
@@ -66,7 +66,7 @@ export function lifecycleOf<
 
   function sourceFor({ connection, secrets }: Recorded, phase: Phase): Source {
     if (secrets?.[SECRET_URL]) run.secretUrls.add(connection.baseUrl);
-    const open = (known: Connection): ReturnType<Source["service"]> =>
+    const open = (known: ServiceConnection): ReturnType<Source["service"]> =>
       isDryRun(phase) ? services.openIfPossible(known) : services.open(known);
     const isKnown = phase === "apply" || URL.canParse(connection.baseUrl ?? "");
     return { phase, run, now, warn, service: async () => (isKnown ? open(connection) : undefined) };

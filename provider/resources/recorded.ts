@@ -1,7 +1,7 @@
 /** What every resource records in its inputs and its state, and how that is read. */
 
 import { z } from "zod";
-import type { Connection } from "../api/connection";
+import type { ServiceConnection } from "../api/connection";
 import { PentestError } from "../common/error";
 import { printable } from "../common/text";
 import { hasUnknown, isObject, type JsonObject, tryJson } from "../common/values";
@@ -16,7 +16,7 @@ const FORMAT_VERSION = 1;
 export interface Recorded {
   /** The resource's URN. */
   declaredAs: string;
-  connection: Connection;
+  connection: ServiceConnection;
   secrets?: Revisions;
   /** The form's fields, which Pulumi keeps beside the other members, under their own names. */
   declared: PartialForm;
@@ -113,7 +113,7 @@ function parser(properties: JsonObject, cause: string, fix: string): <T>(schema:
 }
 
 /** A preview without a base URL takes the one in state. */
-export function sameConnection(stored: Connection, given: Connection): boolean {
+export function sameConnection(stored: ServiceConnection, given: ServiceConnection): boolean {
   return (
     (given.baseUrl ?? stored.baseUrl) === stored.baseUrl &&
     given.apiKey === stored.apiKey &&

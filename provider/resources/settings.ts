@@ -1,6 +1,6 @@
 /** Checks what applies to every resource: the stack's config, and the connection. */
 
-import { type Connection, NO_BASE_URL, parseConnection } from "../api/connection";
+import { NO_BASE_URL, parseConnection, type ServiceConnection } from "../api/connection";
 import type { Runtime } from "../api/runtime";
 import { type Notice, notice } from "../common/notice";
 import { type Problem, unknownKeys } from "../common/problem";
@@ -97,7 +97,7 @@ export function checkConnection(
   last: unknown,
   { connectionKeys, preview }: Context,
   runtime: Runtime,
-): { connection?: Connection; problems: Problem[]; warnings: Notice[]; error?: string } {
+): { connection?: ServiceConnection; problems: Problem[]; warnings: Notice[]; error?: string } {
   if (hasUnknown(given) || hasUnknown(connectionKeys)) return { problems: [], warnings: [] };
   // The Automation API's `envVars` reach this process, and not an inline program.
   const fallback = { baseUrl: runtime.env.PENTEST_BASE_URL || undefined };

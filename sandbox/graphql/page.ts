@@ -29,17 +29,17 @@ export interface PageInput extends Partial<SortBy> {
 }
 
 /** What can be filtered and sorted on, and how a row gives each. */
-export type Columns<Row> = Record<string, (row: Row) => Cell>;
+export type PageColumns<Row> = Record<string, (row: Row) => Cell>;
 
 /** For rows that have these as plain members. */
-export function columnsOf(...names: string[]): Columns<object> {
+export function columnsOf(...names: string[]): PageColumns<object> {
   return Object.fromEntries(names.map((name) => [name, (row: object) => Reflect.get(row, name)]));
 }
 
 /** The rows that a page input selects, in order. */
 export function select<Row extends object>(
   rows: readonly Row[],
-  columns: Columns<Row>,
+  columns: PageColumns<Row>,
   input: PageInput,
   { searchFindsNothing, unstablePages }: Quirks,
 ): Row[] {

@@ -1,11 +1,11 @@
-import type { Finding } from "../options";
+import type { SandboxFinding } from "../options";
 import type { SandboxLogEntry, SandboxOp } from "../portal/op";
-import { type Columns, columnsOf, type PageInput, page, select } from "./page";
+import { columnsOf, type PageColumns, type PageInput, page, select } from "./page";
 import { timestamp, type World } from "./world";
 
 const WEAKNESS_COLUMNS = columnsOf("uuid", "name", "vuln_name", "severity", "score");
 
-type WeaknessRow = Finding & { uuid: string; vuln_name: string };
+type WeaknessRow = SandboxFinding & { uuid: string; vuln_name: string };
 
 /** The lists whose pages are being read, so that a long one is not built and sorted again for every page. */
 const selections = new Map<string, readonly object[]>();
@@ -49,7 +49,7 @@ export function hostsPage(world: World, op: SandboxOp, input: PageInput): object
   return { hosts: page(rows, input) };
 }
 
-const LOG_COLUMNS: Columns<SandboxLogEntry> = {
+const LOG_COLUMNS: PageColumns<SandboxLogEntry> = {
   start_time: ({ at }) => timestamp(at),
   end_time: ({ at, durationMs = 1000 }) => timestamp(at + durationMs),
   endpoint_ip: ({ ip }) => ip,
@@ -67,7 +67,7 @@ export function actionLogsPage({ quirks }: World, op: SandboxOp, input: PageInpu
 }
 
 function selectWeaknesses(world: World, { id, findings }: SandboxOp, input: PageInput): WeaknessRow[] {
-  const toRow = (finding: Finding, at: number): WeaknessRow => ({
+  const toRow = (finding: SandboxFinding, at: number): WeaknessRow => ({
     ...finding,
     uuid: `${id.slice(0, 24)}${String(at).padStart(12, "0")}`,
     vuln_name: finding.name,

@@ -1,11 +1,11 @@
 import { view } from "../portal/forms";
 import type { SandboxOp } from "../portal/op";
 import type { SandboxTemplate } from "../portal/portal";
-import type { Columns, PageInput } from "./page";
+import type { PageColumns, PageInput } from "./page";
 import { weaknessesPage } from "./results";
 import { timestamp, type World } from "./world";
 
-export const PENTEST_COLUMNS: Columns<SandboxOp> = {
+export const PENTEST_COLUMNS: PageColumns<SandboxOp> = {
   op_id: (op) => op.id,
   op_type: (op) => String(op.form.op_type),
   name: (op) => op.name,

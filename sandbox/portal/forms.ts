@@ -1,10 +1,10 @@
-import type { FlagValue, Quirks, StoredForm } from "../options";
+import type { Quirks, SandboxFlagValue, StoredForm } from "../options";
 import { FLAGS, type FlagSpec } from "./invented";
 
 interface FlagInput {
   name: string;
   value?: boolean | null;
-  config_value?: Record<string, FlagValue | null> | null;
+  config_value?: Record<string, SandboxFlagValue | null> | null;
 }
 
 /** A `ScheduleOpFormInput`. */
@@ -67,7 +67,7 @@ export function view(form: StoredForm, quirks: Quirks): Record<string, unknown> 
   };
 }
 
-function flagView({ name, risk, member }: FlagSpec, value: FlagValue): Record<string, unknown> {
+function flagView({ name, risk, member }: FlagSpec, value: SandboxFlagValue): Record<string, unknown> {
   const title = name.replaceAll("_", " ");
   return {
     name,

@@ -1,11 +1,11 @@
 // Everything here is invented. The real service's flag names, risks and defaults are not known.
-import type { Finding, FlagValue } from "../options";
+import type { SandboxFinding, SandboxFlagValue } from "../options";
 
 export interface FlagSpec {
   name: string;
   risk: "none" | "low" | "moderate" | "high";
   member: "value" | "int_value" | "float_value" | "string_value";
-  standard: FlagValue;
+  standard: SandboxFlagValue;
 }
 
 function switches(risk: FlagSpec["risk"], standard: boolean, names: string): FlagSpec[] {
@@ -48,7 +48,7 @@ export const FLAGS: readonly FlagSpec[] = [
   { name: "user_agent", risk: "none", member: "string_value", standard: "sandbox" },
 ];
 
-export const FINDINGS: readonly Finding[] = [
+export const FINDINGS: readonly SandboxFinding[] = [
   {
     vulnId: "SANDBOX-001",
     name: "Invented: reused admin password",

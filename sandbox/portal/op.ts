@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import type { Finding, Quirks, SandboxOptions, StoredForm } from "../options";
+import type { Quirks, SandboxFinding, SandboxOptions, StoredForm } from "../options";
 import { inventHosts } from "./hosts";
 import { FINDINGS } from "./invented";
 
@@ -33,7 +33,7 @@ export class SandboxOp {
   etlCompletedAt?: number;
   canceledAt?: number;
   /** What it reports once it has finished. */
-  findings: readonly Finding[];
+  findings: readonly SandboxFinding[];
   hostsCount: number;
   /** The addresses that `hosts_page` lists as in scope. Without it, those of its findings, and others of its scope up to `hostsCount`. */
   hosts?: string[];

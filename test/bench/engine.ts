@@ -2,8 +2,8 @@
 import { statSync } from "node:fs";
 import path from "node:path";
 import { startSandbox } from "../../sandbox";
-import { Project } from "../support/project";
-import { javascript } from "../support/stack";
+import { Project } from "../support/engine/project";
+import { javascript } from "../support/engine/stack";
 import { type Figure, ratio, seconds, takeTurns } from "./measure";
 
 async function lifeOf(side: string, templates: number) {

@@ -1,15 +1,15 @@
 // `wait` and `coverage` on large accounts. The sandbox is in this process, and the command in another.
 import fs from "node:fs";
 import path from "node:path";
-import type { Finding } from "../../sandbox";
-import { scratchFolder } from "../support/project";
+import type { SandboxFinding } from "../../sandbox";
+import { scratchFolder } from "../support/engine/project";
 import { COMMAND } from "../support/tools";
 import { measure } from "./incident";
 import { type Figure, ratio, takeTurns } from "./measure";
 
 const LATENCY_MS = 150;
 
-const weaknesses = (size: number, from = 0): Finding[] =>
+const weaknesses = (size: number, from = 0): SandboxFinding[] =>
   Array.from({ length: size }, (_, at) => at + from).map((at) => ({
     vulnId: `V-${at % 200}`,
     name: `Weakness ${at % 200}`,

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import path from "node:path";
 import { promisify } from "node:util";
 import { type Sandbox, type SandboxOptions, startSandbox } from "../../sandbox";
-import { cleanEnv } from "../support/project";
+import { cleanEnv } from "../support/engine/project";
 import { COMMAND } from "../support/tools";
 import { type Figure, ratio, takeTurns } from "./measure";
 

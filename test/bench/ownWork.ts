@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { largePreview } from "../support/largePreview";
-import { cleanEnv, scratchFolder } from "../support/project";
+import { cleanEnv, scratchFolder } from "../support/engine/project";
+import { largePreview } from "../support/samples/largePreview";
 import { COMMAND } from "../support/tools";
 import { type Figure, ratio, seconds, takeTurns } from "./measure";
 

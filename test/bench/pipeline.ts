@@ -1,5 +1,5 @@
 // What a team waits for every day, on the starter with few sites and with ten times as many.
-import { closeStacks, Stack } from "../support/stack";
+import { closeStacks, Stack } from "../support/engine/stack";
 import { type Figure, ratio, seconds, takeTurns } from "./measure";
 
 const [FEW, MANY] = ["40", "400"];

@@ -4,11 +4,13 @@ import { engineFigures } from "./engine";
 import { coverageFigures, findingsFigures } from "./findings";
 import { incidentFigures } from "./incident";
 import { commandFigures, scaleFigures, scopeFigures } from "./ownWork";
+import { pipelineFigures } from "./pipeline";
 import { scheduleFigures } from "./schedules";
 import { statusFigures } from "./status";
 
 const PARTS = {
   engine: engineFigures,
+  pipeline: pipelineFigures,
   scale: scaleFigures,
   scope: scopeFigures,
   command: commandFigures,

@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { PAGE_SIZE } from "../../provider/api/operations/paging";
-import type { Finding } from "../../sandbox";
-import { scratchFolder } from "../support/project";
+import type { SandboxFinding } from "../../sandbox";
+import { scratchFolder } from "../support/engine/project";
 import { COMMAND } from "../support/tools";
 import { measure } from "./incident";
 import { type Figure, ratio, takeTurns } from "./measure";
@@ -13,7 +13,7 @@ const LATENCY_MS = 150;
 const [RUNS, WEAKNESSES, HOSTS] = [13, 200, 230];
 
 /** Each run fixes two weaknesses and finds two, so most have to be traced through every run. */
-const weaknesses = (prefix: string, run: number): Finding[] =>
+const weaknesses = (prefix: string, run: number): SandboxFinding[] =>
   Array.from({ length: WEAKNESSES }, (_, at) => at + run * 2).map((at) => ({
     vulnId: `V-${at % 40}`,
     name: `Weakness ${at % 40}`,

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { hostsOf } from "../reports/programme";
-import { Releases, scratchFiles, weakness } from "../support/releases";
+import { Releases, scratchFiles, weakness } from "../support/samples/releases";
 
 const STAGING = hostsOf("10.0.0", 80);
 const critical = weakness("V-1", "10.0.0.5", { severity: "CRITICAL", port: 445 });

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import { parse } from "csv-parse/sync";
 import { gateSarif } from "../../report/gate/sarif";
-import { HOSTILE_NAMES } from "../support/estate";
 import { assertInert, CONTROL } from "../support/markdown";
-import { Releases, scratchFiles, weakness } from "../support/releases";
+import { HOSTILE_NAMES } from "../support/samples/estate";
+import { Releases, scratchFiles, weakness } from "../support/samples/releases";
 
 const FORMATS = ["text", "markdown", "json", "sarif", "junit", "csv"];
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { uuid } from "../support/declarations";
-import { Releases, scratchFiles, weakness } from "../support/releases";
+import { Releases, scratchFiles, weakness } from "../support/samples/releases";
+import { uuid } from "../support/simulator/declarations";
 
 const DAY = 86_400_000;
 const acceptance = (more = {}) => ({

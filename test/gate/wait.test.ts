@@ -4,11 +4,11 @@ import path from "node:path";
 import { text as textOf } from "node:stream/consumers";
 import { unzipSync } from "fflate";
 import type { SandboxOptions } from "../../sandbox";
-import { uuid } from "../support/declarations";
-import { HOSTILE_NAMES } from "../support/estate";
+import { scratchFolder } from "../support/engine/project";
 import { assertInert, CONTROL } from "../support/markdown";
-import { scratchFolder } from "../support/project";
-import { World } from "../support/world";
+import { HOSTILE_NAMES } from "../support/samples/estate";
+import { uuid } from "../support/simulator/declarations";
+import { World } from "../support/simulator/world";
 
 const HOUR = 3_600_000;
 const finding = (severity: string | null, vulnId = "V-1", ip = "192.0.2.1") => ({

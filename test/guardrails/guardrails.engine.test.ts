@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
-import { closeStacks, Stack } from "../support/stack";
+import { closeStacks, Stack } from "../support/engine/stack";
 
 // A pentest is live throughout, and each program would replace it, so a late refusal would show as a cancellation.
 describe("guardrails on the real engine", () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { op, SCOPE, secret, template, uuid } from "../support/declarations";
-import { review } from "../support/review";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, secret, template, uuid } from "../support/simulator/declarations";
+import { review } from "../support/simulator/review";
+import { Simulator } from "../support/simulator/simulator";
 
 function guarded(guardrails: unknown, options = {}) {
   const sim = new Simulator(options);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { op, SCOPE, template, uuid } from "../support/declarations";
-import { review } from "../support/review";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, template, uuid } from "../support/simulator/declarations";
+import { review } from "../support/simulator/review";
+import { Simulator } from "../support/simulator/simulator";
 
 const LAUNCH = { ...SCOPE, runnerUuid: uuid(1), maximumRunTime: 120 };
 const NIGHTS = [{ from: "22:00", to: "05:00", timeZone: "Europe/Berlin" }];

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { op, SCOPE, uuid } from "../support/declarations";
-import { Simulator } from "../support/simulator";
-import { World } from "../support/world";
+import { op, SCOPE, uuid } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
+import { World } from "../support/simulator/world";
 
 describe("stop", () => {
   it("cancels one op and waits until the service confirms, and is safe to repeat", async () => {

@@ -3,7 +3,7 @@ import { parse } from "csv-parse/sync";
 import { pause } from "../../provider/pentests/control";
 import type { Sandbox } from "../../sandbox";
 import { CONTROL } from "../support/markdown";
-import { World } from "../support/world";
+import { World } from "../support/simulator/world";
 
 const FOREVER = Number.POSITIVE_INFINITY;
 const ALL = ["--all", "--yes"];

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { parse } from "csv-parse/sync";
 import { Programme } from "../reports/programme";
-import { uuid } from "../support/declarations";
+import { uuid } from "../support/simulator/declarations";
 
 describe("an incident among many sites", () => {
   const sites = (amount: number) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { uuid } from "../support/declarations";
-import { World } from "../support/world";
+import { uuid } from "../support/simulator/declarations";
+import { World } from "../support/simulator/world";
 
 /** Two regions with a running pentest each. `sent` has the origin and body of every request. */
 function regions() {

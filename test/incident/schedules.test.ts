@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { template } from "../support/declarations";
+import { template } from "../support/simulator/declarations";
 import {
   calls,
   held,
@@ -12,8 +12,8 @@ import {
   STOP_ALL,
   schedule,
   withRunner,
-} from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 let sim: Simulator;
 

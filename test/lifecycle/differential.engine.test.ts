@@ -3,14 +3,14 @@ import assert from "node:assert/strict";
 import { inspect } from "node:util";
 import fc from "fast-check";
 import type { RecordedRequest, Sandbox } from "../../sandbox";
-import { engineVersion } from "../support/cliVersion";
-import { CRASHED, nameOf } from "../support/engineModel";
-import { act, anyHistory, prepare, programOf, WRITES } from "../support/histories";
+import { engineVersion } from "../support/engine/cliVersion";
+import { Resident } from "../support/engine/resident";
+import { closeStacks, Stack } from "../support/engine/stack";
+import { act, anyHistory, prepare, programOf, WRITES } from "../support/histories/histories";
 import { randomRuns } from "../support/random";
-import { Resident } from "../support/resident";
-import { HOUR } from "../support/schedules";
-import { Simulator } from "../support/simulator";
-import { closeStacks, Stack } from "../support/stack";
+import { CRASHED, nameOf } from "../support/simulator/engineModel";
+import { HOUR } from "../support/simulator/schedules";
+import { Simulator } from "../support/simulator/simulator";
 
 /** The engine deletes side by side, so only a fault that hits all of them alike has one outcome. */
 function repeatable(fault) {

@@ -1,9 +1,9 @@
-// Random histories of templates, launches and schedules. test/support/trial.ts has what must hold in each.
+// Random histories of templates, launches and schedules. test/support/histories/trial.ts has what must hold in each.
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { anyHistory } from "../support/histories";
+import { anyHistory } from "../support/histories/histories";
+import { playHistory } from "../support/histories/trial";
 import { randomRuns } from "../support/random";
-import { playHistory } from "../support/trial";
 
 /** What histories must keep coming to, or the checks on it would pass for want of cases. */
 const EVENTS = [

@@ -1,8 +1,8 @@
 // One table of the scenarios that every resource meets. Each cell is what the service receives from the last `up`.
 import assert from "node:assert/strict";
-import { component, type Declaration, op, template } from "../support/declarations";
-import { NIGHTS, SITE, schedule, withRunner } from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+import { component, type Declaration, op, template } from "../support/simulator/declarations";
+import { NIGHTS, SITE, schedule, withRunner } from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 const FORM = { ...SITE, maximumRunTime: 60 };
 

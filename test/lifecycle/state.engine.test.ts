@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { restore } from "../support/restore";
-import { calls } from "../support/schedules";
-import { closeStacks } from "../support/stack";
+import { closeStacks } from "../support/engine/stack";
+import { restore } from "../support/simulator/restore";
+import { calls } from "../support/simulator/schedules";
 
 describe("state of format 1", () => {
   afterEach(closeStacks);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { op, SCOPE, uuid } from "../support/declarations";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, uuid } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("pausing and deleting", () => {
   const paused = { opType: "ExternalAttack", assetGroupUuid: uuid(1), startPaused: true };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { op, SCOPE, template, uuid } from "../support/declarations";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, template, uuid } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 const LAUNCH = { ...SCOPE, opParamBlacklist: "10.0.0.7", featureFlags: { zerologon: false } };
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { UNKNOWN } from "../../provider/common/values";
-import { isSecret, op, SCOPE, secret, template, uuid } from "../support/declarations";
-import { Simulator } from "../support/simulator";
+import { isSecret, op, SCOPE, secret, template, uuid } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("launching", () => {
   it("sends the form under a tagged name, and returns without waiting", async () => {

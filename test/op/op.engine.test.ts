@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { closeStacks, Stack } from "../support/stack";
+import { closeStacks, Stack } from "../support/engine/stack";
 
 const OP_URN = "urn:pulumi:dev::test::pulumi-nodejs:dynamic/pentest:Op::o";
 const launch = (args = "", name = "o") =>

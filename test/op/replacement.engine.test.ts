@@ -1,11 +1,11 @@
 // Repeated steps, forced replaces, and options and config that the program's own code cannot see. The same cases are
 // in test/lifecycle/anyEngine.test.ts, on the model, which also covers those that the oldest CLI leaves pending.
 import assert from "node:assert/strict";
-import { itNeeds } from "../support/cliVersion";
-import { component, op, SCOPE, TRANSFORMS, template } from "../support/declarations";
-import { programme } from "../support/schedules";
-import type { RunOptions } from "../support/simulator";
-import { closeStacks, Stack } from "../support/stack";
+import { itNeeds } from "../support/engine/cliVersion";
+import { closeStacks, Stack } from "../support/engine/stack";
+import { component, op, SCOPE, TRANSFORMS, template } from "../support/simulator/declarations";
+import { programme } from "../support/simulator/schedules";
+import type { RunOptions } from "../support/simulator/simulator";
 
 async function review(stack: Stack, options: RunOptions = {}, ...flags: string[]) {
   const { document: input } = await stack.tryPreview(options);

@@ -1,8 +1,8 @@
 // What newer engines add: repeated steps, forced replaces, and options that the program's own code cannot see.
 import assert from "node:assert/strict";
-import { component, op, SCOPE, TRANSFORMS, template } from "../support/declarations";
-import { review } from "../support/review";
-import { Simulator } from "../support/simulator";
+import { component, op, SCOPE, TRANSFORMS, template } from "../support/simulator/declarations";
+import { review } from "../support/simulator/review";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("under an onError hook that retries, one process sends one launch", () => {
   const RETRIES = { retries: 2 };

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { itNeeds } from "../support/cliVersion";
-import { restore } from "../support/restore";
-import { calls, NIGHTS } from "../support/schedules";
-import { closeStacks, Stack } from "../support/stack";
-import { installQuickNpx } from "../support/workflow";
+import { itNeeds } from "../support/engine/cliVersion";
+import { closeStacks, Stack } from "../support/engine/stack";
+import { installQuickNpx } from "../support/engine/workflow";
+import { restore } from "../support/simulator/restore";
+import { calls, NIGHTS } from "../support/simulator/schedules";
 
 // One story, in order: each step starts from where the last one left the stack.
 describe("review, apply and reconcile on the real engine", () => {

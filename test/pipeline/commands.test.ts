@@ -6,9 +6,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { readBaseCommit } from "../../cli/review/baseConfig";
 import { runPulumi } from "../../cli/review/pulumi/cli";
-import { cleanEnv, scratchFolder } from "../support/project";
+import { cleanEnv, scratchFolder } from "../support/engine/project";
+import { World } from "../support/simulator/world";
 import { ROOT } from "../support/tools";
-import { World } from "../support/world";
 
 describe("the commands that run Pulumi", () => {
   let folder: string;

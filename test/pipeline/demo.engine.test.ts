@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { startSandbox } from "../../sandbox";
-import { finish } from "../support/project";
+import { finish } from "../support/engine/project";
 import { ROOT } from "../support/tools";
 
 describe("npm start", () => {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { parse } from "yaml";
-import { weakness } from "../support/releases";
-import { closeStacks, Stack } from "../support/stack";
-import { runJob } from "../support/workflow";
+import { closeStacks, Stack } from "../support/engine/stack";
+import { runJob } from "../support/engine/workflow";
+import { weakness } from "../support/samples/releases";
 
 describe("the examples", () => {
   afterEach(closeStacks);

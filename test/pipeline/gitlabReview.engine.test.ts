@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { parse } from "yaml";
-import { Project } from "../support/project";
+import { Project } from "../support/engine/project";
 import { readSource } from "../support/tools";
 
 describe("the starter's review job on GitLab", () => {

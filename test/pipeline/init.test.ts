@@ -3,9 +3,9 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { version } from "../../package.json";
-import { cleanEnv, scratchFolder } from "../support/project";
+import { cleanEnv, scratchFolder } from "../support/engine/project";
+import { World } from "../support/simulator/world";
 import { filesIn } from "../support/tools";
-import { World } from "../support/world";
 
 describe("init", () => {
   let folder: string;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { op } from "../support/declarations";
-import { closeStacks, Stack } from "../support/stack";
+import { closeStacks, Stack } from "../support/engine/stack";
+import { op } from "../support/simulator/declarations";
 
 describe("Pulumi.yaml on the real engine, when the stack has guardrails of its own", () => {
   let stack: Stack;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { readProjectGuardrails } from "../../provider/host/projectFile";
-import { scratchFolder } from "../support/project";
+import { scratchFolder } from "../support/engine/project";
 
 describe("the guardrails in Pulumi.yaml", () => {
   const TEXT = "name: test\r\nconfig:\r\n  pentest:guardrails:\r\n    value: { maxRunTime: 5 }\r\n";

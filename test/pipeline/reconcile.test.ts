@@ -3,8 +3,8 @@ import { readAppliedResources } from "../../cli/review/pulumi/stackExport";
 import { withoutKeys } from "../../provider/common/values";
 import { readCheckedOutGuardrails, reconcileSchedules } from "../../provider/reconcile";
 import { updateKey } from "../../provider/reconcile/refreshChannel";
-import { isSecret, keepSecrets, op, plain, secret, template } from "../support/declarations";
-import { review } from "../support/review";
+import { isSecret, keepSecrets, op, plain, secret, template } from "../support/simulator/declarations";
+import { review } from "../support/simulator/review";
 import {
   HOUR,
   lines,
@@ -15,8 +15,8 @@ import {
   SITE,
   schedule,
   withRunner,
-} from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 const STACK = { organization: "organization", project: "test", stack: "dev" };
 

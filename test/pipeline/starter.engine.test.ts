@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { closeStacks, Stack } from "../support/stack";
-import { runJob } from "../support/workflow";
-import { START } from "../support/world";
+import { closeStacks, Stack } from "../support/engine/stack";
+import { runJob } from "../support/engine/workflow";
+import { START } from "../support/simulator/world";
 
 const HOUR = 3_600_000;
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { parse } from "csv-parse/sync";
-import { scratchFiles } from "../support/releases";
+import { scratchFiles } from "../support/samples/releases";
 import { DAY, HOUR, hostsOf, Programme } from "./programme";
 
 const NIGHTS = { from: "22:00", to: "05:00", timeZone: "UTC" };

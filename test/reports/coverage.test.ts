@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
 import type { Sandbox, SandboxOptions } from "../../sandbox";
-import { HOSTILE_NAMES } from "../support/estate";
 import { CONTROL } from "../support/markdown";
-import { scratchFiles } from "../support/releases";
-import { World } from "../support/world";
+import { HOSTILE_NAMES } from "../support/samples/estate";
+import { scratchFiles } from "../support/samples/releases";
+import { World } from "../support/simulator/world";
 
 const DAY = 86_400_000;
 const FORMATS = ["text", "json", "csv", "html"];

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { scratchFiles } from "../support/releases";
+import { scratchFiles } from "../support/samples/releases";
 import { DAY, hostsOf, Programme, weakness } from "./programme";
 
 const STORES = Array.from({ length: 20 }, (_, at) => `10.0.${at}.0/24`).join("\n");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { scratchFiles } from "../support/releases";
+import { scratchFiles } from "../support/samples/releases";
 import { DAY, hostsOf, MONDAYS, Programme } from "./programme";
 
 describe("a schedule's health", () => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { getCoverage, getStatus, judgePentest } from "../../programme";
-import { scratchFiles } from "../support/releases";
+import { scratchFiles } from "../support/samples/releases";
 import { Programme, weakness } from "./programme";
 
 describe("pulumi-pentest/programme", () => {

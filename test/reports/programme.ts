@@ -2,15 +2,20 @@
 import assert from "node:assert/strict";
 import { scheduleTag } from "../../provider/pentests/scheduled";
 import { tagName } from "../../provider/pentests/tag";
-import type { Finding, SandboxOp, SandboxOptions } from "../../sandbox";
-import { World } from "../support/world";
+import type { SandboxFinding, SandboxOp, SandboxOptions } from "../../sandbox";
+import { World } from "../support/simulator/world";
 
 export const HOUR = 3_600_000;
 export const DAY = 24 * HOUR;
 /** The clock starts on Thursday 2026-01-01, so the runs are on 01-05, 01-12 and so on. */
 export const MONDAYS = "0 1 * * 1";
 
-export const weakness = (vulnId: string, ip: string | null, severity = "HIGH", more = {}): Finding => ({
+export const weakness = (
+  vulnId: string,
+  ip: string | null,
+  severity = "HIGH",
+  more = {},
+): SandboxFinding => ({
   vulnId,
   name: `Name of ${vulnId}`,
   severity,
@@ -45,7 +50,7 @@ export class Programme extends World {
   }
 
   /** A schedule whose runs have these findings, one list a week. The last list goes on. Every run reaches all their hosts. */
-  finding(name: string, ...weeks: Finding[][]) {
+  finding(name: string, ...weeks: SandboxFinding[][]) {
     return this.site(name, (op, week) => {
       op.findings = weeks[week] ?? weeks.at(-1);
       op.hosts = [...hostsOf("10.0.200", 2), ...weeks.flat().flatMap(({ ip }) => ip ?? [])];

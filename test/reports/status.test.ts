@@ -6,7 +6,7 @@ import MarkdownIt from "markdown-it";
 import { run } from "../../cli/program";
 import { processRuntime } from "../../provider/api/runtime";
 import { startProgramme } from "../../sandbox/programme";
-import { scratchFolder } from "../support/project";
+import { scratchFolder } from "../support/engine/project";
 import { ROOT, readSource } from "../support/tools";
 import { hostsOf, MONDAYS, Programme, weakness } from "./programme";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { scratchFiles } from "../support/releases";
+import { scratchFiles } from "../support/samples/releases";
 import { hostsOf, Programme, weakness } from "./programme";
 
 const SERVER = "10.0.0.5";

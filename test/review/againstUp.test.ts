@@ -1,8 +1,8 @@
 // Cases in which a review could pass what `up` then does. test/lifecycle/model.test.ts looks for others.
 import assert from "node:assert/strict";
-import { op, SCOPE, secret, template, uuid } from "../support/declarations";
-import { NO_KEY, review } from "../support/review";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, secret, template, uuid } from "../support/simulator/declarations";
+import { NO_KEY, review } from "../support/simulator/review";
+import { Simulator } from "../support/simulator/simulator";
 
 let sim: Simulator;
 const edit = (changes, name = "t") => sim.portal.editTemplate(sim.template(name).uuid, changes);

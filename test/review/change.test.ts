@@ -1,9 +1,9 @@
 // A review is about the change.
 import assert from "node:assert/strict";
 import { formatNotice, parseNotice } from "../../provider/common/notice";
-import { op, SCOPE, template } from "../support/declarations";
-import { review } from "../support/review";
-import { NIGHTS, programme, SITE, schedule, withRunner } from "../support/schedules";
+import { op, SCOPE, template } from "../support/simulator/declarations";
+import { review } from "../support/simulator/review";
+import { NIGHTS, programme, SITE, schedule, withRunner } from "../support/simulator/schedules";
 
 function fleet(numbers: number[], form = {}) {
   return numbers.flatMap((at) => {

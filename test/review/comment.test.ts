@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { FLAGS } from "../../sandbox/portal/invented";
-import { op, SCOPE, secret, template } from "../support/declarations";
-import { NO_KEY, review } from "../support/review";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, secret, template } from "../support/simulator/declarations";
+import { NO_KEY, review } from "../support/simulator/review";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("a review's comment", () => {
   let sim: Simulator;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { op, SCOPE, secret, template } from "../support/declarations";
-import { HOSTILE_NAMES } from "../support/estate";
 import { assertInert } from "../support/markdown";
-import { Simulator } from "../support/simulator";
+import { HOSTILE_NAMES } from "../support/samples/estate";
+import { op, SCOPE, secret, template } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("drift", () => {
   let sim: Simulator;

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { stringify } from "yaml";
-import { op, SCOPE, secret, template } from "../support/declarations";
-import { scratchFolder } from "../support/project";
-import { review } from "../support/review";
-import { Simulator } from "../support/simulator";
+import { scratchFolder } from "../support/engine/project";
+import { op, SCOPE, secret, template } from "../support/simulator/declarations";
+import { review } from "../support/simulator/review";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("review --base-config", () => {
   const RULES = { allowedScope: ["10.0.0.0/16"], maxRunTime: 60 };

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { op, SCOPE, template } from "../support/declarations";
-import { scratchFolder } from "../support/project";
-import { Simulator } from "../support/simulator";
+import { scratchFolder } from "../support/engine/project";
+import { op, SCOPE, template } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("review's input", () => {
   const sim = new Simulator();

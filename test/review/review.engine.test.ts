@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { engineVersion } from "../support/cliVersion";
-import { closeStacks, Stack } from "../support/stack";
+import { engineVersion } from "../support/engine/cliVersion";
+import { closeStacks, Stack } from "../support/engine/stack";
 
 describe("review, fed by the real engine", () => {
   let stack: Stack;

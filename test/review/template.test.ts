@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { UNKNOWN } from "../../provider/common/values";
-import { SCOPE, secret, template, uuid } from "../support/declarations";
-import { NO_KEY, review } from "../support/review";
-import { Simulator } from "../support/simulator";
+import { SCOPE, secret, template, uuid } from "../support/simulator/declarations";
+import { NO_KEY, review } from "../support/simulator/review";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("review grades a change to a template", () => {
   const blacklisted = { opParamBlacklist: "10.0.0.0/28" };

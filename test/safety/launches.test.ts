@@ -1,10 +1,10 @@
 // A stopped launch stays stopped, a renamed one is found, and one that must wait is judged from when it starts.
 import assert from "node:assert/strict";
 import { DAY } from "../../provider/model/calendar";
-import { component, op, TRANSFORMS, uuid } from "../support/declarations";
-import { CRASHED } from "../support/engineModel";
-import { review } from "../support/review";
-import { HOUR, pass, programme, SITE, withRunner } from "../support/schedules";
+import { component, op, TRANSFORMS, uuid } from "../support/simulator/declarations";
+import { CRASHED } from "../support/simulator/engineModel";
+import { review } from "../support/simulator/review";
+import { HOUR, pass, programme, SITE, withRunner } from "../support/simulator/schedules";
 
 const STOP = ["stop", "--all", "--yes"];
 const WAS_STOPPED = /had the same inputs, and was stopped in the last seven days.*change its triggers/;

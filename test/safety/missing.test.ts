@@ -1,10 +1,19 @@
 // What is missing never means "no restriction".
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
-import { op, SCOPE, secret, template } from "../support/declarations";
-import { review } from "../support/review";
-import { calls, held, NIGHTS, pass, pinned, programme, SITE, withRunner } from "../support/schedules";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, secret, template } from "../support/simulator/declarations";
+import { review } from "../support/simulator/review";
+import {
+  calls,
+  held,
+  NIGHTS,
+  pass,
+  pinned,
+  programme,
+  SITE,
+  withRunner,
+} from "../support/simulator/schedules";
+import { Simulator } from "../support/simulator/simulator";
 
 const NOTHING = [
   () => pulumi.output(undefined),

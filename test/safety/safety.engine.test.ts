@@ -1,9 +1,9 @@
 // What only the real engine can show of the cases in this folder: stack references, kills, aliases and a second stack.
 import assert from "node:assert/strict";
 import path from "node:path";
-import { component, op, TRANSFORMS, template } from "../support/declarations";
-import { NIGHTS, programme, SITE, STOP_ALL, schedule } from "../support/schedules";
-import { closeStacks, Stack } from "../support/stack";
+import { closeStacks, Stack } from "../support/engine/stack";
+import { component, op, TRANSFORMS, template } from "../support/simulator/declarations";
+import { NIGHTS, programme, SITE, STOP_ALL, schedule } from "../support/simulator/schedules";
 import { ROOT } from "../support/tools";
 
 async function withRunner() {

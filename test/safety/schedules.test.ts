@@ -1,9 +1,9 @@
 // A stop outlives a rename, a resource has one schedule, and a schedule has one stack.
 import assert from "node:assert/strict";
 import type { SandboxOptions } from "../../sandbox";
-import { component, TRANSFORMS, template } from "../support/declarations";
-import { CRASHED } from "../support/engineModel";
-import { review } from "../support/review";
+import { component, TRANSFORMS, template } from "../support/simulator/declarations";
+import { CRASHED } from "../support/simulator/engineModel";
+import { review } from "../support/simulator/review";
 import {
   calls,
   held,
@@ -15,8 +15,8 @@ import {
   schedule,
   UNKNOWNS,
   withRunner,
-} from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 const WEEK = 7 * 24;
 const UNDOES_STOP = /would attack what the stopped schedule "\S+" did.*pulumi-pentest enable/;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { formatDays, merge, openTimes, parseDays, wholeDays } from "../../provider/model/calendar";
-import { anyWindowIn, DAY, isOpen, MINUTE, readClock, ZONES } from "../support/clocks";
+import { anyWindowIn, DAY, isOpen, MINUTE, readClock, ZONES } from "../support/samples/clocks";
 
 /** The stretches of a range in which a condition holds, found by asking about every minute. */
 function minuteByMinute({ start, end }, holds: (instant: number) => boolean) {

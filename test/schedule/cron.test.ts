@@ -3,8 +3,8 @@ import { CronExpressionParser } from "cron-parser";
 import fc from "fast-check";
 import { runsIn } from "../../provider/model/schedule";
 import { nextFirings } from "../../sandbox/portal/cron";
-import { DAY } from "../support/clocks";
 import { randomRuns } from "../support/random";
+import { DAY } from "../support/samples/clocks";
 
 const NOW = Date.parse("2027-01-01T00:30Z");
 

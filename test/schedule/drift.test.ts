@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { secret } from "../support/declarations";
-import { BERLIN, held, pass, pinned, programme, withRunner } from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+import { secret } from "../support/simulator/declarations";
+import { BERLIN, held, pass, pinned, programme, withRunner } from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 let sim: Simulator;
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { uuid } from "../support/declarations";
 import { CONTROL } from "../support/markdown";
-import { Simulator } from "../support/simulator";
+import { uuid } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 let sim: Simulator;
 

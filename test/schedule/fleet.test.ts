@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
-import { op } from "../support/declarations";
-import { attacking, fleet, held, IDLE, lines, programme, SITE, withRunner } from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+import { op } from "../support/simulator/declarations";
+import {
+  attacking,
+  fleet,
+  held,
+  IDLE,
+  lines,
+  programme,
+  SITE,
+  withRunner,
+} from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 let sim: Simulator;
 

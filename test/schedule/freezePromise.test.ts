@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { CronExpressionParser } from "cron-parser";
 import fc from "fast-check";
 import { parseTiming, skipFreezes } from "../../provider/model/schedule";
-import { anyWindowIn, DAY, DAYS, MINUTE, readClock, ZONES } from "../support/clocks";
 import { randomRuns } from "../support/random";
+import { anyWindowIn, DAY, DAYS, MINUTE, readClock, ZONES } from "../support/samples/clocks";
 
 const HOUR = 60 * MINUTE;
 const YEAR = 365 * DAY;

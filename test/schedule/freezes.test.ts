@@ -1,7 +1,7 @@
 // Freezes, judged by what the sandbox launches. freezePromise.test.ts has the same promises for any zone and window.
 import assert from "node:assert/strict";
-import { isSecret, secret } from "../support/declarations";
-import { NO_KEY, review } from "../support/review";
+import { isSecret, secret } from "../support/simulator/declarations";
+import { NO_KEY, review } from "../support/simulator/review";
 import {
   attacking,
   calls,
@@ -16,8 +16,8 @@ import {
   pass,
   programme,
   withRunner,
-} from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 const FREEZE = { from: "2026-02-14", to: "2026-02-24", timeZone: "Europe/Berlin", reason: "audit" };
 const [START, END] = [Date.parse("2026-02-14T00:00+01:00"), Date.parse("2026-02-25T00:00+01:00")];

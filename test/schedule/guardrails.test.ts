@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { template } from "../support/declarations";
+import { template } from "../support/simulator/declarations";
 import {
   attacking,
   calls,
@@ -13,8 +13,8 @@ import {
   SUSPEND,
   WRITE,
   withRunner,
-} from "../support/schedules";
-import { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("a schedule under guardrails", () => {
   const windows = [{ from: "21:00", to: "06:00", timeZone: "UTC" }];

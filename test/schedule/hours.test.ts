@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { review } from "../support/review";
+import { review } from "../support/simulator/review";
 import {
   attacking,
   calls,
@@ -12,8 +12,8 @@ import {
   pinned,
   programme,
   withRunner,
-} from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 let sim: Simulator;
 

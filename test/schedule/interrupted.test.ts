@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { template } from "../support/declarations";
 import { randomRuns } from "../support/random";
-import { review } from "../support/review";
+import { template } from "../support/simulator/declarations";
+import { review } from "../support/simulator/review";
 import {
   attacking,
   DAY_HOURS,
@@ -17,8 +17,8 @@ import {
   SITE,
   UNKNOWNS,
   writesRun,
-} from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 let sim: Simulator;
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
-import { isSecret, secret, template, uuid } from "../support/declarations";
+import { isSecret, secret, template, uuid } from "../support/simulator/declarations";
 import {
   calls,
   DAYS,
@@ -13,8 +13,8 @@ import {
   SITE,
   schedule,
   withRunner,
-} from "../support/schedules";
-import { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import { Simulator } from "../support/simulator/simulator";
 
 const CREATE = ["write pause", "write resume", "write run"];
 const MOVE = ["delete run", "delete resume", "pause_op", ...CREATE];

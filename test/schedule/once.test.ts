@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { review } from "../support/review";
+import { review } from "../support/simulator/review";
 import {
   calls,
   driftOf,
@@ -11,8 +11,8 @@ import {
   pass,
   programme,
   withRunner,
-} from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 const WEEKNIGHTS = { ...NIGHTS.window, days: "Mon-Thu" };
 /** The 6th is a Tuesday. */

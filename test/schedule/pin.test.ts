@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { template, uuid } from "../support/declarations";
+import { template, uuid } from "../support/simulator/declarations";
 import {
   attacking,
   calls,
@@ -12,8 +12,8 @@ import {
   SUSPEND,
   UNKNOWNS,
   WRITE,
-} from "../support/schedules";
-import { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import { Simulator } from "../support/simulator/simulator";
 
 /** The next pentest that the schedule launches. */
 function nextForm(sim: Simulator) {

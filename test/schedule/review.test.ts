@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { secret, template, uuid } from "../support/declarations";
-import { NO_KEY, review } from "../support/review";
+import { secret, template, uuid } from "../support/simulator/declarations";
+import { NO_KEY, review } from "../support/simulator/review";
 import {
   BERLIN,
   DAYS,
@@ -11,8 +11,8 @@ import {
   SITE,
   schedule,
   withRunner,
-} from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 let sim: Simulator;
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { rota } from "../../sdk";
-import { uuid } from "../support/declarations";
-import { review } from "../support/review";
-import { DAYS, fleet, NIGHTS, pass, programme, SITE, withRunner } from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+import { uuid } from "../support/simulator/declarations";
+import { review } from "../support/simulator/review";
+import { DAYS, fleet, NIGHTS, pass, programme, SITE, withRunner } from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 let sim: Simulator;
 

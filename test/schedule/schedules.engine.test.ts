@@ -1,11 +1,11 @@
 // What only the real engine can show of schedules. The other files here have each case in full.
 import assert from "node:assert/strict";
 import path from "node:path";
-import { itNeeds } from "../support/cliVersion";
-import { component } from "../support/declarations";
-import { restore } from "../support/restore";
-import { calls, HOUR, NAME, programme, STOP_ALL } from "../support/schedules";
-import { closeStacks, Stack } from "../support/stack";
+import { itNeeds } from "../support/engine/cliVersion";
+import { closeStacks, Stack } from "../support/engine/stack";
+import { component } from "../support/simulator/declarations";
+import { restore } from "../support/simulator/restore";
+import { calls, HOUR, NAME, programme, STOP_ALL } from "../support/simulator/schedules";
 
 describe("a schedule, on the real engine", () => {
   afterEach(closeStacks);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { component, TRANSFORMS, template } from "../support/declarations";
-import { NO_KEY, review } from "../support/review";
+import { component, TRANSFORMS, template } from "../support/simulator/declarations";
+import { NO_KEY, review } from "../support/simulator/review";
 import {
   attacking,
   calls,
@@ -21,8 +21,8 @@ import {
   UNKNOWNS,
   withRunner,
   writesRun,
-} from "../support/schedules";
-import type { Simulator } from "../support/simulator";
+} from "../support/simulator/schedules";
+import type { Simulator } from "../support/simulator/simulator";
 
 let sim: Simulator;
 

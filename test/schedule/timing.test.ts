@@ -17,8 +17,8 @@ import {
   weekGrid,
   windowBreaches,
 } from "../../provider/model/schedule";
-import { DAY, DAYS } from "../support/clocks";
 import { randomRuns } from "../support/random";
+import { DAY, DAYS } from "../support/samples/clocks";
 
 const NOW = Date.parse("2026-11-02T12:00Z");
 const timeZone = "Europe/Berlin";

@@ -3,8 +3,8 @@ import { CronExpressionParser } from "cron-parser";
 import fc from "fast-check";
 import { merge } from "../../provider/model/calendar";
 import { attackTimes, callsToDelete, callsToWrite, parseTiming } from "../../provider/model/schedule";
-import { anyWindowIn, DAY, DAYS, isOpen, MINUTE, readClock, ZONES } from "../support/clocks";
 import { randomRuns } from "../support/random";
+import { anyWindowIn, DAY, DAYS, isOpen, MINUTE, readClock, ZONES } from "../support/samples/clocks";
 
 const HOUR = 60 * MINUTE;
 const NOW = Date.parse("2027-01-01");

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { parseGuardrails } from "../../provider/model/guardrails";
 import { scope } from "../../sdk";
-import { op, SCOPE, template } from "../support/declarations";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, template } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 const TEXTS = ["", "\ufeff", " \r\n", "# none yet\r\n", "; none\n", ",,\n", "\u001a"];
 const NETWORK = "10.0.0.0/24";

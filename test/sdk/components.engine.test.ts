@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { closeStacks, Stack } from "../support/stack";
+import { closeStacks, Stack } from "../support/engine/stack";
 
 describe("components on the real engine", () => {
   afterEach(closeStacks);

@@ -1,7 +1,7 @@
 // The built package in a process of its own, under Pulumi's mocks, as a user's unit test would have it.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { cleanEnv, finish } from "../support/project";
+import { cleanEnv, finish } from "../support/engine/project";
 import { ROOT } from "../support/tools";
 
 /** Runs the body of an async function, and gives what it returns. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { type Sandbox, startSandbox } from "../../sandbox";
 import * as pentest from "../../sdk";
-import { uuid } from "../support/declarations";
+import { uuid } from "../support/simulator/declarations";
 
 describe("a look-up", () => {
   let sandbox: Sandbox;

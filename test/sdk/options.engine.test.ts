@@ -1,6 +1,6 @@
 // The resource options, as docs/resources.md lists them. One story: each step starts where the last one ended.
 import assert from "node:assert/strict";
-import { closeStacks, Stack } from "../support/stack";
+import { closeStacks, Stack } from "../support/engine/stack";
 
 describe("resource options on the real engine", () => {
   let stack: Stack;

@@ -1,8 +1,8 @@
-// What real programs do with inputs and options. test/engine/programs.test.ts has the same on the real engine.
+// What real programs do with inputs and options. programs.engine.test.ts has the same on the real engine.
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
-import { isSecret, masked, op, SCOPE, secret, template } from "../support/declarations";
-import { Simulator } from "../support/simulator";
+import { isSecret, masked, op, SCOPE, secret, template } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 const inClear = (sim: Simulator) => JSON.stringify(masked([...sim.state.values()]));
 

@@ -3,9 +3,9 @@ import { getCatalogue } from "../../provider/api/operations/catalogue";
 import { countPentests, listPentests } from "../../provider/api/operations/pentests";
 import { updateTemplate } from "../../provider/api/operations/templates";
 import { redact } from "../../provider/api/transport/redact";
-import { op, SCOPE, template } from "../support/declarations";
-import { Simulator } from "../support/simulator";
-import { World } from "../support/world";
+import { op, SCOPE, template } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
+import { World } from "../support/simulator/world";
 
 const FOREVER = Number.POSITIVE_INFINITY;
 

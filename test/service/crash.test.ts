@@ -1,7 +1,7 @@
 // "An unexpected error occurred. We are investigating." comes under HTTP 200 and without a code.
 import assert from "node:assert/strict";
-import { op, SCOPE } from "../support/declarations";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("an error that the service does not explain", () => {
   it("does not keep stop from cancelling", async () => {

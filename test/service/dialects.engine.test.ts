@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { startSandbox } from "../../sandbox";
 import { FLAGS } from "../../sandbox/portal/invented";
-import { closeStacks, Stack } from "../support/stack";
+import { closeStacks, Stack } from "../support/engine/stack";
 
 // One stack spans three sandboxes, since each Pulumi command takes seconds.
 describe("in all three dialects, on the real engine", () => {

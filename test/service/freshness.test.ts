@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { setImmediate as tick } from "node:timers/promises";
 import { coalesced } from "../../provider/api/caching";
-import { op, SCOPE, template } from "../support/declarations";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, template } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("within one process, a cache cannot defeat", () => {
   let sim: Simulator;

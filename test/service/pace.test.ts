@@ -3,7 +3,7 @@ import { createOp } from "../../provider/api/operations/ops";
 import { countPentests, listPentests } from "../../provider/api/operations/pentests";
 import { type Service, Services, whileRateLimited } from "../../provider/api/service";
 import { isRateLimited } from "../../provider/api/transport/serviceError";
-import { World } from "../support/world";
+import { World } from "../support/simulator/world";
 
 const FOREVER = Number.POSITIVE_INFINITY;
 const many = <T>(length: number, call: (at: number) => Promise<T>) =>

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { op, SCOPE, secret, template } from "../support/declarations";
-import { NO_KEY, review } from "../support/review";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, secret, template } from "../support/simulator/declarations";
+import { NO_KEY, review } from "../support/simulator/review";
+import { Simulator } from "../support/simulator/simulator";
 
 const REFUSED =
   /was made riskier in the portal, and the code has not accepted that.*Undo it.*declare.*ignoreChanges/;

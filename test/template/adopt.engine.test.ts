@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { addHandMadeTemplates } from "../support/estate";
-import { closeStacks, Stack } from "../support/stack";
+import { closeStacks, Stack } from "../support/engine/stack";
+import { addHandMadeTemplates } from "../support/samples/estate";
 
 describe("an existing account, on the real engine", () => {
   afterEach(closeStacks);

@@ -10,8 +10,8 @@ import { contradictions } from "../../provider/model/form/rules";
 import { readOpInputs, tagOf } from "../../provider/resources/op/state";
 import { packRemoteForm, unpackRemoteForm } from "../../provider/resources/template/packedForm";
 import { schemaFor } from "../../sandbox/graphql/schema";
-import { uuid } from "../support/declarations";
 import { randomRuns } from "../support/random";
+import { uuid } from "../support/simulator/declarations";
 
 const RUNS = randomRuns(200, 20_000);
 

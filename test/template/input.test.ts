@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { UNKNOWN } from "../../provider/common/values";
-import { op, SCOPE, secret, template, uuid } from "../support/declarations";
-import { Simulator } from "../support/simulator";
+import { op, SCOPE, secret, template, uuid } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("bad input", () => {
   const CASES: [object, RegExp][] = [

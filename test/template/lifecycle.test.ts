@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { SCOPE, template, uuid } from "../support/declarations";
-import { Simulator } from "../support/simulator";
+import { SCOPE, template, uuid } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("creating and adopting a template", () => {
   it("names it after the project, stack and resource, for good", async () => {

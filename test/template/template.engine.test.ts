@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { closeStacks, Stack } from "../support/stack";
+import { closeStacks, Stack } from "../support/engine/stack";
 
 const template = (args: object, opts = {}) =>
   `const t = new pentest.OpTemplate("t", ${JSON.stringify(args)}, ${JSON.stringify(opts)});`;

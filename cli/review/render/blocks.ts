@@ -34,10 +34,10 @@ export interface Block {
 
 export interface Table {
   headings: string[];
-  rows: Row[];
+  rows: FleetRow[];
 }
 
-export interface Row {
+export interface FleetRow {
   name: string;
   cells: Phrase[];
   /** How many of the block's remarks of danger are about this resource. */

@@ -10,13 +10,13 @@ import { toMarkdown } from "./markdown";
 import { levelOf, type Report, totalsOf, verdictOf } from "./report";
 import { toText } from "./text";
 
-export interface ReportOptions extends ServiceOptions {
+export interface PrintOptions extends ServiceOptions {
   format?: Format;
   failOn?: Level;
   strict?: boolean;
 }
 
-export function formatOf(io: Io, { format }: ReportOptions): Format {
+export function formatOf(io: Io, { format }: PrintOptions): Format {
   return format ?? (io.stdout.isTTY ? "text" : "markdown");
 }
 
@@ -24,7 +24,7 @@ export function formatOf(io: Io, { format }: ReportOptions): Format {
 export function printReport(
   io: Io,
   unsorted: Report,
-  options: ReportOptions,
+  options: PrintOptions,
   regions: ReadFailure[],
 ): ExitCode {
   const hasFailed = regions.length + unsorted.failures.length > 0;

@@ -27,7 +27,7 @@ export interface ScheduleOutline extends ScheduleStatus {
   lastTriggeredAt?: string;
 }
 
-export interface Schedule extends ScheduleOutline {
+export interface RemoteSchedule extends ScheduleOutline {
   /** Those of its run action, if it has one. */
   params?: RunParams;
   /** Of each action whose last firing failed. A pause or a resume may fail for want of a pentest. */
@@ -101,7 +101,7 @@ function toOutline(reply: ScheduleReply): ScheduleOutline {
 }
 
 /** The params are read on first use: a list holds many that nobody looks at, and their scopes may be huge. */
-function toSchedule({ dialect }: Service, reply: ScheduleReply): Schedule {
+function toSchedule({ dialect }: Service, reply: ScheduleReply): RemoteSchedule {
   const errors = (reply.actions ?? []).flatMap((row) =>
     row.last_triggered_error ? `${row.action}: ${row.last_triggered_error}` : [],
   );
@@ -208,7 +208,7 @@ export async function listScheduleOutlines(service: Service): Promise<ScheduleOu
 }
 
 /** Where they are too large for one reply, each is read by its name. */
-export async function listSchedules(service: Service): Promise<Schedule[]> {
+export async function listSchedules(service: Service): Promise<RemoteSchedule[]> {
   try {
     return (await listWholeReplies(service)).map((reply) => toSchedule(service, reply));
   } catch (error) {
@@ -261,7 +261,7 @@ export async function findScheduleOutline(
   return reply && toOutline(reply);
 }
 
-export async function findSchedule(service: Service, name: string): Promise<Schedule | undefined> {
+export async function findSchedule(service: Service, name: string): Promise<RemoteSchedule | undefined> {
   const reply = await findReply(service, name, await wholeSelection(service), listWholeReplies);
   return reply && toSchedule(service, reply);
 }
@@ -271,7 +271,7 @@ export async function readSchedule(
   service: Service,
   name: string,
   find: typeof findSchedule,
-): Promise<Schedule | undefined> {
+): Promise<RemoteSchedule | undefined> {
   return find(service, name).catch(async (error: unknown) => {
     if (!failedWith(error, "malformed")) throw error;
     const outline = await findScheduleOutline(service, name);
@@ -288,7 +288,10 @@ const cachedList = cachedFor(MAX_AGE_MS, async (service) => {
 });
 
 /** For a refresh, a preview or a review, and to see that a schedule needs no write. It may be a minute old. */
-export async function findCachedSchedule(service: Service, name: string): Promise<Schedule | undefined> {
+export async function findCachedSchedule(
+  service: Service,
+  name: string,
+): Promise<RemoteSchedule | undefined> {
   const isFleet = (await askedNames(service)).add(name).size > MAX_READ_BY_NAME;
   const listed = isFleet ? (await cachedList(service))?.get(name) : undefined;
   return listed ?? findSchedule(service, name);

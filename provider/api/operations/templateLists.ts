@@ -18,7 +18,7 @@ interface Lists<Row> {
 }
 
 /** What to read of each template. */
-export interface Columns<Row> {
+export interface TemplateSelection<Row> {
   fields: string;
   row: z.ZodType<Row>;
 }
@@ -27,7 +27,10 @@ export interface Columns<Row> {
 const refusedTypes = cached(async () => new Map<string, string[]>());
 
 /** One selection for the templates of several types, in the service's names. */
-export function templateLists<Row>(types: readonly string[], { fields, row }: Columns<Row>): Lists<Row> {
+export function templateLists<Row>(
+  types: readonly string[],
+  { fields, row }: TemplateSelection<Row>,
+): Lists<Row> {
   return {
     selection: types.map((type) => `${type}: op_templates(op_type: "${type}") { ${fields} }`).join(" "),
     reply: z
@@ -39,7 +42,7 @@ export function templateLists<Row>(types: readonly string[], { fields, row }: Co
 /** The same fields of every template that the service will list. It fails if no type can be listed. */
 export async function readListing<Row extends { uuid: string }>(
   service: Service,
-  columns: Columns<Row>,
+  columns: TemplateSelection<Row>,
 ): Promise<Listing<Row>> {
   requireAbility(service, "readTemplates", "read templates");
   const read = (types: readonly string[]): Promise<Row[]> => {

@@ -8,7 +8,13 @@ import { cachedFor, coalesced } from "../caching";
 import { optional, requireAbility, type Service } from "../service";
 import { failedWith } from "../transport/serviceError";
 import { catalogueIn, formReply, formSelection, fromWire } from "../wire/form";
-import { type Columns, describeUnlisted, type Listing, readListing, templatesOf } from "./templateLists";
+import {
+  describeUnlisted,
+  type Listing,
+  readListing,
+  type TemplateSelection,
+  templatesOf,
+} from "./templateLists";
 
 export interface TemplateName {
   uuid: string;
@@ -48,7 +54,7 @@ function toTemplate({ dialect }: Service, reply: z.infer<typeof templateReply>):
   };
 }
 
-export function wholeTemplate(service: Service): Columns<Template> {
+export function wholeTemplate(service: Service): TemplateSelection<Template> {
   return { fields: selection(service), row: templateReply.transform((row) => toTemplate(service, row)) };
 }
 

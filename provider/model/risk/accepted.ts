@@ -18,7 +18,7 @@ import { REACH_FIELDS } from "../form/reach";
 import type { Form } from "../form/types";
 import { explainChange } from "./index";
 
-export interface Acceptance {
+export interface AcceptedForm {
   form: Form;
   /** What `ignoreChanges` hands to the portal, whose values are then accepted: paths, or `*` for all. */
   ignored: readonly string[];
@@ -36,7 +36,7 @@ const DANGEROUS_FIELDS: readonly string[] = FIELD_NAMES.filter(
  * @param ownForm an `Op`'s own fields, which are accepted as they are
  */
 export function unacceptedPaths(
-  acceptance: Acceptance,
+  acceptance: AcceptedForm,
   held: Form,
   catalogue: Catalogue | undefined,
   ownForm = NO_OWN_FORM,
@@ -70,7 +70,7 @@ export function acceptedWithCode(accepted: Form, declared: Form, before: Form): 
 }
 
 /** The accepted form, with the portal's values for what is ignored. */
-export function acceptedForm({ form: accepted, ignored }: Acceptance, held: Form): Form {
+export function acceptedForm({ form: accepted, ignored }: AcceptedForm, held: Form): Form {
   if (ignored.length === 0) return accepted;
   if (ignored.includes("*")) return held;
   const paths = differences(accepted, held).filter(

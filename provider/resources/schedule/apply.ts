@@ -4,7 +4,7 @@ import {
   deleteAction,
   findScheduleOutline,
   listScheduleStatusesInBatch,
-  type Schedule,
+  type RemoteSchedule,
   writeAction,
 } from "../../api/operations/schedules";
 import { type Service, whileRateLimited } from "../../api/service";
@@ -120,7 +120,7 @@ async function sendChange(job: Job, { calls, strays, firstRun, replaces }: Chang
  * Takes the run and the resume from a schedule that no resource holds, and cancels its pentest.
  * @param urn the resource that its notices are about
  */
-export async function suspendOrphan(source: Source, remote: Schedule, urn: string): Promise<void> {
+export async function suspendOrphan(source: Source, remote: RemoteSchedule, urn: string): Promise<void> {
   const [service, now] = [await requireService(source), source.now()];
   const plan = { action: "delete", observed: { now, phase: source.phase, remote } } as const;
   const job = { service, source, plan, urn, name: remote.name, awaitsLaunch: hasJustFired(remote, now) };

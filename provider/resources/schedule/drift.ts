@@ -1,7 +1,7 @@
 /** Reports what was changed in the portal in a stack's schedules, and lines that an `up` should have moved. */
 
 import { knownRunners } from "../../api/operations/account";
-import { listSchedules, type Schedule } from "../../api/operations/schedules";
+import { listSchedules, type RemoteSchedule } from "../../api/operations/schedules";
 import { findCachedTemplate } from "../../api/operations/templateCache";
 import type { Template } from "../../api/operations/templates";
 import { requireAbility, type Service } from "../../api/service";
@@ -70,7 +70,7 @@ export async function scheduleDrift(
   const all = new Map((await listSchedules(service)).map((schedule) => [schedule.name, schedule]));
   const facts = await readServiceFacts(service);
   for (const { revealed } of subjects) requireOwnAccount(revealed, facts, all.get(revealed.scheduleName));
-  const isLaunching = (remote: Schedule | undefined): remote is Schedule =>
+  const isLaunching = (remote: RemoteSchedule | undefined): remote is RemoteSchedule =>
     remote?.enabled === true && hasStarts(remote.cron);
   const anyIsIdle = subjects.some(({ state }) => !isLaunching(all.get(state.scheduleName)));
   const live = groupBy(
@@ -129,7 +129,7 @@ export async function scheduleDrift(
 /** Whether it is stopped, gone or launching, where state expects otherwise. */
 function statusRemarks(
   { scheduleName, stopped, suspendedFor, __onceAt }: ScheduleState,
-  remote: Schedule | undefined,
+  remote: RemoteSchedule | undefined,
   now: number,
 ): Remark[] {
   if (remote?.enabled === false)
@@ -165,7 +165,11 @@ function unpausedRemarks(live: Pentest[] = []): Remark[] {
 }
 
 /** Compares the hours that the service holds with those that were last written. */
-function heldHoursRemarks({ state, revealed }: Subject, { cron, params }: Schedule, now: number): Remark[] {
+function heldHoursRemarks(
+  { state, revealed }: Subject,
+  { cron, params }: RemoteSchedule,
+  now: number,
+): Remark[] {
   const held = timetableOf(asLastDeclared(cron, revealed, now), params?.form);
   const { cron: lines = {}, startPaused, onceAt } = writtenTimetable(revealed) ?? {};
   // After its one date, `up` may have taken the run and left the rest for its pentest.
@@ -184,7 +188,11 @@ function heldHoursRemarks({ state, revealed }: Subject, { cron, params }: Schedu
 }
 
 /** Lines that skip the freezes are no drift, unless the `up` that should have moved them has not run. */
-function freezeRemarks({ state, revealed }: Subject, remote: Schedule | undefined, now: number): Remark[] {
+function freezeRemarks(
+  { state, revealed }: Subject,
+  remote: RemoteSchedule | undefined,
+  now: number,
+): Remark[] {
   const { freezes } = readRules({ __guardrails: revealed.__guardrails }) ?? {};
   const declared = writtenTimetable(revealed);
   if (freezes === undefined || !remote?.enabled) return [];
@@ -229,7 +237,7 @@ function freezeRemarks({ state, revealed }: Subject, remote: Schedule | undefine
   return remarks;
 }
 
-function pinRemarks({ state, revealed }: Subject, { params }: Schedule, template?: Template): Remark[] {
+function pinRemarks({ state, revealed }: Subject, { params }: RemoteSchedule, template?: Template): Remark[] {
   if (params === undefined) return [];
   const [last, launched] = [lastPinOf(revealed), launchedFormOf(params, template)];
   const remarks: Remark[] = [];

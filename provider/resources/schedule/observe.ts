@@ -13,8 +13,8 @@ import {
   findSchedule,
   findScheduleOutline,
   listSchedules,
+  type RemoteSchedule,
   readSchedule,
-  type Schedule,
   type ScheduleOutline,
 } from "../../api/operations/schedules";
 import type { Service } from "../../api/service";
@@ -48,13 +48,13 @@ export interface ObservedSchedule {
   /** Absent if the service was not asked. */
   service?: ServiceFacts & { allowsLists?: boolean };
   /** The schedule of this name: null if there is none, and absent if it could not be read. */
-  remote?: Schedule | null;
+  remote?: RemoteSchedule | null;
   /** In the `check` of an `up`, a forced replace looks like a create, and its delete is still to come. */
   phase: Phase;
   /** For a create, if the schedule of this name has no run: the owner in its last pentest's tag. */
   lastOwner?: string;
   /** If it has no run itself: the schedules that this resource wrote under other names, and that no other resource holds. */
-  strays?: Schedule[];
+  strays?: RemoteSchedule[];
   /** The name of another, which differs only in case or spaces. */
   lookalike?: string;
   /** The schedule of another name that this one replaces, as `remote`. */
@@ -136,7 +136,7 @@ async function observeStrays(
   facts: ServiceFacts,
   inputs: ScheduleInputs,
   willLaunch: boolean,
-): Promise<Schedule[]> {
+): Promise<RemoteSchedule[]> {
   const all = await cachedSchedules(service).catch((error: unknown) => {
     // A failure to read other schedules must not stop a hold from suspending this one.
     if (willLaunch || !(error instanceof ServiceError)) throw error;

@@ -3,7 +3,7 @@
  * stack wrote it. These refuse a step that would act on another schedule than the code means.
  * @module
  */
-import type { Schedule } from "../../api/operations/schedules";
+import type { RemoteSchedule } from "../../api/operations/schedules";
 import { digest } from "../../common/digest";
 import { printable, quote } from "../../common/text";
 import { parseUrn, type StackIdentity } from "../../host/contract";
@@ -39,7 +39,7 @@ export function ownerOf({ declaredAs, organization = "" }: Declared): string {
 }
 
 /** The owner in a schedule's tag. A run that was copied from another schedule has none. */
-export function ownerIn({ name, params }: Pick<Schedule, "name" | "params">): string | undefined {
+export function ownerIn({ name, params }: Pick<RemoteSchedule, "name" | "params">): string | undefined {
   return hasTagOf(name, params?.form.opName) ? readTag(params?.form.opName)?.owner : undefined;
 }
 
@@ -50,7 +50,7 @@ function isOfStack(owner: string, { declaredAs, organization }: Declared): boole
 /** Another stack has adopted the schedule that state records, so this one must neither change nor delete it. */
 export function isLost(
   prior: ScheduleState,
-  remote: Schedule | null | undefined,
+  remote: RemoteSchedule | null | undefined,
   inputs?: ScheduleInputs,
 ): boolean {
   if (remote === null || remote?.isEmpty) return false;
@@ -59,16 +59,16 @@ export function isLost(
   return owner !== prior.__owner && !isOfStack(owner, inputs ?? prior);
 }
 
-function launches({ enabled, cron }: Schedule): boolean {
+function launches({ enabled, cron }: RemoteSchedule): boolean {
   return enabled && hasStarts(cron);
 }
 
 /** The schedules that this stack wrote, that launch, and that none of its resources holds. */
 export function findOrphans(
-  all: readonly Schedule[],
+  all: readonly RemoteSchedule[],
   stack: StackIdentity,
   held: ReadonlySet<string>,
-): Schedule[] {
+): RemoteSchedule[] {
   const prefix = stackPrefix(stack);
   return all.filter(
     (other) => !held.has(other.name) && launches(other) && ownerIn(other)?.startsWith(prefix),
@@ -76,7 +76,7 @@ export function findOrphans(
 }
 
 /** The schedules that this very resource wrote under another name, as when a change of name was interrupted. */
-export function writtenElsewhere(all: readonly Schedule[], inputs: ScheduleInputs): Schedule[] {
+export function writtenElsewhere(all: readonly RemoteSchedule[], inputs: ScheduleInputs): RemoteSchedule[] {
   const { declaredAs, formerUrns, organization, scheduleName } = inputs;
   const owners = [declaredAs, ...formerUrns].map((urn) => ownerOf({ declaredAs: urn, organization }));
   return all.filter((other) => other.name !== scheduleName && owners.includes(ownerIn(other) ?? ""));
@@ -128,7 +128,7 @@ export function nameTaken({ scheduleName }: ScheduleInputs, which = "with other 
 /** In another account the schedule would look gone, and go on launching unwatched. */
 export function refuseIfElsewhere(
   prior: ScheduleState,
-  { service, remote }: { service?: ServiceFacts; remote?: Schedule | null },
+  { service, remote }: { service?: ServiceFacts; remote?: RemoteSchedule | null },
   inputs?: ScheduleInputs,
 ): Refusal | undefined {
   if (service === undefined) return undefined;
@@ -151,7 +151,7 @@ export function refuseIfElsewhere(
 export function requireOwnAccount(
   state: ScheduleState,
   service: ServiceFacts,
-  remote: Schedule | undefined,
+  remote: RemoteSchedule | undefined,
 ): void {
   const refused = refuseIfElsewhere(state, { service, remote });
   if (refused) throw toError(refused);

@@ -6,7 +6,7 @@
  * @module
  */
 
-import type { Schedule } from "../../api/operations/schedules";
+import type { RemoteSchedule } from "../../api/operations/schedules";
 import type { PinnedParams, RunParams } from "../../api/wire/params";
 import { PentestError } from "../../common/error";
 import { type Notice, notice } from "../../common/notice";
@@ -116,7 +116,7 @@ export interface ChangePlan extends Plan, ScheduleChange {
   /** Nothing is written if it is stopped (`wait`), or another stack has taken it over (`lost`). */
   action: "write" | "suspend" | "wait" | "lost";
   /** The schedules that this resource wrote under other names and that still launch. They are suspended. */
-  strays: Schedule[];
+  strays: RemoteSchedule[];
   /** Set if it gets its first run, which a stop that lands during the apply must still prevent. */
   firstRun?: FirstRun;
   /** If there are none, only the record is rewritten. */
@@ -285,7 +285,7 @@ function draftPlan(change: ScheduleChange): { draft: Draft; refused?: Refusal } 
   const isNewDate = timing?.onceAt !== prior?.__onceAt;
   const dateRefusal = refusalOf(NOT_WRITTEN, lines?.dateProblem && isNewDate ? [lines.dateProblem] : []);
 
-  const isToBeDeleted = ({ name }: Schedule): boolean =>
+  const isToBeDeleted = ({ name }: RemoteSchedule): boolean =>
     observed.phase !== "apply" && name === replaces?.state.scheduleName && !replaces.outlives;
   const draft = {
     ...change,

@@ -1,7 +1,7 @@
 /** What a schedule's inputs and state hold. `up` decides from the live service, and uses state in its place only when there is no key. */
 
 import { z } from "zod";
-import type { Schedule } from "../../api/operations/schedules";
+import type { RemoteSchedule } from "../../api/operations/schedules";
 import { digest } from "../../common/digest";
 import type { JsonObject } from "../../common/values";
 import { isHidden, visible } from "../../host/hidden";
@@ -107,7 +107,7 @@ export type SuspensionReason = z.infer<typeof suspensionReason>;
 export type ScheduleInputs = z.infer<typeof inputSchema> & RecordedInputs;
 export type ScheduleState = z.infer<typeof stateSchema> & CommonState;
 
-export type HeldSchedule = Pick<Schedule, "enabled" | "cron" | "params" | "isEmpty" | "misread">;
+export type HeldSchedule = Pick<RemoteSchedule, "enabled" | "cron" | "params" | "isEmpty" | "misread">;
 
 export function readScheduleInputs(properties: JsonObject): ScheduleInputs {
   return readInputs(inputSchema, properties);
@@ -160,7 +160,7 @@ export function asLastDeclared(held: Cron, state: ScheduleState | undefined, now
 
 /** The members of state that say what the service holds. */
 export function shownBy(
-  remote: Pick<Schedule, "enabled" | "cron"> | undefined,
+  remote: Pick<RemoteSchedule, "enabled" | "cron"> | undefined,
   isFrozen = false,
 ): Pick<ScheduleState, "cron" | "enabled" | "stopped"> {
   const { enabled = true, cron: lines = {} } = remote ?? {};

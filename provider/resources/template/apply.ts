@@ -14,7 +14,7 @@ import { secretNamesOf, secretTexts, unquotableFields } from "../../host/secrets
 import { mergeCatalogues } from "../../model/form/flags";
 import { checkWrite } from "../../model/form/ownership";
 import { applyPatch, differences } from "../../model/form/patch";
-import type { Acceptance } from "../../model/risk/accepted";
+import type { AcceptedForm } from "../../model/risk/accepted";
 import { acceptedAtCreation, acceptedWithCode } from "../../model/risk/accepted";
 import { recordedAccount } from "../account";
 import { isRefusal, PartialFailure, toError } from "../definition";
@@ -93,7 +93,7 @@ async function wireFormOf(
   return toWire(plan.patch, service.dialect, catalogue);
 }
 
-function acceptanceOf(plan: TemplateCreatePlan | TemplatePatchPlan, reply: Template): Acceptance {
+function acceptanceOf(plan: TemplateCreatePlan | TemplatePatchPlan, reply: Template): AcceptedForm {
   const { inputs } = plan;
   const { form: declared } = inputs.declared;
   const isNew = plan.action === "create" || plan.isOwn;

@@ -14,7 +14,7 @@ import { parseForm } from "../../model/form/parse";
 import { hiding, unknownAs } from "../../model/form/partial";
 import type { Form } from "../../model/form/types";
 import * as valueTypes from "../../model/form/valueTypes";
-import type { Acceptance } from "../../model/risk/accepted";
+import type { AcceptedForm } from "../../model/risk/accepted";
 import type { Remark } from "../../model/risk/remark";
 import type { Check } from "../check";
 import type { PredictedTemplate } from "../explanation";
@@ -118,7 +118,7 @@ export async function observeLink(source: Source, link: Link): Promise<LinkedTem
   return { ...held, uuid, name: remote.name, catalogue: remote.catalogue, declared, accepted };
 }
 
-function acceptanceIn({ lastReply, accepted, ignoreChanges }: TemplateHandover): Acceptance | undefined {
+function acceptanceIn({ lastReply, accepted, ignoreChanges }: TemplateHandover): AcceptedForm | undefined {
   const held = unpackRemoteForm(lastReply);
   // An output that state lacks is unknown in a preview.
   return held && { form: unpackAccepted(held.form, visible(accepted)), ignored: ignoredPaths(ignoreChanges) };

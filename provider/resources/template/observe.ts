@@ -12,7 +12,7 @@ import type { Problem } from "../../common/problem";
 import { foldName } from "../../common/text";
 import { visible } from "../../host/hidden";
 import { opTypeOf } from "../../model/form/opTypes";
-import type { Acceptance } from "../../model/risk/accepted";
+import type { AcceptedForm } from "../../model/risk/accepted";
 import { accountKey, readServiceFacts, type ServiceFacts } from "../account";
 import type { Step } from "../definition";
 import type { Source } from "../source";
@@ -33,7 +33,7 @@ export interface ObservedTemplate {
   /** For a create: this process has sent it already, and the reply was unclear. */
   wasSent?: boolean;
   /** In a review of an adoption: what the stack has accepted of that template so far, under this or another name. */
-  acceptedSoFar?: Acceptance;
+  acceptedSoFar?: AcceptedForm;
   /** For a delete: the URN of another resource of this run that holds the template. */
   holder?: string;
 }

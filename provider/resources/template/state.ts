@@ -10,7 +10,7 @@ import { lastSeen } from "../../model/form/ownership";
 import { pathsOf, without } from "../../model/form/partial";
 import { applyPatch } from "../../model/form/patch";
 import type { Form } from "../../model/form/types";
-import type { Acceptance } from "../../model/risk/accepted";
+import type { AcceptedForm } from "../../model/risk/accepted";
 import { acceptedForm, acceptedPatch, acceptedWithCode, unacceptedPaths } from "../../model/risk/accepted";
 import { type CommonState, type RecordedInputs, readInputs, readState } from "../recorded";
 import { unpackRemoteForm } from "./packedForm";
@@ -122,7 +122,7 @@ export function unpackAccepted(held: Form, json: string | null | undefined): For
 
 /** The members of state that say what is accepted, beside a held form. */
 export function acceptanceRecord(
-  acceptance: Acceptance | undefined,
+  acceptance: AcceptedForm | undefined,
   held: RemoteForm | undefined,
 ): Pick<TemplateState, "__accepted" | "unaccepted"> {
   const patch = acceptance && held && acceptedPatch(acceptedForm(acceptance, held.form), held);
@@ -131,7 +131,7 @@ export function acceptanceRecord(
 }
 
 /** What is accepted once the code is as these inputs have it. */
-export function acceptanceAfter(prior: TemplateState, inputs: TemplateInputs): Acceptance | undefined {
+export function acceptanceAfter(prior: TemplateState, inputs: TemplateInputs): AcceptedForm | undefined {
   const accepted = acceptedIn(prior);
   const before = without(prior.declared.form, pathsOf(inputs.declared.unknown));
   return (

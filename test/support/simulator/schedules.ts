@@ -1,6 +1,6 @@
 // Programs with a schedule, and what the sandbox's own record says that they do.
 import assert from "node:assert/strict";
-import type { SandboxOptions } from "../../sandbox";
+import type { SandboxOptions } from "../../../sandbox";
 import { type Declaration, template, uuid } from "./declarations";
 import { Simulator } from "./simulator";
 

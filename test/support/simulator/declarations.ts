@@ -1,6 +1,6 @@
 // Programs for the simulator, and values as Pulumi passes them about.
-import { isObject } from "../../provider/common/values";
-import { SECRET_SIGNATURE, SIGNATURE_KEY } from "../../provider/host/secrets";
+import { isObject } from "../../../provider/common/values";
+import { SECRET_SIGNATURE, SIGNATURE_KEY } from "../../../provider/host/secrets";
 
 export interface Declaration {
   /** The name of the SDK's class, or `Component`. */

@@ -5,8 +5,8 @@ import { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
 import { type Declaration, isSecret, plain } from "./declarations";
 import type { EngineModel, Goal } from "./engineModel";
 
-const pentest = require("../../sdk");
-const { declareAll } = require("./declareAll");
+const pentest = require("../../../sdk");
+const { declareAll } = require("../engine/declareAll");
 const messages = require("@pulumi/pulumi/proto/resource_pb");
 const { CallbackServer } = require("@pulumi/pulumi/runtime/callbacks");
 const { getStore } = require("@pulumi/pulumi/runtime/state");

@@ -2,11 +2,19 @@
 // person does outside the code, and an `up` that may go wrong. The model test holds them to the product's promises, and
 // the differential test plays them on the real engine too.
 import fc from "fast-check";
-import type { Fault, Sandbox, SandboxOptions } from "../../sandbox";
-import { FAULT_REPLIES } from "../../sandbox/options";
-import { component, type Declaration, op, secret, TRANSFORMS, template, uuid } from "./declarations";
-import type { EngineVersion } from "./engineModel";
-import { schedule } from "./schedules";
+import type { Fault, Sandbox, SandboxOptions } from "../../../sandbox";
+import { FAULT_REPLIES } from "../../../sandbox/options";
+import {
+  component,
+  type Declaration,
+  op,
+  secret,
+  TRANSFORMS,
+  template,
+  uuid,
+} from "../simulator/declarations";
+import type { EngineVersion } from "../simulator/engineModel";
+import { schedule } from "../simulator/schedules";
 
 const [HAND_MADE, RUNNER] = [uuid(5), uuid(7)];
 

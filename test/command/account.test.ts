@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { addHandMadeTemplates } from "../support/estate";
 import { CONTROL } from "../support/markdown";
-import { World } from "../support/world";
+import { addHandMadeTemplates } from "../support/samples/estate";
+import { World } from "../support/simulator/world";
 
 describe("doctor", () => {
   it("says what a service offers and which fields we don't manage, and writes nothing", async () => {

@@ -1,5 +1,5 @@
-import type { Portal } from "../../sandbox";
-import { uuid } from "./declarations";
+import type { Portal } from "../../../sandbox";
+import { uuid } from "../simulator/declarations";
 
 /** Names that would be code, markup or terminal control if they were not kept as text. */
 export const HOSTILE_NAMES = [

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import path from "node:path";
-import type { EngineVersion } from "./engineModel";
+import type { EngineVersion } from "../simulator/engineModel";
 import { findCli } from "./findEngine";
 
 /** The release on which all that the oldest CLI lacks was tried. */

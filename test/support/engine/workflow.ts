@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { parse } from "yaml";
+import { COMMAND } from "../tools";
 import type { Env } from "./project";
 import type { Stack } from "./stack";
-import { COMMAND } from "./tools";
 
 /** Plays GitHub's comments API, as far as the starter uses it, from a file. */
 const FAKE_GH = `#!/bin/sh

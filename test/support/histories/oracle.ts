@@ -1,11 +1,11 @@
 // Judges a review by what the sandbox recorded of the `up` after it. It uses nothing of the code under test.
 import assert from "node:assert/strict";
 import { BlockList } from "node:net";
-import type { SandboxSchedule } from "../../sandbox";
-import { FLAGS } from "../../sandbox/portal/invented";
-import { type Declaration, TRANSFORMS } from "./declarations";
-import { nameOf } from "./engineModel";
-import type { Simulator } from "./simulator";
+import type { SandboxSchedule } from "../../../sandbox";
+import { FLAGS } from "../../../sandbox/portal/invented";
+import { type Declaration, TRANSFORMS } from "../simulator/declarations";
+import { nameOf } from "../simulator/engineModel";
+import type { Simulator } from "../simulator/simulator";
 
 /** One address from each part that the histories' scopes and exclusions cut the address space into. */
 const PROBES = [

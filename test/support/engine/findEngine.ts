@@ -1,7 +1,7 @@
 // Finds the real Pulumi CLI, or installs it. Run as a script, it does so once before the tests.
 import fs from "node:fs";
 import path from "node:path";
-import { CACHE, findOrInstall, findProgram } from "./tools";
+import { CACHE, findOrInstall, findProgram } from "../tools";
 
 /** The first CLI on PATH, or else one in the cache. */
 export function findCli() {

@@ -7,7 +7,7 @@ const path = require("node:path");
 const v8 = require("node:v8");
 const vm = require("node:vm");
 
-const folder = path.join(__dirname, "../../.cache", `compiled-${process.version}`);
+const folder = path.join(__dirname, "../../../.cache", `compiled-${process.version}`);
 const compile = Module.prototype._compile;
 
 function compileCached(source, filename, format) {

@@ -2,12 +2,12 @@
 // makes thousands of cases affordable.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { Services } from "../../provider/api/service";
-import { typeToken, WARNING_PREFIX } from "../../provider/host/contract";
-import { lifecycleOf } from "../../provider/resources/lifecycle";
-import { RESOURCE_TYPES, withDefinition } from "../../provider/resources/registry";
-import { Run } from "../../provider/resources/run";
-import type { RecordedRequest } from "../../sandbox";
+import { Services } from "../../../provider/api/service";
+import { typeToken, WARNING_PREFIX } from "../../../provider/host/contract";
+import { lifecycleOf } from "../../../provider/resources/lifecycle";
+import { RESOURCE_TYPES, withDefinition } from "../../../provider/resources/registry";
+import { Run } from "../../../provider/resources/run";
+import type { RecordedRequest } from "../../../sandbox";
 import { type Declaration, masked, plain } from "./declarations";
 import {
   CRASHED,

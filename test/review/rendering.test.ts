@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { op, SCOPE, template } from "../support/declarations";
-import { HOSTILE_NAMES } from "../support/estate";
-import { largePreview } from "../support/largePreview";
 import { assertInert, CONTROL } from "../support/markdown";
-import { Simulator } from "../support/simulator";
+import { HOSTILE_NAMES } from "../support/samples/estate";
+import { largePreview } from "../support/samples/largePreview";
+import { op, SCOPE, template } from "../support/simulator/declarations";
+import { Simulator } from "../support/simulator/simulator";
 
 describe("a rendered review", () => {
   const sim = new Simulator();

@@ -1,10 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Finding } from "../../sandbox";
-import { scratchFolder } from "./project";
-import { World } from "./world";
+import type { SandboxFinding } from "../../../sandbox";
+import { scratchFolder } from "../engine/project";
+import { World } from "../simulator/world";
 
-export const weakness = (vulnId: string, ip: string | null, more: Partial<Finding> = {}): Finding => ({
+export const weakness = (
+  vulnId: string,
+  ip: string | null,
+  more: Partial<SandboxFinding> = {},
+): SandboxFinding => ({
   vulnId,
   name: `Name of ${vulnId}`,
   severity: "HIGH",
@@ -31,7 +35,7 @@ export function scratchFiles() {
 /** An account whose pentests each have findings of their own. Its clock starts on 2026-01-01. */
 export class Releases extends World {
   /** A pentest that is done. `gate` judges it at `high`, and `json` gives the result parsed. */
-  release(findings: Finding[], more = {}) {
+  release(findings: SandboxFinding[], more = {}) {
     const op = Object.assign(
       this.portal.addOp({ op_name: `v${this.portal.ops.length + 1}` }),
       { findings },

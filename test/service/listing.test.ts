@@ -5,7 +5,7 @@ import { findPentest, listPentests } from "../../provider/api/operations/pentest
 import { cachedTemplateListing, findCachedTemplate } from "../../provider/api/operations/templateCache";
 import { findTemplate, templateNameListing } from "../../provider/api/operations/templates";
 import { listWeaknesses } from "../../provider/api/operations/weaknesses";
-import { World } from "../support/world";
+import { World } from "../support/simulator/world";
 
 describe("pages that come in no order of their own", () => {
   it("lose no pentest, weakness or asset group, whatever the user sorts by", async () => {

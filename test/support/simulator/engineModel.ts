@@ -1,6 +1,6 @@
 // What Pulumi's engine does in one `up`, preview or refresh, taking one resource at a time.
-// test/engine/differential.test.ts holds it to the real one, on random histories.
-import { UNKNOWN } from "../../provider/common/values";
+// test/lifecycle/differential.engine.test.ts holds it to the real one, on random histories.
+import { UNKNOWN } from "../../../provider/common/values";
 import { isSecret, keepSecrets, plain, secret } from "./declarations";
 
 /** CLI 3.125, or 3.260. Each difference between them is marked by `#isCurrent` here, or `isCurrent` in program.ts. */

@@ -1,9 +1,12 @@
 // Plays one random history in the simulator, and holds the product to its promises at every request, after every
 // `up` and in every hour between. All that it judges comes from the sandbox's own record.
 import assert from "node:assert/strict";
-import type { RecordedRequest, Sandbox, SandboxSchedule } from "../../sandbox";
-import { FLAGS } from "../../sandbox/portal/invented";
-import { CRASHED, type EngineVersion } from "./engineModel";
+import type { RecordedRequest, Sandbox, SandboxSchedule } from "../../../sandbox";
+import { FLAGS } from "../../../sandbox/portal/invented";
+import { CRASHED, type EngineVersion } from "../simulator/engineModel";
+import { NO_KEY } from "../simulator/review";
+import { HOUR } from "../simulator/schedules";
+import { type RunOptions, Simulator } from "../simulator/simulator";
 import { act, CRIPPLING, declaredForm, prepare, programOf, SCHEDULES } from "./histories";
 import {
   assertSaid,
@@ -16,9 +19,6 @@ import {
   probesIn,
   reach,
 } from "./oracle";
-import { NO_KEY } from "./review";
-import { HOUR } from "./schedules";
-import { type RunOptions, Simulator } from "./simulator";
 
 const RISKS = ["none", "low", "moderate", "high"];
 const DAY = 24 * HOUR;

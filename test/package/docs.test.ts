@@ -6,7 +6,7 @@ import { INPUT_FIELDS } from "../../provider/model/form/fieldTable";
 import { RESOURCE_TYPES, withDefinition } from "../../provider/resources/registry";
 import { FAULT_REPLIES } from "../../sandbox/options";
 import * as pentest from "../../sdk";
-import { Project } from "../support/project";
+import { Project } from "../support/engine/project";
 import { filesIn, ROOT, readSource } from "../support/tools";
 
 const PAGES = ["README.md", ...filesIn("docs").filter((file) => file.endsWith(".md"))];

@@ -6,9 +6,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { defineProgram } from "../../cli/program";
 import { version } from "../../package.json";
 import { startSandbox } from "../../sandbox";
-import { cleanEnv, finish, scratchFolder } from "../support/project";
+import { cleanEnv, finish, scratchFolder } from "../support/engine/project";
+import { World } from "../support/simulator/world";
 import { COMMAND } from "../support/tools";
-import { World } from "../support/world";
 
 const start = (args: string[], env = {}) =>
   spawn(process.execPath, [COMMAND, ...args], { env: { ...cleanEnv(), ...env } });

@@ -1,5 +1,5 @@
-import { op, SCOPE, template } from "./declarations";
-import { Simulator } from "./simulator";
+import { op, SCOPE, template } from "../simulator/declarations";
+import { Simulator } from "../simulator/simulator";
 
 /** A preview that widens the scope and shortens the run time of many templates, and then launches one op. */
 export async function largePreview(templates: number) {

@@ -4,8 +4,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { text } from "node:stream/consumers";
+import { COMMAND, ROOT } from "../tools";
 import { findEngine } from "./findEngine";
-import { COMMAND, ROOT } from "./tools";
 
 export type Env = Record<string, string | undefined>;
 

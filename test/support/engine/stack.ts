@@ -4,14 +4,14 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { parseDocument } from "yaml";
-import { processRuntime } from "../../provider/api/runtime";
-import { type RecordedRequest, type Sandbox, type SandboxOptions, startSandbox } from "../../sandbox";
-import type { Declaration } from "./declarations";
+import { processRuntime } from "../../../provider/api/runtime";
+import { type RecordedRequest, type Sandbox, type SandboxOptions, startSandbox } from "../../../sandbox";
+import type { Declaration } from "../simulator/declarations";
+import type { RunOptions } from "../simulator/simulator";
+import { type CommandOptions, runCommand, START } from "../simulator/world";
+import { COMMAND } from "../tools";
 import { type Env, finish, Project } from "./project";
 import type { Resident } from "./resident";
-import type { RunOptions } from "./simulator";
-import { COMMAND } from "./tools";
-import { type CommandOptions, runCommand, START } from "./world";
 
 /** Each command starts five Node processes. None needs certificates, which are slow to load. */
 const QUICK_START = {
@@ -100,7 +100,7 @@ export class Stack extends Project {
     fs.writeFileSync(this.env.TEST_CLOCK_FILE, String(time));
   }
 
-  /** Its TypeScript is not type-checked at every command: test/unit/docs.test.ts does that once. */
+  /** Its TypeScript is not type-checked at every command: test/package/docs.test.ts does that once. */
   static example(name: string, options: SandboxOptions = {}, stackName = "dev") {
     const prepare = (stack: Stack) => {
       stack.copy(`examples/${name}`, ".");

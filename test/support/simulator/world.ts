@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { run } from "../../cli/program";
-import type { Runtime } from "../../provider/api/runtime";
-import { Services } from "../../provider/api/service";
-import { type Sandbox, type SandboxOptions, sandboxOf } from "../../sandbox";
-import { Backend } from "../../sandbox/http/backend";
+import { run } from "../../../cli/program";
+import type { Runtime } from "../../../provider/api/runtime";
+import { Services } from "../../../provider/api/service";
+import { type Sandbox, type SandboxOptions, sandboxOf } from "../../../sandbox";
+import { Backend } from "../../../sandbox/http/backend";
 
 // Each process that is played here has schemas of its own, which are used too little to repay compiling.
 z.config({ jitless: true });

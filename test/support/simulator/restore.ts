@@ -1,5 +1,5 @@
-import type { SandboxOptions } from "../../sandbox";
-import { javascript, Stack } from "./stack";
+import type { SandboxOptions } from "../../../sandbox";
+import { javascript, Stack } from "../engine/stack";
 
 /** The real engine wrote each fixture with the first release that had such state. Never write one again. */
 export async function restore(fixture: string, options: SandboxOptions = {}) {
