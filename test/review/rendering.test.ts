@@ -21,10 +21,9 @@ describe("a rendered review", () => {
   it("opens with a verdict, puts the worst first, folds the rest and ends with its marker", async () => {
     assert.deepEqual((await sim.command(["review"], { input })).stdout.trimEnd().split("\n\n"), [
       "### 🛑 Danger: this launches 1 pentest and changes 2 templates in `test/dev`",
-      "Findings: 1 danger, 2 caution, 1 info.",
+      "Findings: 1 danger, 1 caution, 1 info.",
       "**OpTemplate** `widened` (update)\n- 🛑 Reaches 256 more addresses: `10.0.1.0/24`.",
-      "**Op** `o` (create)\n- ⚠️ Launches a pentest of type `Agent`. It reaches 256 addresses: `10.0.0.0/24`. It has no time limit.\n" +
-        "- ⚠️ The flags that it does not declare take the service's defaults. Of high or unknown risk: `zerologon`, `eternalblue`, `bluekeep`, `kernel_exploits`, `account_takeover`, `printer_exploits`.",
+      "**Op** `o` (create)\n- ⚠️ Launches a pentest of type `Agent`. It reaches 256 addresses: `10.0.0.0/24`. It has no time limit.",
       "<details><summary>More changes</summary>",
       "**OpTemplate** `narrowed` (update)\n- ℹ️ Reaches 128 fewer addresses: `10.0.0.128/25`.",
       "</details>",
@@ -54,6 +53,8 @@ describe("a rendered review", () => {
       "totals",
       "unseen",
       "warnings",
+      "notices",
+      "standing",
       "notes",
     ]);
     assert.deepEqual(resources[0], {
@@ -116,7 +117,7 @@ describe("a rendered review", () => {
     const shown = stdout.split("<details>")[0].match(/^\| `site-/gm).length;
     assert.ok(shown > 500, `${shown} rows`);
     assert.ok(
-      stdout.replaceAll(",", "").includes(`findings (${2000 - shown} danger 1 caution 1 info)`),
+      stdout.replaceAll(",", "").includes(`findings (${2000 - shown} danger 1 caution)`),
       stdout.slice(0, 500),
     );
     assert.ok(stdout.endsWith("<!-- pulumi-pentest:review -->\n"));

@@ -52,7 +52,7 @@ describe("declaring a resource", () => {
 
   it("fails clearly if Pulumi's SDK lacks something that it needs", async () => {
     const messages = await inProgram(`
-      const { inspect, unknownOutput } = require("../unit/dist/sdk/internals");
+      const { inspect, unknownOutput } = require("./dist/sdk/internals");
       const output = pulumi.output(1);
       delete output.isKnown;
       for (const holder of [pulumi, require("@pulumi/pulumi/output")]) holder.unknown = undefined;
