@@ -72,7 +72,7 @@ const CLOCK_SKEW_MS = 5 * MINUTE;
 const LONGEST_GAP_MS = 4 * 366 * DAY;
 
 export const NEXT_STEPS = {
-  suspended: say`Run ${"pulumi-pentest reconcile"}. A schedule stays suspended for as long as ${"enabled: false"}, a hold or a broken guardrail applies.`,
+  suspended: say`Run ${"pulumi-pentest reconcile --stack NAME"}. A schedule stays suspended for as long as ${"enabled: false"}, a hold or a broken guardrail applies.`,
   unlinked: say`In the portal, give the pentests a name that no other schedule uses, or adopt the schedule with ${"pulumi-pentest export"}.`,
   runError: ours("Look in the portal, and check that the Runner and the template are there."),
   waitedForRunner: ours(
@@ -106,7 +106,7 @@ export function commandLine(name: string, args: readonly string[]): Phrase {
 }
 
 export function enableStep(names: readonly string[]): Phrase {
-  return say`When attacks may go on, run ${commandLine("enable", names)} and then ${"pulumi-pentest reconcile"}. Enable one that was made in the portal there.`;
+  return say`When attacks may go on, run ${commandLine("enable", names)} and then ${"pulumi-pentest reconcile --stack NAME"}. Enable one that was made in the portal there.`;
 }
 
 /** What is wrong with the Runner that a schedule's run names, if anything. */

@@ -78,10 +78,10 @@ const STYLE = html`
 @media print, (min-width: 60.01rem) {
   .networks { table-layout: fixed; }
   .networks code { overflow-wrap: anywhere; }
-  .networks thead th:nth-child(1) { width: 24%; }
+  .networks thead th:nth-child(1) { width: 21%; }
   .networks thead th:nth-child(2) { width: 12%; }
-  .networks thead th:nth-child(4) { width: 20%; }
-  .networks thead th:nth-child(5) { width: 18%; }
+  .networks thead th:nth-child(4) { width: 28%; }
+  .networks thead th:nth-child(5) { width: 15%; }
   .networks thead th:nth-child(6) { width: 12%; }
 }
 @media (forced-colors: active) {

@@ -64,6 +64,8 @@ tr:target { outline: 2px solid var(--warn); background: #fff7d6; }
   th, td { padding: .35em .6em .35em 0; }
   thead th { position: static; }
   nav { display: none; }
+  .places:has(details) { grid-area: 2 / 2; columns: 2; font-size: 8pt; }
+  .places div { break-inside: avoid; }
   a { text-decoration: none; }
   code { overflow-wrap: anywhere; }
   ::details-content { content-visibility: visible; }
