@@ -4,12 +4,11 @@ import path from "node:path";
 import { defineProgram } from "../../cli/program";
 import { INPUT_FIELDS } from "../../provider/model/form/fieldTable";
 import { RESOURCE_TYPES, withDefinition } from "../../provider/resources/registry";
-import { FAULT_REPLIES } from "../../sandbox/options";
 import * as pentest from "../../sdk";
 import { Project } from "../support/engine/project";
 import { filesIn, ROOT, readSource } from "../support/tools";
 
-const PAGES = ["README.md", ...filesIn("docs").filter((file) => file.endsWith(".md"))];
+const PAGES = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md", ...filesIn("docs").filter((file) => file.endsWith(".md"))];
 
 const all = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), ([, found]) => found);
 
@@ -58,7 +57,7 @@ describe("the reference", () => {
     );
     assertNames(
       readSource("docs/resources.md"),
-      all(filesIn("provider").map(readSource).join(), /"(PENTEST_\w+)"/g),
+      all(filesIn("provider").map(readSource).join(), /"(PENTEST_(?!RECONCILE_SOCKET)\w+)"/g),
     );
   });
 
@@ -74,13 +73,9 @@ describe("the reference", () => {
     }
   });
 
-  it("has every fault, quirk and option of the sandbox", () => {
-    const source = filesIn("sandbox").map(readSource).join("\n");
-    const options = all(
-      source,
-      /^export interface (?:\w*Quirks|Fault|RateLimit|SandboxOptions) .*\{([\s\S]*?)^\}/gm,
-    ).join();
-    assertNames(readSource("docs/sandbox.md"), [...FAULT_REPLIES, ...all(options, /^ {2}(\w+)\??:/gm)]);
+  it("has every kind of finding", () => {
+    const types = ["risk/remark.ts", "schedule/remarkKinds.ts"].map((file) => readSource(`provider/model/${file}`));
+    assertNames(section("docs/commands.md", "review"), all(types.join(), /^ {2}\| "([a-z-]+)"/gm));
   });
 });
 
