@@ -3,7 +3,7 @@ import { createServer } from "node:net";
 import path from "node:path";
 import { z } from "zod";
 import { PentestError } from "../../provider/common/error";
-import { count, printable, quote } from "../../provider/common/text";
+import { compareNames, count, printable, quote } from "../../provider/common/text";
 import {
   RECONCILE_SOCKET,
   type Reconciliation,
@@ -48,7 +48,8 @@ export async function run(io: Io, { stack }: ReconcileOptions): Promise<ExitCode
     if (whyUnlocked && resources.some(({ type }) => type !== "Op"))
       throw new PentestError(`Nothing was reconciled. ${whyUnlocked}`);
     const reconciliation = await reconcileSchedules(identity, resources, checkedOut, runtimeOf(io));
-    for (const { name, change, error } of reconciliation.schedules) {
+    const byName = reconciliation.schedules.toSorted((a, b) => compareNames(a.name, b.name));
+    for (const { name, change, error } of byName) {
       if (change) printLines(io.stdout, `${quote(name)}: ${change}`);
       if (error) printLines(io.stderr, `error: ${quote(name)}: ${error}`);
     }

@@ -72,7 +72,7 @@ const CLOCK_SKEW_MS = 5 * MINUTE;
 const LONGEST_GAP_MS = 4 * 366 * DAY;
 
 export const NEXT_STEPS = {
-  suspended: say`Run ${"pulumi-pentest reconcile --stack NAME"}. A schedule stays suspended for as long as ${"enabled: false"}, a hold or a broken guardrail applies.`,
+  suspended: say`Run ${"pulumi-pentest reconcile --stack NAME"}. A schedule stays suspended for as long as ${"enabled: false"}, a hold or a broken guardrail applies. One whose date has passed is finished: delete its resource.`,
   unlinked: say`In the portal, give the pentests a name that no other schedule uses, or adopt the schedule with ${"pulumi-pentest export"}.`,
   runError: ours("Look in the portal, and check that the Runner and the template are there."),
   waitedForRunner: ours(

@@ -1,6 +1,6 @@
 /** How the programme is going, in every account: each schedule's health, the open weaknesses, and broken rules. */
 import { groupBy } from "../../provider/common/group";
-import { compare, count, listSome, quote, suggest } from "../../provider/common/text";
+import { compare, compareNames, count, listSome, quote, suggest } from "../../provider/common/text";
 import { DAY, type Interval } from "../../provider/model/calendar";
 import type { Guardrails } from "../../provider/model/guardrails";
 import type { AddressSet } from "../../provider/model/scope/addresses";
@@ -182,7 +182,7 @@ function buildReport(facts: StatusFacts, owners: readonly string[] | undefined):
       (a, b) =>
         Number(b.unhealthy) - Number(a.unhealthy) ||
         HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health) ||
-        compareNaturally(a.label, b.label),
+        compareNames(a.label, b.label),
     );
   const breaches = accounts
     .flatMap((account) => account.breaches)
@@ -273,8 +273,6 @@ function worstWeaknessFirst({ tracked: a }: OwnedWeakness, { tracked: b }: Owned
     (a.finding.port ?? 0) - (b.finding.port ?? 0)
   );
 }
-
-const compareNaturally = new Intl.Collator("en", { numeric: true }).compare;
 
 /** Equal numbers of days that end with the period. The first takes what is left over, so that it is never short of a run. */
 function trendOf(weaknesses: readonly OwnedWeakness[], since: number, at: number): TrendPoint[] {

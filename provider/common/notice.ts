@@ -3,7 +3,6 @@ import { quote } from "./text";
 
 /** A code that is also a kind of remark means the same there, so a review says it once. */
 export const NOTICE_CODES = [
-  // Stands for the same warning about further resources
   "repeated",
   // Config and the service
   "config",
@@ -58,6 +57,11 @@ export interface Notice {
 
 export function notice(code: NoticeCode, message: string): Notice {
   return { code, message };
+}
+
+/** Stands for the same warning about further resources. */
+export function repeatOf({ code, resource = "" }: Omit<Notice, "message">): Notice {
+  return notice("repeated", `Other resources share the ${code} warning of ${quote(resource)}.`);
 }
 
 /** The notice for a reader, without its code. */

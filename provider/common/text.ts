@@ -92,3 +92,12 @@ export function listSome(items: readonly string[], most = 5): string {
 export function compare<T extends string | bigint>(a: T, b: T): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+/** It is made on first use, as loading its tables slows every start of the provider. */
+let collator: Intl.Collator | undefined;
+
+/** As people sort names: "site-2" comes before "site-10". */
+export function compareNames(a: string, b: string): number {
+  collator ??= new Intl.Collator("en", { numeric: true });
+  return collator.compare(a, b);
+}

@@ -1,8 +1,8 @@
 /** What the resources of one `up`, preview or review know of each other. */
 import type { Pentest } from "../api/types";
-import type { Notice } from "../common/notice";
+import { type Notice, repeatOf } from "../common/notice";
 import type { Problem } from "../common/problem";
-import { printable, quote } from "../common/text";
+import { printable } from "../common/text";
 import type { TemplateHandover } from "../host/contract";
 import type { Rules } from "../model/guardrails";
 import type { KnownTemplate } from "./explanation";
@@ -119,6 +119,6 @@ export class RepeatedNotices {
     const [first] = said;
     this.#resources.set(message, said.add(resource));
     if (first === undefined) return item;
-    return { code: "repeated", message: `Other resources share the ${code} warning of ${quote(first)}.` };
+    return repeatOf({ code, resource: first });
   }
 }

@@ -1,6 +1,6 @@
 import { getCatalogue } from "../api/operations/catalogue";
 import type { Service } from "../api/service";
-import { type Notice, type NoticeCode, parseNotice } from "../common/notice";
+import { type Notice, type NoticeCode, parseNotice, repeatOf } from "../common/notice";
 import { listed, ours, type Phrase, say, verbatim } from "../common/phrase";
 import { printable } from "../common/text";
 import { parseUrn } from "../host/contract";
@@ -131,7 +131,11 @@ function sortOut(
       } as const;
       entries.push(toEntry(subject, [remark(grade.level, grade.kind, verbatim(message))]));
     } else if ((CONDITIONS.includes(code) ? created : changed).has(resource)) warnings.push(item);
-    else standing.push({ kind: code, resource, message: verbatim(message) });
+    else {
+      const isShared = printed.some((other) => other.message === repeatOf(item).message);
+      const others = ours(isShared ? " That holds for other resources too." : "");
+      standing.push({ kind: code, resource, message: say`${verbatim(message)}${others}` });
+    }
   }
   return { entries, warnings, standing };
 }

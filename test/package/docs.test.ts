@@ -8,7 +8,13 @@ import * as pentest from "../../sdk";
 import { Project } from "../support/engine/project";
 import { filesIn, ROOT, readSource } from "../support/tools";
 
-const PAGES = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md", ...filesIn("docs").filter((file) => file.endsWith(".md"))];
+const PAGES = [
+  "README.md",
+  "CHANGELOG.md",
+  "CONTRIBUTING.md",
+  "SECURITY.md",
+  ...filesIn("docs").filter((file) => file.endsWith(".md")),
+];
 
 const all = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), ([, found]) => found);
 
@@ -74,7 +80,9 @@ describe("the reference", () => {
   });
 
   it("has every kind of finding", () => {
-    const types = ["risk/remark.ts", "schedule/remarkKinds.ts"].map((file) => readSource(`provider/model/${file}`));
+    const types = ["risk/remark.ts", "schedule/remarkKinds.ts"].map((file) =>
+      readSource(`provider/model/${file}`),
+    );
     assertNames(section("docs/commands.md", "review"), all(types.join(), /^ {2}\| "([a-z-]+)"/gm));
   });
 });
@@ -101,7 +109,7 @@ describe("the docs", () => {
     }
   });
 
-  it("and the examples compile under strict, against types that need neither zod nor graphql", async () => {
+  it("and the examples compile under strict, and programs need the types of neither zod nor graphql", async () => {
     const project = new Project({});
     try {
       project.linkModules();
@@ -109,17 +117,23 @@ describe("the docs", () => {
       const snippets = PAGES.flatMap((page) => all(readSource(page), /^```ts\n([\s\S]*?)^```/gm));
       const examples = filesIn("examples").filter((file) => file.endsWith(".ts"));
       assert.ok(snippets.length > 0 && examples.length > 0);
-      for (const [at, source] of snippets.entries()) project.write(`snippet-${at}.ts`, source);
+      // Pulumi type-checks a program at every command. A script that reads reports is compiled only once.
+      const isScript = (source: string) => source.includes("pulumi-pentest/programme");
+      const write = (sources: string[], name: string) => {
+        for (const [at, source] of sources.entries()) project.write(`${name}-${at}.ts`, source);
+      };
+      write(
+        snippets.filter((source) => !isScript(source)),
+        "program",
+      );
       // Each keeps its path, so that the files of one example can import each other.
       for (const file of examples) project.write(file, readSource(file));
       const yaml = "node_modules/yaml";
       fs.cpSync(path.join(ROOT, yaml), path.join(project.folder, yaml), { recursive: true });
-      const { stdout } = await project.run(process.execPath, [
-        "node_modules/typescript/bin/tsc",
-        "--noEmit",
-        "--listFiles",
-      ]);
-      assert.doesNotMatch(stdout, /node_modules\/(zod|graphql)/);
+      const tsc = (flag: string) => project.run(process.execPath, ["node_modules/typescript/bin/tsc", flag]);
+      assert.doesNotMatch((await tsc("--listFilesOnly")).stdout, /node_modules\/(zod|graphql)/);
+      write(snippets.filter(isScript), "script");
+      await tsc("--noEmit");
     } finally {
       project.remove();
     }

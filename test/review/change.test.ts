@@ -35,6 +35,8 @@ describe("a notice", () => {
       warnings.map((line) => parseNotice(line).code),
       ["schedule-suspended", "repeated"],
     );
+    const { standing } = await review(sim, fleet([1, 2, 3, 4]));
+    assert.match(standing.find(({ code }) => code === "schedule-suspended").message, /other resources too/);
   });
 });
 

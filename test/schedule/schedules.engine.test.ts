@@ -22,8 +22,7 @@ describe("a schedule, on the real engine", () => {
         .map(({ name }) => name);
     const first = await stack.apply("--refresh");
     assert.deepEqual([calls(first), launching()], [["write pause", "write run"], ["test-dev-enabled"]]);
-    for (const name of ["held", "stopped", "off"])
-      assert.match(first.output, new RegExp(`"${name}": It is stopped.*pulumi-pentest enable`));
+    assert.match(first.output, /It is stopped.*pulumi-pentest enable[\s\S]*share the schedule-stopped/);
     assert.equal((await stack.command(["enable", "test-dev-held", "test-dev-off"])).code, 0);
     await stack.apply("--refresh");
     assert.deepEqual(launching(), ["test-dev-enabled", "test-dev-held"]);

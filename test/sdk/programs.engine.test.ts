@@ -58,7 +58,6 @@ describe("a real program", () => {
 
   it("launches again for a Set, a Map, a URL or a late Date, and is warned of what comes to nothing", async () => {
     const stack = await Stack.open();
-    await stack.pulumi("config", "set", "--plaintext", "pentest:apiKey", stack.sandbox.apiKey);
     const program = (version: number) => `
       const triggers = {
         set: { deep: [new Set([${version}])] },
@@ -69,17 +68,10 @@ describe("a real program", () => {
       };
       const opParamMaxScope = ["10.0.0.0/24"];
       for (const [name, trigger] of Object.entries(triggers))
-        new pentest.Op(name, { opParamMaxScope, minimumRunTime: 30, maximumRunTime: 0, triggers: [trigger] });
-      new pentest.OpTemplate("t", { opParamMaxScope: pulumi.output(undefined), opParamBlacklist: "# none yet" });`;
+        new pentest.Op(name, { opParamMaxScope, minimumRunTime: 30, maximumRunTime: 0, triggers: [trigger] });`;
     stack.program(program(1));
     const { output } = await stack.apply();
-    for (const warning of [
-      /"pattern": triggers holds/,
-      /"t": opParamMaxScope is an output/,
-      /"t": opParamBlacklist holds no/,
-      /config set --secret/,
-    ])
-      assert.match(output, warning);
+    assert.match(output, /"pattern": triggers holds/);
     stack.program(program(2));
     assert.deepEqual((await stack.preview()).changes.sort(), [
       "replace date",

@@ -7,7 +7,7 @@
 import { groupBy } from "../../../provider/common/group";
 import { describeNotice, type Notice } from "../../../provider/common/notice";
 import { isSlot, listed, type Phrase, renderPhrase, say, verbatim } from "../../../provider/common/phrase";
-import { count } from "../../../provider/common/text";
+import { compareNames, count } from "../../../provider/common/text";
 import {
   compareLevels,
   type Entry,
@@ -57,9 +57,6 @@ const MANY = 3;
 
 /** It follows from the resource's own name, so it alone is not worth a table. */
 const NAME_SLOT = "Name";
-
-/** By name, with numbers as numbers, so that `site-2` comes before `site-10`. */
-const compareNames = new Intl.Collator("en", { numeric: true }).compare;
 
 const plain = (phrase: Phrase): string => renderPhrase(phrase, String);
 

@@ -1,6 +1,8 @@
 /** The remarks that need all of a preview's schedules together: on renames, bypassed stops, and clashes on a Runner. */
+
 import { groupBy } from "../../common/group";
 import { listed, ours, type Phrase, say } from "../../common/phrase";
+import { compareNames } from "../../common/text";
 import { parseUrn } from "../../host/contract";
 import { fullyKnown } from "../../model/form/partial";
 import { hidesReach } from "../../model/form/reach";
@@ -27,8 +29,6 @@ import type { ChangePlan, SchedulePlan, WantedRun } from "./plan";
 import { lastPinOf, type ScheduleInputs, type ScheduleState, writtenTimetable } from "./state";
 
 type Reviewed = ReviewedStep<ScheduleInputs, ScheduleState, ObservedSchedule, SchedulePlan>;
-
-const compareNames = new Intl.Collator("en", { numeric: true }).compare;
 
 /** A step that has a run to review. */
 interface RunStep {
