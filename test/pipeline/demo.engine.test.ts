@@ -22,7 +22,7 @@ describe("npm start", () => {
       /danger +Turns on zerologon \(high risk\)/,
       /zerologon *: false => true/,
       /update_op_template \{\s+"input": \{\s+"uuid": ".+",\s+"schedule_op_form": \{\s+"feature_flags": \[\s+\{\s+"name": "zerologon",\s+"value": true\s+\}\s+\]\s+\}/,
-      /Creates the schedule \S+weekly\. Next runs: Mon [\s\S]*\n +Mon \.{22}\+#/,
+      /Creates the schedule \S+weekly\. Next runs: Mon [\s\S]*\n +Mon +\.{22}\+#/,
       /To use a real service/,
     ];
     assert.match(stdout, new RegExp(inOrder.map(({ source }) => source).join("[^]*")));
