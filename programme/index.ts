@@ -3,7 +3,7 @@
  * Each function returns what its command prints with `--format json`. They only read, so a Read-only key is enough.
  * @module
  */
-import { z } from "zod";
+import * as z from "zod";
 import { parseConnection } from "../provider/api/connection";
 import { processRuntime, type Runtime } from "../provider/api/runtime";
 import { PentestError } from "../provider/common/error";

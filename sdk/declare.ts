@@ -6,7 +6,7 @@ import { type Config, type Context, MODULE, typeToken } from "../provider/host/c
 import { INPUT_FIELDS } from "../provider/model/form/fieldTable";
 import type { ResourceType } from "../provider/resources/registry";
 import { resolveConnection } from "./connection";
-import { emptyOutputsIn, pick, secretIfSet, secretKeysOf } from "./inputs";
+import { emptyOutputsIn, isJson, pick, secretIfSet, secretKeysOf } from "./inputs";
 import { afterAllTransformations, formerUrnsOf, isConfigSecret, projectFolder } from "./internals";
 import { pauseStackTraces } from "./stackTraces";
 import { stubOf } from "./stub";
@@ -42,7 +42,7 @@ export function declare(spec: ResourceSpec): ConstructorParameters<typeof pulumi
   // A transformation may add a secret, another template or an option, so the work is done after them all.
   const last = afterAllTransformations((transformed) => {
     const completed = complete(spec, transformed.props, transformed.opts);
-    pauseStackTraces();
+    pauseStackTraces(completed.props);
     return completed;
   });
   const { template }: pulumi.Inputs = args;
@@ -99,7 +99,20 @@ function complete(
   const finalOpts = finish?.(inputs, opts, context, written.connection) ?? opts;
   // Pulumi makes an output of each property. Inputs come second, so that those of the same name win.
   const outputs = Object.fromEntries(outputNames.map((output) => [output, undefined]));
-  return { props: { ...outputs, ...inputs, context, __provider: stubOf(type) }, opts: finalOpts };
+  return {
+    props: { ...outputs, ...inputs, context: compact(context), __provider: stubOf(type) },
+    opts: finalOpts,
+  };
+}
+
+/**
+ * Pulumi encodes and decodes each nested member by itself, in three processes, which text spares it. A context that
+ * holds an output, such as a secret or an unknown value, must go as it is.
+ */
+async function compact(context: ContextInputs): Promise<string | object> {
+  const members = await Promise.all(Object.values(context));
+  const resolved = Object.fromEntries(Object.keys(context).map((key, at) => [key, members[at]]));
+  return isJson(resolved) ? JSON.stringify(resolved) : resolved;
 }
 
 function readConfig(): Config {
@@ -120,10 +133,17 @@ function readConfig(): Config {
 }
 
 /**
- * The resource's own URN, as a promise. As an output it would depend on the parent, and a dependency on a
+ * The resource's own URN. As an output it would depend on the parent, and a dependency on a
  * component is one on all its children, which would then wait for each other for ever.
  */
-function urnOf(type: ResourceType, name: string, parent: pulumi.Resource | undefined): Promise<string> {
+function urnOf(
+  type: ResourceType,
+  name: string,
+  parent: pulumi.Resource | undefined,
+): string | Promise<string> {
+  // Outputs are slow to make, and without a parent nothing is awaited.
+  if (parent === undefined)
+    return `urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::${typeToken(type)}::${name}`;
   return new Promise((resolve) => pulumi.createUrn(name, typeToken(type), parent).apply(resolve));
 }
 

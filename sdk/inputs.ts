@@ -66,3 +66,10 @@ export function pick(inputs: pulumi.Inputs, keys: readonly string[]): pulumi.Inp
     Object.entries(inputs).filter(([key, value]) => keys.includes(key) && value !== undefined),
   );
 }
+
+/** Whether JSON carries a value just as Pulumi would. */
+export function isJson(value: unknown): boolean {
+  if (typeof value === "object")
+    return value === null || (isData(value) && Object.values(value).every(isJson));
+  return ["undefined", "string", "boolean"].includes(typeof value) || Number.isFinite(value);
+}

@@ -26,6 +26,9 @@ export interface OpTemplateArgs extends FormArgs {
   connection?: pulumi.Input<ConnectionArgs>;
 }
 
+/** The output of every field that a template does not declare. */
+let undeclared: pulumi.Output<undefined> | undefined;
+
 // Gives the class one typed and documented output for each form field.
 const Resource: abstract new (...args: never) => object = pulumi.CustomResource;
 const Base = Resource as abstract new (
@@ -86,7 +89,7 @@ export class OpTemplate extends Base {
     defineLazily(this, "scheduleOpForm", () =>
       this.__heldForm.apply((line) => structuredClone(unpackRemoteForm(line)?.form ?? {})),
     );
-    const undeclared = pulumi.output(undefined);
+    undeclared ??= pulumi.output(undefined);
     for (const field of INPUT_FIELDS) if (!(field in this)) Reflect.set(this, field, undeclared);
 
     this.handover = () => {

@@ -5,7 +5,7 @@
  */
 import { writeFile } from "node:fs/promises";
 import path from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { PentestError } from "../../provider/common/error";
 import { describeNotice, parseNotice } from "../../provider/common/notice";
 import { count, listSome, printable, quote } from "../../provider/common/text";

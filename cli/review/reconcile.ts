@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import path from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { PentestError } from "../../provider/common/error";
 import { compareNames, count, printable, quote } from "../../provider/common/text";
 import {

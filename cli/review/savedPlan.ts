@@ -1,6 +1,6 @@
 /** The file that `review` saves and `apply` applies: Pulumi's own plan, with a member that says what was reviewed. */
 import { writeFile } from "node:fs/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { digest } from "../../provider/common/digest";
 import { codeOf, PentestError } from "../../provider/common/error";
 import { quote } from "../../provider/common/text";

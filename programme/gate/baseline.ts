@@ -1,5 +1,5 @@
 /** The earlier pentest that a gate compares with: one of the same account, or the JSON that a gate once gave. */
-import { z } from "zod";
+import * as z from "zod";
 import { findPentest } from "../../provider/api/operations/pentests";
 import { optional, type Service } from "../../provider/api/service";
 import type { Pentest } from "../../provider/api/types";

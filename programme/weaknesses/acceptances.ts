@@ -1,5 +1,5 @@
 /** Reads accepted risks, and matches them to weaknesses. Whatever could waive more than its author meant is refused. */
-import { z } from "zod";
+import * as z from "zod";
 import { groupBy } from "../../provider/common/group";
 import type { Problem } from "../../provider/common/problem";
 import { firstPassing } from "../../provider/common/search";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PentestError } from "../common/error";
 import { once } from "../common/once";
 import { findCredentials, requireCredentials, type ServiceConnection } from "./connection";

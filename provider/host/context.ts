@@ -7,6 +7,11 @@ import { fieldOf, flagPath } from "../model/form/partial";
 import type { Context } from "./contract";
 import { SECRET_URL, secretNamesOf, TRANSFORMED } from "./secrets";
 
+/** The SDK of this same release wrote it. It is absent under `ignoreChanges: ["*"]`. */
+export function readContext({ context }: JsonObject): Context | undefined {
+  return typeof context === "string" ? JSON.parse(context) : (context as Context | undefined);
+}
+
 /** The inputs that `ignoreChanges` names, in whole or in part. */
 export function ignoredIn({ ignoreChanges = [] }: Context): string[] {
   return ignoreChanges.flatMap((path) => /\w+/.exec(path)?.[0] ?? []);

@@ -15,6 +15,7 @@ export const WARNING_PREFIX = `warning: [${MODULE}] `;
 /**
  * What only the program knows, since a dynamic provider gets neither config, options nor its resource's name.
  * It travels as the input `context`, which `check` removes, so none of it reaches state or a saved plan.
+ * If it holds no output, it travels as JSON.
  */
 export interface Context {
   urn: string;

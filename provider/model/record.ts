@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { unknownKeys } from "../common/problem";
 import { isObject, type JsonObject } from "../common/values";
 import { type Parsed, parseValue } from "./form/parse";

@@ -31,6 +31,7 @@ const ADDED_INPUTS = ["__provider", "context", "organization", "templateUrn"];
 export interface CheckRequest {
   type: string;
   inputNames: readonly string[];
+  context: Context;
   /** The inputs of the last run. There are none on a create, nor in the second check of a replace. */
   olds: JsonObject;
   news: JsonObject;
@@ -61,7 +62,7 @@ export class Check {
     this.#warn = warn;
     this.run = run;
     this.request = request;
-    this.context = news.context as Context;
+    this.context = request.context;
     this.#secretNames = secretNamesIn(this.context, olds, news);
     this.#unquotable = unquotableFields(this.#secretNames);
 

@@ -6,7 +6,8 @@ import { describeError } from "../common/error";
 import { formatNotice, type Notice } from "../common/notice";
 import type { JsonObject } from "../common/values";
 import { hideBookkeeping, showBookkeeping } from "../host/bookkeeping";
-import { about, type Context } from "../host/contract";
+import { readContext } from "../host/context";
+import { about } from "../host/contract";
 import { type DynamicProvider, forHost, HalfMade } from "../host/provider";
 import { SECRET_URL, seal } from "../host/secrets";
 import { Check } from "./check";
@@ -172,7 +173,7 @@ export function lifecycleOf<
   const provider: DynamicProvider = {
     async check(stored, news) {
       const olds = showBookkeeping(stored);
-      const context = news.context as Context | undefined;
+      const context = readContext(news);
       const { refusesIgnoringAll: reason, inputNames } = definition;
       if (reason && (context === undefined || context.ignoreChanges?.includes("*")))
         return { inputs: {}, failures: [{ property: "", reason }] };
@@ -188,7 +189,7 @@ export function lifecycleOf<
       const { urn } = context;
       const earlier = resources.get(urn);
       const replaceReasons = earlier?.diffed?.replaces;
-      const check = new Check(services, run, warn, { type, inputNames, olds, news, replaceReasons });
+      const check = new Check(services, run, warn, { type, inputNames, context, olds, news, replaceReasons });
       // If `diff` asked for none, Pulumi is finishing an earlier run's replace whose change has been taken back.
       const isReplace = earlier !== undefined && check.isNew && replaceReasons?.length !== 0;
       const replacement = isReplace ? { state: earlier.diffed?.state } : undefined;

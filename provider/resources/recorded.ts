@@ -1,6 +1,6 @@
 /** What every resource records in its inputs and its state, and how that is read. */
 
-import { z } from "zod";
+import * as z from "zod";
 import type { ServiceConnection } from "../api/connection";
 import { PentestError } from "../common/error";
 import { printable } from "../common/text";

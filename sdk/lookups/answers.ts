@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listAssetGroups, listRunners, sessionUser } from "../../provider/api/operations/account";
 import { listFeatureFlags } from "../../provider/api/operations/catalogue";
 import { listPentests } from "../../provider/api/operations/pentests";

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { z } from "zod";
+import * as z from "zod";
 import { findCredentials, parseConnection } from "../../provider/api/connection";
 import { processRuntime } from "../../provider/api/runtime";
 import { type Service, Services } from "../../provider/api/service";

@@ -1,5 +1,5 @@
 /** Reads the output of `pulumi preview --json`. Whatever is not plainly a whole preview is refused. */
-import { z } from "zod";
+import * as z from "zod";
 import { PentestError } from "../../../provider/common/error";
 import { printable } from "../../../provider/common/text";
 import type { JsonObject } from "../../../provider/common/values";

@@ -1,5 +1,5 @@
 /** What a preview and a stack export have in common. */
-import { z } from "zod";
+import * as z from "zod";
 import { PentestError } from "../../../provider/common/error";
 import { quote } from "../../../provider/common/text";
 import { isObject, type JsonObject } from "../../../provider/common/values";

@@ -1,5 +1,5 @@
 /** Reads the output of `pulumi stack export`. */
-import { z } from "zod";
+import * as z from "zod";
 import { PentestError } from "../../../provider/common/error";
 import type { JsonObject } from "../../../provider/common/values";
 import type { AppliedResource } from "../../../provider/reconcile";

@@ -1,5 +1,5 @@
 /** Finds our resources among a preview's steps, one step for each. */
-import { z } from "zod";
+import * as z from "zod";
 import { PentestError } from "../../../provider/common/error";
 import { quote } from "../../../provider/common/text";
 import type { JsonObject } from "../../../provider/common/values";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defined } from "../../common/values";
 import { cached } from "../caching";
 import { optional, requireAbility, type Service, timestamp } from "../service";

@@ -1,5 +1,5 @@
 /** What a pentest did, and when. A log can have 100,000 rows, so every read is filtered on the server. */
-import { z } from "zod";
+import * as z from "zod";
 import { PentestError } from "../../common/error";
 import { printable } from "../../common/text";
 import { addressOf } from "../../model/scope/entry";

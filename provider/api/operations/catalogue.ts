@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { compare } from "../../common/text";
 import { defined } from "../../common/values";
 import { type Catalogue, mergeCatalogues } from "../../model/form/flags";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { optional, type Service } from "../service";
 
 /** Cancels, pauses or resumes, and gives the state in the reply. Each is safe to repeat. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { cached } from "../caching";
 import { fieldsAt } from "../discovery/nested";
 import { optional, type Service } from "../service";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defined, type JsonObject } from "../../common/values";
 import { pickForm } from "../../model/form/fields";
 import { SCOPE_FIELDS } from "../../model/form/fieldTable";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PentestError } from "../../common/error";
 import { isSafeTransport } from "../connection";
 import { requestTimeout } from "../env";

@@ -2,7 +2,7 @@
  * Reads and writes schedules. A run's `params` hold a whole form, so those of an account can be far larger than
  * all the rest. Each read therefore says how much it needs: a status, an outline, or the whole schedule.
  */
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonObject } from "../../common/values";
 import { ACTIONS, type Action, type Cron, firesAsListed } from "../../model/schedule/cron";
 import { cached, cachedFor, coalesced } from "../caching";

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { cached, cachedFor } from "../caching";
 import { requireAbility, type Service } from "../service";
 import { failedWith } from "../transport/serviceError";

@@ -1,5 +1,5 @@
 /** The service lists templates one op type at a time, and may refuse a type. */
-import { z } from "zod";
+import * as z from "zod";
 import { listSome } from "../../common/text";
 import { cached } from "../caching";
 import { requireAbility, type Service } from "../service";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { defined } from "../../common/values";
 import { cached } from "../caching";
 import { fieldsAt } from "../discovery/nested";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isObject, tryJson } from "../../common/values";
 import { statusError } from "./http";
 import { ServiceError } from "./serviceError";

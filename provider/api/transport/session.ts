@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { tryJson } from "../../common/values";
 import type { Credentials } from "../connection";
 import type { Runtime } from "../runtime";

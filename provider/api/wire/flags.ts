@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type JsonObject, own } from "../../common/values";
 import { type Catalogue, type FlagFacts, RISKS } from "../../model/form/flags";
 import type { FlagValue, Risk } from "../../model/form/types";

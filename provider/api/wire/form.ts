@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonObject } from "../../common/values";
 import { FIELDS, pickForm } from "../../model/form/fields";
 import { REMOTE_FIELDS, SENT_FIELDS } from "../../model/form/fieldTable";

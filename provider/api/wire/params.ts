@@ -1,5 +1,5 @@
 /** The `params` of a schedule's run action. */
-import { z } from "zod";
+import * as z from "zod";
 import { type JsonObject, tryJson } from "../../common/values";
 import { SENT_FIELDS } from "../../model/form/fieldTable";
 import type { Catalogue } from "../../model/form/flags";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { quote, suggest } from "../../common/text";
 import type { Parsed } from "../form/parse";
 import { type Member, parseRecord, readBy } from "../record";

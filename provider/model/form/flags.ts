@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Problem } from "../../common/problem";
 import { suggest } from "../../common/text";
 import { defined, own } from "../../common/values";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { compare } from "../../common/text";
 import { foldId, UUID } from "../../common/uuid";
 import { canonicalJson } from "../../common/values";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Problem, unknownKeys } from "../../common/problem";
 import { closest, printable, quote } from "../../common/text";
 import { isObject, type JsonObject, tryJson, withoutKeys } from "../../common/values";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Problem } from "../../common/problem";
 import { quote } from "../../common/text";
 import { defined, hasUnknown, isObject } from "../../common/values";

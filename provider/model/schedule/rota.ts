@@ -1,5 +1,5 @@
 /** Gives each site a day to start on, so that no two of them need one Runner at the same time. */
-import { z } from "zod";
+import * as z from "zod";
 import { groupBy } from "../../common/group";
 import type { Problem } from "../../common/problem";
 import { count, listSome, quote } from "../../common/text";

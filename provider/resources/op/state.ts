@@ -1,5 +1,5 @@
 /** What an `Op`'s inputs and state hold, and the tag that they give its pentest. */
-import { z } from "zod";
+import * as z from "zod";
 import type { Pentest } from "../../api/types";
 import { canonicalJson, isObject, type JsonObject } from "../../common/values";
 import { parseUrn } from "../../host/contract";

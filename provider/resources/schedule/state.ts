@@ -1,6 +1,6 @@
 /** What a schedule's inputs and state hold. `up` decides from the live service, and uses state in its place only when there is no key. */
 
-import { z } from "zod";
+import * as z from "zod";
 import type { RemoteSchedule } from "../../api/operations/schedules";
 import { digest } from "../../common/digest";
 import type { JsonObject } from "../../common/values";

@@ -1,7 +1,7 @@
 /** Checks what the program wrote for a template, and tells whether that differs from state. */
 
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { getCatalogue } from "../../api/operations/catalogue";
 import { requireAbility } from "../../api/service";
 import { notice } from "../../common/notice";

@@ -1,6 +1,6 @@
 /** How another resource names a template, and finds what it holds. */
 
-import { z } from "zod";
+import * as z from "zod";
 import type { Service } from "../../api/service";
 import type { Problem } from "../../common/problem";
 import { canonicalJson, hasUnknown, type JsonObject, tryJson, UNKNOWN } from "../../common/values";

@@ -1,5 +1,5 @@
 /** What a template's inputs and state hold. */
-import { z } from "zod";
+import * as z from "zod";
 import { foldName } from "../../common/text";
 import type { JsonObject } from "../../common/values";
 import { isObject, tryJson } from "../../common/values";
