@@ -13,17 +13,25 @@ export function cached<T>(question: Question<T>): Question<T> {
   return perService((service) => once(() => question(service)));
 }
 
-/** A question whose answer is reused for a while. Never for one that decides a write. */
-export function cachedFor<T>(milliseconds: number, question: Question<T>): Question<T> {
+/**
+ * A question whose answer is reused for a while.
+ * @param renewAhead a caller this close to the end starts the next request, so that nobody has to wait for it
+ */
+export function cachedFor<T>(milliseconds: number, question: Question<T>, renewAhead = 0): Question<T> {
   return perService((service) => {
-    let ask = once(() => question(service));
-    let expires = service.runtime.now() + milliseconds;
+    const { now } = service.runtime;
+    const prepare = () => ({ ask: once(() => question(service)), expires: now() + milliseconds });
+    let current = prepare();
+    let next: typeof current | undefined;
     return () => {
-      if (service.runtime.now() >= expires) {
-        ask = once(() => question(service));
-        expires = service.runtime.now() + milliseconds;
+      if (now() >= current.expires)
+        [current, next] = [next && now() < next.expires ? next : prepare(), undefined];
+      else if (next === undefined && now() >= current.expires - renewAhead) {
+        next = prepare();
+        // A failure is not kept, so whoever needs this answer asks again.
+        next.ask().catch(() => undefined);
       }
-      return ask();
+      return current.ask();
     };
   });
 }

@@ -1,7 +1,7 @@
 // Each test fills every cache of one process, changes the portal, and goes on in that same process.
 import assert from "node:assert/strict";
 import { setImmediate as tick } from "node:timers/promises";
-import { coalesced } from "../../provider/api/caching";
+import { cachedFor, coalesced } from "../../provider/api/caching";
 import { op, SCOPE, template } from "../support/simulator/declarations";
 import { Simulator } from "../support/simulator/simulator";
 
@@ -67,6 +67,20 @@ describe("a question asked afresh", () => {
     await tick();
     replies[1]("new");
     assert.deepEqual([await early, ...(await Promise.all(late)), replies.length], ["old", "new", "new", 2]);
+  });
+});
+
+describe("a question that is renewed ahead", () => {
+  it("makes nobody wait, and never gives an answer older than its time", async () => {
+    const sim = new Simulator();
+    const [service, start] = [await sim.service(), sim.now];
+    const ask = cachedFor(2000, async () => sim.now - start, 400);
+    const askedAt = [];
+    for (const time of [0, 1500, 1700, 1999, 2000, 3400, 9000]) {
+      sim.now = start + time;
+      askedAt.push(await ask(service));
+    }
+    assert.deepEqual(askedAt, [0, 0, 0, 0, 1700, 1700, 9000]);
   });
 });
 

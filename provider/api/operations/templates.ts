@@ -71,7 +71,7 @@ export const templateNameListing = coalesced(
 );
 
 /** The names as of the last two seconds. That can show that a name is free, and never that a template is gone. */
-export const recentTemplateNames = cachedFor(2000, templateNameListing);
+export const recentTemplateNames = cachedFor(2000, templateNameListing, 400);
 
 /** It only warns of a type that was not listed, so it cannot show that a template is gone. */
 export async function listTemplates(service: Service): Promise<Template[]> {

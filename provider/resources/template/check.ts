@@ -3,7 +3,8 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { getCatalogue } from "../../api/operations/catalogue";
-import { requireAbility } from "../../api/service";
+import { recentTemplateNames } from "../../api/operations/templates";
+import { requireAbility, type Service } from "../../api/service";
 import { notice } from "../../common/notice";
 import { canonicalJson, type JsonObject, UNKNOWN } from "../../common/values";
 import { ignoredPaths } from "../../host/context";
@@ -75,6 +76,7 @@ export async function checkTemplate(check: Check): Promise<JsonObject> {
   if (!isUnchanged || needsRisks) {
     await check.withService(async (service) => {
       check.add(service.dialect.unsupported(declared.form));
+      if (isNew && uuid === undefined && check.phase === "check") readAheadForCreate(service);
       await check.validateFlags(service, before);
       if (needsRisks) catalogue = await getCatalogue(service);
       if (!isNew || uuid !== undefined) return;
@@ -102,6 +104,12 @@ export async function checkTemplate(check: Check): Promise<JsonObject> {
     check.warn(notice("guardrail-breach", `${STANDING_BREACH} ${check.describe(breach)}`));
   check.add(found.filter((breach) => !isStanding(breach)));
   return { uuid, templateName, __ignored: ignoredPaths(ignoreChanges).join() || undefined };
+}
+
+/** The create needs these next, so they are read beside the flags. If one fails, the create asks again. */
+function readAheadForCreate(service: Service): void {
+  if (service.dialect.can("createTemplates"))
+    for (const read of [readServiceFacts, recentTemplateNames]) read(service).catch(() => undefined);
 }
 
 export function diffTemplate(
