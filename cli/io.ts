@@ -3,6 +3,8 @@ import type { Runtime } from "../provider/api/runtime";
 
 interface Sink {
   write(text: string): unknown;
+  /** Waits until the reader has taken what was written, or has gone. */
+  flush?(): Promise<unknown>;
   isTTY?: boolean;
 }
 

@@ -16,7 +16,11 @@ export function processIo(): Io {
   return {
     env: process.env,
     stdin: () => process.stdin,
-    stdout: { isTTY: process.stdout.isTTY, write: (text) => streams.stdout.write(text) },
+    stdout: {
+      isTTY: process.stdout.isTTY,
+      write: (text) => streams.stdout.write(text),
+      flush: () => new Promise((resolve) => streams.stdout.write("", resolve)),
+    },
     stderr: { isTTY: process.stderr.isTTY, write: (text) => streams.stderr.write(text) },
     outliveTerminal() {
       mustGoOn = true;

@@ -12,11 +12,10 @@ import {
 import { codeOf, PentestError } from "../../provider/common/error";
 import { printable, quote } from "../../provider/common/text";
 import { writeHtml } from "../../report/formats/html";
-import { toJson } from "../../report/formats/json";
 import { writeMarkdown } from "../../report/formats/markdown";
 import { type Paint, toText, writeText } from "../../report/formats/text";
 import { describeFilter, notesOf, slugOf, statusDocument } from "../../report/status/document";
-import { statusCsv, statusJson } from "../../report/status/json";
+import { statusCsv, statusJsonLines } from "../../report/status/json";
 import { readAcceptances } from "../acceptances";
 import { painterFor } from "../colours";
 import { printFailures, regionsOf } from "../connect";
@@ -44,12 +43,15 @@ interface StatusCommandOptions extends ServiceOptions, TableOptions {
 }
 
 const FORMATS = {
-  text: { extension: "txt", write: (report, paint) => writeText(statusDocument(report), paint) },
-  markdown: { extension: "md", write: (report) => writeMarkdown(statusDocument(report)) },
-  json: { extension: "json", write: (report) => toJson(statusJson(report)) },
-  csv: { extension: "csv", write: statusCsv },
-  html: { extension: "html", write: (report) => writeHtml(statusDocument(report, { isPage: true })) },
-} satisfies Record<string, { extension: string; write(report: StatusReport, paint: Paint): string }>;
+  text: { extension: "txt", write: (report, paint) => [writeText(statusDocument(report), paint)] },
+  markdown: { extension: "md", write: (report) => [writeMarkdown(statusDocument(report))] },
+  json: { extension: "json", write: statusJsonLines },
+  csv: { extension: "csv", write: (report) => [statusCsv(report)] },
+  html: { extension: "html", write: (report) => [writeHtml(statusDocument(report, { isPage: true }))] },
+} satisfies Record<
+  string,
+  { extension: string; write(report: StatusReport, paint: Paint): Iterable<string> }
+>;
 
 export async function run(io: Io, options: StatusCommandOptions): Promise<ExitCode> {
   // Whatever can be wrong with the options and the files is found before any request.
@@ -70,8 +72,13 @@ export async function run(io: Io, options: StatusCommandOptions): Promise<ExitCo
 
   const status = await withProgress(io, (progress) => readStatus(regions, { ...request, progress }));
   const report = status.report();
-  if (perOwner === undefined) printLines(io.stdout, FORMATS[format].write(report, painterFor(io)));
-  else printLines(io.stdout, `${report.verdict}.`, ...(await writePerOwner(status, perOwner, options)));
+  if (perOwner !== undefined)
+    printLines(io.stdout, `${report.verdict}.`, ...(await writePerOwner(status, perOwner, options)));
+  else
+    for (const part of FORMATS[format].write(report, painterFor(io))) {
+      printLines(io.stdout, part);
+      await io.stdout.flush?.();
+    }
   printFailures(io, report.failures);
 
   let code: ExitCode = options.check && report.outcome === "failed" ? EXIT.thresholdReached : EXIT.fine;
@@ -96,8 +103,8 @@ async function writePerOwner(
   const lines: string[] = [];
   for (const name of owner === undefined ? [...status.owners, undefined] : status.owners) {
     const file = join(folder, `${slugOf(name)}.${extension}`);
-    const text = write(status.report(name === undefined ? [] : [name]), (_, plain) => plain);
-    await writeFile(file, `${text}\n`).catch(refuseFolder(folder));
+    const parts = write(status.report(name === undefined ? [] : [name]), (_, plain) => plain);
+    await writeFile(file, `${[...parts].join("\n")}\n`).catch(refuseFolder(folder));
     lines.push(`${printable(file, 1000)}: ${name === undefined ? "no owner" : printable(name)}`);
   }
   return lines;

@@ -56,7 +56,7 @@ export function withKey(finding: Omit<Finding, "key">): Finding {
     ...place,
     port ?? null,
   ]);
-  return defined({ key: createHash("sha256").update(text).digest("hex").slice(0, 32), ...finding });
+  return defined({ key: createHash("sha256").update(text).digest().toString("hex", 0, 16), ...finding });
 }
 
 /** The address of a weakness's host. The service may leave `ip` out, and give the address as the asset's name. */

@@ -54,9 +54,10 @@ interface Candidate {
 export class WeaknessTracker {
   readonly all = new Set<TrackedWeakness>();
   readonly #withoutHost: TrackedWeakness[] = [];
-  readonly #byAddress = new Map<bigint, Set<TrackedWeakness>>();
+  readonly #byAddress = new Map<bigint, TrackedWeakness[]>();
   /** The keys of `#byAddress`, in order, so that a pentest looks only at the weaknesses of its own scope. */
   readonly #addresses: bigint[] = [];
+  readonly #texts = new Map<string, string>();
 
   /** Takes the pentests in the order in which they ended. */
   add(evidence: PentestEvidence): void {
@@ -104,7 +105,7 @@ export class WeaknessTracker {
     ]);
     const candidates: Candidate[] = [];
     for (const address of addresses) {
-      const weaknesses = [...(this.#byAddress.get(address) ?? [])].filter(({ hasReturned }) => !hasReturned);
+      const weaknesses = (this.#byAddress.get(address) ?? []).filter(({ hasReturned }) => !hasReturned);
       const isPrivate = weaknesses.length > 0 && holds(PRIVATE_ADDRESSES, address);
       const runners = new Set(weaknesses.flatMap(({ runnerUuid }) => runnerUuid ?? []));
       const isContested = isPrivate && record.runnerUuid === undefined && runners.size > 1;
@@ -143,7 +144,7 @@ export class WeaknessTracker {
         merged.add(other.lastSeenBy);
         weakness.firstSeenAt = Math.min(weakness.firstSeenAt, other.firstSeenAt);
         weakness.schedules = [...new Set([...weakness.schedules, ...other.schedules])];
-        this.#byAddress.get(other.address ?? -1n)?.delete(other);
+        this.#leaveAddress(other);
         this.all.delete(other);
       }
     }
@@ -192,11 +193,13 @@ export class WeaknessTracker {
     if (severity !== finding.severity)
       weakness.formerSeverities = [...(weakness.formerSeverities ?? []), { severity, until: endedAt }];
     if (schedule !== undefined && !weakness.schedules.includes(schedule))
-      weakness.schedules = [...weakness.schedules, schedule];
+      weakness.schedules = weakness.schedules.concat(schedule);
     const address = addressOfFinding(finding);
     if (address !== undefined && address !== weakness.address) this.#move(weakness, address);
     // A pentest whose host list was not read says nothing of names.
     if (hosts.isListed) weakness.hostName = hosts.at(address)?.name;
+    finding.name = this.#shared(finding.name);
+    if (finding.fix) finding.fix = this.#shared(finding.fix);
     weakness.finding = finding;
     weakness.lastSeenBy = sighting;
     weakness.runnerUuid = runnerUuid ?? weakness.runnerUuid;
@@ -205,14 +208,27 @@ export class WeaknessTracker {
   }
 
   #move(weakness: TrackedWeakness, address: bigint): void {
-    if (weakness.address !== undefined) this.#byAddress.get(weakness.address)?.delete(weakness);
+    this.#leaveAddress(weakness);
     weakness.address = address;
-    const onAddress = this.#byAddress.get(address) ?? new Set();
-    if (!this.#byAddress.has(address)) {
+    const others = this.#byAddress.get(address);
+    if (others === undefined) {
       const index = firstPassing(this.#addresses, (each) => each >= address);
       this.#addresses.splice(index, 0, address);
-    }
-    this.#byAddress.set(address, onAddress.add(weakness));
+      this.#byAddress.set(address, [weakness]);
+    } else others.push(weakness);
+  }
+
+  #leaveAddress(weakness: TrackedWeakness): void {
+    const { address } = weakness;
+    const others = address === undefined ? undefined : this.#byAddress.get(address);
+    others?.splice(others.indexOf(weakness), 1);
+  }
+
+  /** One copy of each text that many findings have. */
+  #shared(text: string): string {
+    const known = this.#texts.get(text);
+    if (known === undefined) this.#texts.set(text, text);
+    return known ?? text;
   }
 }
 

@@ -9,6 +9,7 @@ import { toIso } from "../../programme/times";
 import type { Severity } from "../../programme/weaknesses/finding";
 import { FINDING_COLUMNS, findingCells } from "../findings";
 import { writeCsv } from "../formats/csv";
+import { toJsonLines } from "../formats/json";
 import { toText } from "../formats/text";
 import {
   type AcceptanceJson,
@@ -105,11 +106,7 @@ export function statusJson(report: StatusReport): StatusJson {
       nextStep: toText(nextStep),
     })),
     schedules: report.schedules.map((schedule) => scheduleJson(schedule, owners === undefined)),
-    weaknesses: report.weaknesses.map((weakness) => ({
-      ...findingJson(weakness.tracked.finding),
-      ...judgementJson(weakness),
-      ...historyJson(weakness),
-    })),
+    weaknesses: report.weaknesses.map(openJson),
     gone: report.gone.map((weakness) => {
       const { finding, closed } = weakness.tracked;
       const fixedAt = closed?.fixed ? toIso(closed.at) : undefined;
@@ -125,6 +122,16 @@ export function statusJson(report: StatusReport): StatusJson {
     acceptances: report.acceptances.map(acceptanceJson),
     notes: [...report.unseenRules, ...report.notes],
   };
+}
+
+/** The text of `statusJson`, in parts. Each weakness is converted as it is written, since there may be 100,000. */
+export function statusJsonLines(report: StatusReport): Iterable<string> {
+  const weaknesses = report.weaknesses.map((weakness) => ({ toJSON: () => openJson(weakness) }));
+  return toJsonLines({ ...statusJson({ ...report, weaknesses: [] }), weaknesses });
+}
+
+function openJson(weakness: OpenWeakness): StatusJson["weaknesses"][number] {
+  return { ...findingJson(weakness.tracked.finding), ...judgementJson(weakness), ...historyJson(weakness) };
 }
 
 /** @param withTotals a run's number of weaknesses includes other owners' */

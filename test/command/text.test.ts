@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { describeError } from "../../provider/common/error";
 import { printable } from "../../provider/common/text";
+import { toJson, toJsonLines } from "../../report/formats/json";
 
 describe("other people's text", () => {
   it("keeps the joiners with which Persian, Indic scripts and emoji are written", () => {
@@ -27,5 +28,15 @@ describe("a fault of our own", () => {
       describeError(new TypeError("x is not a function")),
       /: x is not a function\. Please report it.* the command.* pulumi-pentest \d\S*, Node v\d.* Leave out keys/,
     );
+  });
+});
+
+describe("a large report's JSON", () => {
+  it("is the same text when it is written in parts", () => {
+    for (const length of [0, 1, 500, 501, 1000, 1001]) {
+      const rows = Array.from({ length }, (_, at) => ({ at, name: "Zürich\n]", tags: [], gone: undefined }));
+      const report = { version: 1, first: rows, filter: undefined, empty: {}, last: rows };
+      assert.equal([...toJsonLines(report)].join("\n"), toJson(report));
+    }
   });
 });

@@ -89,10 +89,9 @@ describe("the tarball", () => {
     // The later release has another stub, and says when its provider loads.
     await stack.run("tar", ["-xzf", tarball, "-C", stack.scratch]);
     const later = (file: string) => path.join(stack.scratch, "package/dist", file);
-    fs.writeFileSync(
-      later("sdk/stub.js"),
-      fs.readFileSync(later("sdk/stub.js"), "utf8").replace("make it ", "please make it "),
-    );
+    const stub = fs.readFileSync(later("sdk/stub.js"), "utf8");
+    assert.match(stub, /is not in/);
+    fs.writeFileSync(later("sdk/stub.js"), stub.replace("is not in", "is missing from"));
     fs.appendFileSync(later("provider/index.js"), 'console.error("the later release");');
     await stack.run("tar", ["-czf", "../later.tgz", "-C", stack.scratch, "package"]);
     stack.write("package.json", '{ "name": "quickstart" }');

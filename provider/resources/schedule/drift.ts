@@ -279,7 +279,7 @@ function staleRemarks(
   const advice =
     undone.length > 0
       ? say`Add the portal's edit of ${listed(undone)} to the code: pulumi up --refresh would undo it.`
-      : say`Run pulumi up --refresh.`;
+      : RECONCILE;
   const stale = remark(
     "danger",
     "pin-stale",
@@ -289,7 +289,7 @@ function staleRemarks(
     .filter(([name, value]) => value === true && flagOf(launched, name) === undefined)
     .map(([name]) => name);
   if (template.form.allAuthorizedAssets) loose.push("allAuthorizedAssets");
-  const unpinned = say`Its template has ${listed(loose)} on, which the pin does not hold. Run pulumi up --refresh.`;
+  const unpinned = say`Its template has ${listed(loose)} on, which the pin does not hold. ${RECONCILE}`;
   return [
     ...(beyond.length > 0 ? [{ ...stale, fields: beyond }] : []),
     ...(isWhole && loose.length > 0 ? [remark("danger", "pin-stale", unpinned)] : []),
