@@ -2,6 +2,7 @@
 
 import type { Problem } from "../common/problem";
 import { canonicalJson, type JsonObject } from "../common/values";
+import { namesIn } from "../model/form/fields";
 import { INPUT_FIELDS, SCOPE_FIELDS } from "../model/form/fieldTable";
 import { fieldOf, flagPath } from "../model/form/partial";
 import type { Context } from "./contract";
@@ -33,7 +34,7 @@ export function secretNamesIn(context: Context, olds: JsonObject, news: JsonObje
   const carried = secretNamesOf(olds.secrets).filter((name) =>
     ignored.includes(name === SECRET_URL ? "connection" : name),
   );
-  const isTransformed = INPUT_FIELDS.some(
+  const isTransformed = namesIn({ ...news, ...context.form }, INPUT_FIELDS).some(
     (name) => !ignored.includes(name) && canonicalJson(news[name]) !== canonicalJson(context.form[name]),
   );
   return [...context.secretInputs, ...carried, ...(isTransformed ? [TRANSFORMED] : [])];

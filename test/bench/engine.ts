@@ -31,7 +31,8 @@ async function lifeOf(side: string, templates: number) {
     const up = await step("up", "--yes", "--skip-preview");
     // The file that the engine rewrites at every step. `stack export` would add its own indentation.
     const bytes = statSync(path.join(project.scratch, "state/.pulumi/stacks/test/dev.json")).size;
-    const preview = await step("preview", "--expect-no-changes");
+    // The two sides differ by little more than one run does from the next, so this one is repeated.
+    const { preview } = await takeTurns(["preview"], () => step("preview", "--expect-no-changes"));
     const refresh = await step("refresh", "--yes", "--skip-preview");
     project.env.FLIP = "1";
     const flip = side === "ours" ? await step("up", "--yes", "--skip-preview") : undefined;
