@@ -22,7 +22,7 @@ export async function holdsSecret(input: unknown): Promise<boolean> {
 }
 
 export async function secretKeysOf(inputs: pulumi.Inputs): Promise<string[]> {
-  const keys = Object.keys(inputs);
+  const keys = Object.keys(inputs).filter((key) => !isPlain(inputs[key]));
   const secret = await Promise.all(keys.map((key) => holdsSecret(inputs[key])));
   return keys.filter((_, at) => secret[at]);
 }

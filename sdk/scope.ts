@@ -4,7 +4,7 @@ import { quote } from "../provider/common/text";
 import { isObject } from "../provider/common/values";
 import * as addresses from "../provider/model/scope/addresses";
 import type { Columns } from "../provider/model/scope/columns";
-import { type CsvRow, readCsv } from "../provider/model/scope/csv";
+import type { CsvRow } from "../provider/model/scope/csv";
 import { withAdviceIfEmpty } from "../provider/model/scope/reader";
 import { entriesOf, formatEntries, parseScope, scopeOf } from "../provider/model/scope/scope";
 
@@ -113,6 +113,8 @@ function readTable<Item>(
     fail([{ field, cause: "was not told which columns to read", fix }]);
   }
   const allowEmpty = options?.allowEmpty === true;
+  // A program without a table need not load its reader.
+  const { readCsv }: typeof import("../provider/model/scope/csv") = require("../provider/model/scope/csv");
   const { items, problems } = readCsv(field, text, { columns, allowEmpty, describe: asCode }, itemsOf);
   if (problems.length > 0)
     fail(withAdviceIfEmpty(problems, "If it may be empty, add the argument { allowEmpty: true }."));

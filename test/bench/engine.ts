@@ -6,7 +6,10 @@ import { Project } from "../support/engine/project";
 import { javascript } from "../support/engine/stack";
 import { type Figure, ratio, seconds, takeTurns } from "./measure";
 
-async function lifeOf(side: string, templates: number) {
+/** The two previews differ by little more than one run does from the next, so they get more rounds. */
+const PREVIEW_ROUNDS = 11;
+
+async function newStack(side: string, templates: number) {
   const sandbox = await startSandbox({ latencyMs: 150 });
   const project = new Project({
     ...sandbox.env,
@@ -14,55 +17,66 @@ async function lifeOf(side: string, templates: number) {
     TEMPLATES: String(templates),
     NODE_EXTRA_CA_CERTS: undefined,
   });
-  const step = async (...args: string[]) => {
-    const before = sandbox.requests.length;
-    const time = await seconds(() => project.pulumi(...args, "--parallel", "8"));
-    const requests = sandbox.requests.slice(before);
-    return {
-      time,
-      requests: requests.length,
-      mutations: requests.filter(({ isMutation }) => isMutation).length,
-    };
+  javascript(project);
+  project.copy("test/bench/sides.js", "index.js");
+  await project.pulumi("stack", "init", "dev");
+  return {
+    project,
+    async step(...args: string[]) {
+      const before = sandbox.requests.length;
+      const time = await seconds(() => project.pulumi(...args, "--parallel", "8"));
+      const requests = sandbox.requests.slice(before);
+      return {
+        time,
+        requests: requests.length,
+        mutations: requests.filter(({ isMutation }) => isMutation).length,
+      };
+    },
+    async close() {
+      await sandbox.close();
+      project.remove();
+    },
   };
+}
+
+const UP = ["up", "--yes", "--skip-preview"];
+
+async function lifeOf(side: string) {
+  const { project, step, close } = await newStack(side, 200);
   try {
-    javascript(project);
-    project.copy("test/bench/sides.js", "index.js");
-    await project.pulumi("stack", "init", "dev");
-    const up = await step("up", "--yes", "--skip-preview");
+    const up = await step(...UP);
     // The file that the engine rewrites at every step. `stack export` would add its own indentation.
     const bytes = statSync(path.join(project.scratch, "state/.pulumi/stacks/test/dev.json")).size;
-    // The two sides differ by little more than one run does from the next, so this one is repeated.
-    const { preview } = await takeTurns(["preview"], () => step("preview", "--expect-no-changes"));
     const refresh = await step("refresh", "--yes", "--skip-preview");
     project.env.FLIP = "1";
-    const flip = side === "ours" ? await step("up", "--yes", "--skip-preview") : undefined;
-    const result = {
+    const flip = side === "ours" ? await step(...UP) : undefined;
+    return {
       up: up.time,
       upRequests: up.requests,
       bytes,
-      preview: preview.time,
-      previewRequests: preview.requests,
       refresh: refresh.time,
       refreshRequests: refresh.requests,
       flipMutations: flip?.mutations ?? 0,
     };
-    console.error(
-      side,
-      templates,
-      JSON.stringify(result, (_, value) => (typeof value === "number" ? Number(value.toFixed(2)) : value)),
-    );
-    return result;
   } finally {
-    await sandbox.close();
-    project.remove();
+    await close();
+  }
+}
+
+async function previews() {
+  const stacks = { ours: await newStack("ours", 200), floor: await newStack("floor", 200) };
+  try {
+    for (const { step } of Object.values(stacks)) await step(...UP);
+    const preview = (side: string) => stacks[side].step("preview", "--expect-no-changes");
+    return await takeTurns(Object.keys(stacks), preview, PREVIEW_ROUNDS);
+  } finally {
+    for (const { close } of Object.values(stacks)) await close();
   }
 }
 
 export async function engineFigures(): Promise<Figure[]> {
-  const few = await lifeOf("ours", 20);
-  const { ours, handWritten, floor } = await takeTurns(["ours", "handWritten", "floor"], (side) =>
-    lifeOf(side, 200),
-  );
+  const preview = await previews();
+  const { ours, handWritten, floor } = await takeTurns(["ours", "handWritten", "floor"], lifeOf);
   return [
     ratio("Refresh, time against hand-written", 0.48, ours.refresh, handWritten.refresh, "s"),
     {
@@ -78,13 +92,8 @@ export async function engineFigures(): Promise<Figure[]> {
       limit: 220,
       detail: `hand-written: ${handWritten.upRequests}; the floor takes ${floor.up.toFixed(2)} s`,
     },
-    ratio("Unchanged preview, time against the floor", 1.15, ours.preview, floor.preview, "s"),
-    {
-      name: "Unchanged preview, requests",
-      value: ours.previewRequests,
-      limit: few.previewRequests,
-      detail: `${few.previewRequests} for 20 templates`,
-    },
+    ratio("Unchanged preview, time against the floor", 1.15, preview.ours.time, preview.floor.time, "s"),
+    { name: "Unchanged preview, requests", value: preview.ours.requests, limit: 0, detail: "" },
     ratio("State file against hand-written", 0.42, ours.bytes, handWritten.bytes, "bytes"),
     { name: "One flag changed, mutations", value: ours.flipMutations, limit: 1, detail: "" },
   ];
