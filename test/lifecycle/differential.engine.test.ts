@@ -79,6 +79,8 @@ function gistOf({ code, stdout }) {
 }
 
 class Pair {
+  isSpoilt = false;
+
   constructor(
     readonly sim: Simulator,
     readonly stack: Stack,
@@ -107,9 +109,24 @@ class Pair {
 
     for (const { sandbox } of move.fault ? [sim, stack] : []) sandbox.addFault(repeatable(move.fault));
     stack.now = sim.now;
+    const hadPendingReplacement = [...sim.state.values()].some(
+      ({ pendingReplacement }) => pendingReplacement,
+    );
     const modelled = await sim.run(program, { ...options, killAt: atWrite(move.killAfter) });
     const real = await stack.tryUp({ ...options, killAt: atWrite(move.killAfter) });
     for (const { sandbox } of [sim, stack]) sandbox.clearFaults();
+
+    // docs/assumptions.md has this fault of the oldest CLI, which the model does not copy. No command runs after it.
+    if (
+      engineVersion() === "oldest" &&
+      hadPendingReplacement &&
+      /snapshot integrity failure/.test(real.output)
+    ) {
+      assert.deepEqual(real.sent, []);
+      count("spoilt by the engine");
+      this.isSpoilt = true;
+      return;
+    }
 
     const removals = modelled.allSteps.filter(({ op }) => op.startsWith("delete")).length;
     const inOrder = (calls: string[]) => (removals > 1 ? calls.sort() : calls);
@@ -186,7 +203,7 @@ describe("the model of the engine and the real one agree on previews, calls, exi
       let played = 0;
       try {
         await pair.play({}, false);
-        for (const move of history.moves) await pair.play(move, ++played > 0);
+        for (const move of history.moves) if (!pair.isSpoilt) await pair.play(move, ++played > 0);
       } catch (error) {
         const shown = inspect(history, { depth: null, breakLength: 160 });
         throw new Error(`At move ${played} of ${shown}\n${error.message}`, { cause: error });

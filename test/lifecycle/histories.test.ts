@@ -56,3 +56,16 @@ describe("a history (random)", () => {
       );
   });
 });
+
+describe("a history", () => {
+  it("is what review said when a refused replace has left an old copy of the Op in state", () =>
+    playHistory(
+      {
+        engine: "current",
+        service: { dialect: "full", cancelMs: 0, quirks: {} },
+        first: { scope: "10.0.0.0/24", naming: "a", inherited: "a transform with fresh options" },
+        moves: [{ commit: {}, replace: ["a"] }, { commit: { site: "t2" } }],
+      },
+      () => {},
+    ));
+});
