@@ -63,7 +63,14 @@ describe("a history", () => {
       {
         engine: "current",
         service: { dialect: "full", cancelMs: 0, quirks: {} },
-        first: { scope: "10.0.0.0/24", naming: "a", inherited: "a transform with fresh options" },
+        first: {
+          scope: "10.0.0.0/24",
+          maximum_run_time: 60,
+          trigger: 2,
+          naming: "a",
+          hours: [1, 5],
+          inherited: "a transform with fresh options",
+        },
         moves: [{ commit: {}, replace: ["a"] }, { commit: { site: "t2" } }],
       },
       () => {},

@@ -489,12 +489,13 @@ export class Trial {
         if (attack === undefined) continue;
         if (isManaged) attacked.add(hour);
         assert.ok(!this.#stopped.has(schedule), "A schedule attacked after a stop.");
+        // Until an `up` reaches it, nothing pauses the pentest of a schedule that a person has only disabled.
+        if (!schedule.enabled) continue;
         assert.ok(
           !isManaged || !keptFreezes.some((freeze) => governs(freeze, attack.form)),
           "A schedule attacked in a freeze.",
         );
-        // Nothing pauses the pentest of a schedule that a person has only disabled, and a Runner may start one late.
-        const mayBeLate = !schedule.enabled || sim.sandbox.quirks.runnerQueue;
+        const mayBeLate = sim.sandbox.quirks.runnerQueue;
         assert.ok(
           mayBeLate || this.#hours.get(schedule)?.includes(hour),
           "A schedule attacked outside its window.",
