@@ -75,4 +75,23 @@ describe("a history", () => {
       },
       () => {},
     ));
+
+  it("is what review said when --target leaves out an Op that is deleted with its template", () =>
+    playHistory(
+      {
+        engine: "current",
+        service: { dialect: "full", cancelMs: 0, quirks: {} },
+        first: {
+          scope: "10.0.0.0/24",
+          maximum_run_time: 60,
+          trigger: 1,
+          naming: "a",
+          hours: [9, 17],
+          templateDeletesFirst: true,
+          replaceWith: true,
+        },
+        moves: [{ commit: {}, replace: ["t"], target: ["t"] }],
+      },
+      () => {},
+    ));
 });

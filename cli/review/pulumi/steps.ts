@@ -66,6 +66,9 @@ export function readSteps(all: RawStep[]): Steps {
     urnsOf("create"),
     urnsOf("delete", "delete-replaced"),
   ];
+  const deletedFirst = new Set(
+    all.filter(({ op, oldState }) => op === "delete-replaced" && !oldState?.delete).map((step) => step.urn),
+  );
   const stepsOf = (op: string): Map<string, RawStep> =>
     new Map(all.filter((step) => step.op === op).map((step) => [step.urn, step]));
   const [refreshes, replacements] = [stepsOf("refresh"), stepsOf("create-replacement")];
@@ -107,8 +110,9 @@ export function readSteps(all: RawStep[]): Steps {
     const isPartOfReplace = op !== action && replaced.has(step.urn);
     // Newer engines show an object that a refresh found gone as a delete.
     const hasVanished = op === "delete" && created.has(step.urn);
-    // With --target, a new resource that is skipped is listed as the same, and has no state.
-    const isSkipped = action === "same" && !(oldState?.outputs && newState?.inputs);
+    // With --target, a resource that is skipped is listed as the same, even if it is new or has just been deleted.
+    const isSkipped =
+      action === "same" && (!(oldState?.outputs && newState?.inputs) || deletedFirst.has(step.urn));
     if (isPartOfReplace || hasVanished || isSkipped) continue;
     if ((action !== "create" && !oldState?.outputs) || (action !== "delete" && !newState?.inputs))
       throw new PentestError(`The preview's step for ${quote(name)} lacks its state or inputs. ${HOW}`);

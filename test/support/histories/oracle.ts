@@ -187,7 +187,9 @@ export class Oracle {
         )
         .sort();
     // A preview does not tell what `--target` left out from what is unchanged.
-    const targeted = report.resources.filter(({ name }) => result.target?.includes(name) ?? true);
+    const targeted = report.resources.filter(
+      ({ name, action }) => action === "delete" || (result.target?.includes(name) ?? true),
+    );
     const announced = targeted.flatMap(({ name, findings }) =>
       findings.flatMap(({ kind, message }) => {
         if (kind === "cancel" || kind === "resume")

@@ -198,9 +198,11 @@ export class Trial {
     if (!this.#isSpec && /Undo it in the portal|in the portal that its code does not declare/.test(error)) {
       const { zerologon = false, ...form } = declaredForm(code);
       const managed = this.sim.template(code.site ?? "t");
-      return void Object.assign(managed, {
-        form: { op_type: portal.agentType, ...form, feature_flags: { zerologon } },
-      });
+      managed.form = { op_type: portal.agentType, ...form, feature_flags: { zerologon } };
+      // A killed run may have cleared the exclusions that the code once had, which then looks like the portal's edit.
+      return /opParamBlacklist/.test(error) && !code.op_param_blacklist
+        ? { op_param_blacklist: "10.0.0.2" }
+        : undefined;
     }
     if (
       /pulumi state delete|is not a template that this key can see|no operation to create a template/.test(
@@ -221,6 +223,8 @@ export class Trial {
     }
     if (/Declare each schedule in one resource/.test(error) && !code.scheduleName)
       return { scheduleName: "own" };
+    if (/Put the old scheduleName back/.test(error))
+      return { scheduleName: /the schedule "(.+?)"/.exec(error)[1], inherited: undefined };
     if (/adopt: true/.test(error) && !code.adopt) return { adopt: true };
     return assert.fail(`A refusal has no way out: ${error.replace(/[\da-f]{8}-[\da-f-]{27}/g, "ID")}`);
   }
@@ -240,6 +244,8 @@ export class Trial {
       env: lacksKey ? NO_KEY : {},
     });
     if (/^error: The template \S+ could not be read/.test(stderr)) return undefined;
+    // The model lists no step for the stack itself, which is all that tells this from a refresh.
+    if (code.isDestroy && input.steps.every(({ op }) => op === "refresh")) return undefined;
     assert.ok(stderr === "", `Review failed: ${stderr}`);
     return JSON.parse(stdout);
   }
@@ -323,6 +329,8 @@ export class Trial {
     const isQuiet = !result.hasRaced && review.level === null && review.unseen.length === 0;
     assert.ok(!isQuiet || result.sent.length === 0, `Review gave a tick, and up sent ${result.operations}.`);
     for (const danger of oracle.dangers(result)) {
+      // Where templates cannot be read, a launch is of the last write, which may reach more than the portal's form.
+      if (this.#isSpec && !this.#isStateCurrent && danger.cause === "wider launch") continue;
       assertWarned(review, danger, this.#isStateCurrent);
       this.#tally(danger.cause);
     }
