@@ -114,6 +114,7 @@ function sortOut(
   );
   const isNews = ({ code }: Notice): boolean =>
     code !== "repeated" && !(hasClashes && code === "runner-shared");
+  const printedMessages = new Set(printed.map(({ message }) => message));
   const planned = [...outcomes.values()].flatMap((outcome) => outcome.warnings);
   for (const item of [...printed, ...planned].filter(isNews)) {
     const { code, message } = item;
@@ -132,7 +133,7 @@ function sortOut(
       entries.push(toEntry(subject, [remark(grade.level, grade.kind, verbatim(message))]));
     } else if ((CONDITIONS.includes(code) ? created : changed).has(resource)) warnings.push(item);
     else {
-      const isShared = printed.some((other) => other.message === repeatOf(item).message);
+      const isShared = printedMessages.has(repeatOf(item).message);
       const others = ours(isShared ? " That holds for other resources too." : "");
       standing.push({ kind: code, resource, message: say`${verbatim(message)}${others}` });
     }

@@ -58,40 +58,27 @@ describe("a history (random)", () => {
 });
 
 describe("a history", () => {
-  it("is what review said when a refused replace has left an old copy of the Op in state", () =>
+  const play = (code: object, ...moves: object[]) =>
     playHistory(
       {
         engine: "current",
         service: { dialect: "full", cancelMs: 0, quirks: {} },
-        first: {
-          scope: "10.0.0.0/24",
-          maximum_run_time: 60,
-          trigger: 2,
-          naming: "a",
-          hours: [1, 5],
-          inherited: "a transform with fresh options",
-        },
-        moves: [{ commit: {}, replace: ["a"] }, { commit: { site: "t2" } }],
+        first: { scope: "10.0.0.0/24", maximum_run_time: 60, naming: "a", ...code },
+        moves,
       },
       () => {},
+    );
+
+  it("is what review said when a refused replace has left an old copy of the Op in state", () =>
+    play(
+      { trigger: 2, hours: [1, 5], inherited: "a transform with fresh options" },
+      { commit: {}, replace: ["a"] },
+      { commit: { site: "t2" } },
     ));
 
   it("is what review said when --target leaves out an Op that is deleted with its template", () =>
-    playHistory(
-      {
-        engine: "current",
-        service: { dialect: "full", cancelMs: 0, quirks: {} },
-        first: {
-          scope: "10.0.0.0/24",
-          maximum_run_time: 60,
-          trigger: 1,
-          naming: "a",
-          hours: [9, 17],
-          templateDeletesFirst: true,
-          replaceWith: true,
-        },
-        moves: [{ commit: {}, replace: ["t"], target: ["t"] }],
-      },
-      () => {},
+    play(
+      { trigger: 1, hours: [9, 17], templateDeletesFirst: true, replaceWith: true },
+      { commit: {}, replace: ["t"], target: ["t"] },
     ));
 });

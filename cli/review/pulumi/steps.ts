@@ -72,11 +72,14 @@ export function readSteps(all: RawStep[]): Steps {
   const stepsOf = (op: string): Map<string, RawStep> =>
     new Map(all.filter((step) => step.op === op).map((step) => [step.urn, step]));
   const [refreshes, replacements] = [stepsOf("refresh"), stepsOf("create-replacement")];
-  const order = new Map<string, number>();
-  for (const [at, { op, urn: name, oldState }] of all.entries()) {
-    // An earlier run may have left an old copy under the same URN. Its delete says nothing of this replace.
-    if (!(oldState?.delete && order.has(`${op} ${name}`))) order.set(`${op} ${name}`, at);
-  }
+  // An earlier run may have left an old copy under the same URN. Its delete says nothing of this replace.
+  const isOldCopy = ({ urn: name, oldState }: RawStep): boolean =>
+    oldState?.delete === true && deletedFirst.has(name);
+  const order = new Map(
+    all
+      .filter((step) => step.op !== "delete-replaced" || !isOldCopy(step))
+      .map(({ op, urn: name }, at) => [`${op} ${name}`, at]),
+  );
   const deletesLast = (newUrn: string, oldUrn = newUrn): boolean =>
     (order.get(`delete-replaced ${oldUrn}`) ?? -1) >
     (order.get(`create-replacement ${newUrn}`) ?? all.length);
